@@ -1,0 +1,1 @@
+"""Small helpers for talking to unreliable services."""

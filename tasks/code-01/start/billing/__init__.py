@@ -1,0 +1,1 @@
+"""Money arithmetic in whole cents."""

@@ -1,0 +1,5 @@
+"""A small in-memory cache."""
+
+from pocket.cache import LRUCache
+
+__all__ = ["LRUCache"]

@@ -1,0 +1,1 @@
+"""Storage for the files that users attach to tickets."""

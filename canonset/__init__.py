@@ -1,0 +1,24 @@
+"""Proves, test by test and in a sandbox, that a coding task is sound.
+
+What this module exports is the whole public interface.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from canonset.api import CanonsetError, Finding, Row, Task, load_task, read_record, verify
+
+__version__ = "0.1.0"
+__all__ = ["CanonsetError", "Finding", "Row", "Task", "load_task", "read_record", "verify"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that a command pays only for what it needs.
+    if name not in __all__:
+        raise AttributeError(f"module 'canonset' has no attribute {name!r}")
+    from canonset import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

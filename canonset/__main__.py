@@ -1,0 +1,3 @@
+from canonset.cli import main
+
+main()

@@ -1,0 +1,12 @@
+"""Arguments, terminal output and exit statuses. Nothing else in canonset prints."""
+
+import gc
+
+
+def main() -> None:
+    gc.disable()  # Imports make no garbage worth looking for.
+    from canonset.cli.app import run
+
+    gc.freeze()
+    gc.enable()
+    run()

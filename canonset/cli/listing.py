@@ -1,0 +1,89 @@
+"""Output of the commands that give a line to each task. Each returns the exit status."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from canonset.cli.terminal import Styled, emit, indented, note, one_line, say
+from canonset.model.row import Finding, verdict_of
+from canonset.model.text import count
+
+if TYPE_CHECKING:
+    from canonset.jobs.check import Checked
+    from canonset.jobs.doctor import Symptom
+    from canonset.jobs.unpack import Imported
+    from canonset.kinds import Task
+
+
+def exit_status(found: Iterable[Finding], strict: bool) -> int:
+    found = list(found)
+    return {"error": 3, "invalid": 1, "valid": int(strict and bool(found))}[verdict_of(found)]
+
+
+def findings(found: Iterable[Finding], depth: int = 0, place: str = "") -> None:
+    for one in found:
+        label = Styled(f"{one.level} {one.code}", "red" if one.level == "error" else "yellow")
+        where = f"{one_line(place)}: " if place else ""
+        say(" " * depth + where, label, f": {indented(one.message, depth + 2)}")
+
+
+def lints(tasks: Iterable["Task"], as_json: bool, strict: bool) -> int:
+    statuses: Counter[int] = Counter()
+    for task in tasks:
+        found = task.lint()
+        statuses[exit_status(found, strict)] += 1
+        if as_json:
+            dumped = [one.model_dump() for one in found]
+            emit(json.dumps({"id": task.id, "verdict": verdict_of(found), "findings": dumped}))
+        else:
+            findings(found, place=task.origin.place)
+    if not as_json:
+        say(f"{statuses[0]:,} of {count(statuses.total(), 'task')} well formed")
+    return max(statuses, default=0)
+
+
+def checks(results: Iterable["Checked"], as_json: bool) -> int:
+    states = _each(results, as_json, "")
+    if not as_json:
+        say(", ".join(f"{number:,} {state}" for state, number in states.items()))
+    return 3 if states["error"] else int(states.total() > states["current"])
+
+
+def exports(results: Iterable["Checked"], output: Path, as_json: bool) -> int:
+    states = _each(results, as_json, "left out, ")
+    left_out = states.total() - states["current"]
+    tail = f"; {left_out:,} left out" if left_out else ""
+    note(f"Wrote {count(states['current'], 'task')} to {output}{tail}")
+    return int(left_out > 0)
+
+
+def imports(results: Iterable["Imported"], output: Path, as_json: bool) -> int:
+    states = _each(results, as_json, "")
+    others = [f"; {states[state]:,} {state}" for state in ("unchanged", "refused") if states[state]]
+    note(f"Wrote {count(states['written'], 'task')} to {output}", *others)
+    return int(states["refused"] > 0)
+
+
+def symptoms(results: list["Symptom"], as_json: bool) -> int:
+    width = max(len(symptom.name) for symptom in results) + 2
+    for symptom in results:
+        if as_json:
+            emit(json.dumps(symptom.model_dump()))
+        else:
+            mark = Styled("yes  ", "green") if symptom.works else Styled("no   ", "red")
+            say(mark, symptom.name.ljust(width), indented(symptom.message, width + 5))
+    return 0 if results[-1].works else 3
+
+
+def _each(results: Iterable["Checked | Imported"], as_json: bool, prefix: str) -> Counter[str]:
+    states: Counter[str] = Counter()
+    for result in results:
+        states[result.state] += 1
+        if as_json:
+            emit(json.dumps(result.model_dump()))
+        elif result.message:
+            state = Styled(prefix + result.state, "red")
+            say(f"{one_line(result.id)}: ", state, f": {indented(result.message, 2)}")
+    return states

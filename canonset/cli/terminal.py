@@ -1,0 +1,116 @@
+"""Writing to a terminal. Whatever a task says stays text: no escape code or markup gets through."""
+
+import contextlib
+import io
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+import typer
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Styled(NamedTuple):
+    text: str
+    colour: str | None = None
+    bold: bool = False
+
+
+Piece = str | Styled
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe carries UTF-8, whatever the locale says.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def say(*pieces: Piece) -> None:
+    _write(sys.stdout, pieces)
+
+
+def note(*pieces: Piece) -> None:
+    _write(sys.stderr, pieces)
+
+
+def complain(message: str) -> None:
+    note(Styled("error", "red", bold=True), f": {message}")
+
+
+def emit(line: str) -> None:
+    """A line of JSON."""
+    sys.stdout.write(f"{line}\n")
+    sys.stdout.flush()
+
+
+def indented(text: str, depth: int) -> str:
+    return text.replace("\n", "\n" + " " * depth)
+
+
+def one_line(text: str) -> str:
+    return _inert(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def table(rows: Sequence[Sequence[Piece]], widest: int = 100) -> None:
+    cells = [[_styled(piece) for piece in row] for row in rows]
+    cells = [[cell._replace(text=one_line(cell.text)) for cell in row] for row in cells]
+    widths = [
+        min(widest, max(_width(c.text) for c in column)) for column in zip(*cells, strict=True)
+    ]
+    for row in cells:
+        while row and not row[-1].text:
+            row.pop()
+        pieces: list[Piece] = []
+        for cell, width in zip(row, widths, strict=False):
+            pieces += [cell, " " * (max(width - _width(cell.text), 0) + 2)]
+        say(*pieces[:-1])
+
+
+@contextlib.contextmanager
+def progress(total: int) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, if someone is watching. Call what it yields after each task."""
+    if total < 2 or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    with bars.Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda: bar.advance(task)
+
+
+def _write(stream: TextIO, pieces: Sequence[Piece]) -> None:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+    texts = [
+        typer.style(_inert(text), fg=colour, bold=bold or None)
+        if coloured and (colour or bold)
+        else _inert(text)
+        for text, colour, bold in map(_styled, pieces)
+    ]
+    stream.write("".join(texts) + "\n")
+    stream.flush()
+
+
+def _styled(piece: Piece) -> Styled:
+    return Styled(piece) if isinstance(piece, str) else piece
+
+
+def _inert(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)

@@ -1,0 +1,129 @@
+"""Output of `verify`: the matrix for one task, a line each for many."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+from canonset.cli import listing, terminal
+from canonset.cli.terminal import Piece, Styled, indented, one_line, say
+from canonset.jobs.verify import Verified
+from canonset.model.row import Row
+from canonset.model.text import count
+
+_COLOURS = {
+    **dict.fromkeys(("pass", "valid"), "green"),
+    **dict.fromkeys(("fail", "error", "timeout", "invalid"), "red"),
+    **dict.fromkeys(("skip", "missing"), "yellow"),
+}
+_MOST_LINES = 60  # Past this, tests that pass throughout are only counted.
+_ROLES = {"start": "Starting code", "reference": "Reference"}
+
+
+def show(
+    results: Iterable[Verified], total: int, as_json: bool, strict: bool, verbose: bool
+) -> int:
+    """Returns the exit status."""
+    started = time.monotonic()
+    status, verdicts, skipped = 0, Counter[str](), 0
+    with terminal.progress(total) as advance:
+        for result in results:
+            row = result.row
+            status = max(status, listing.exit_status(row.findings, strict))
+            verdicts[row.verdict] += 1
+            skipped += not result.ran
+            if as_json:
+                terminal.emit(row.to_json())
+                if row.verdict == "error":
+                    terminal.complain(f"{row.id}: {row.findings[-1].message}")
+            elif total == 1 or verbose:
+                _in_full(result, verbose, time.monotonic() - started if total == 1 else None)
+            else:
+                _in_a_line(result)
+            advance()
+    if total > 1 and not as_json:
+        counts = ", ".join(
+            f"{verdicts[v]:,} {v}" for v in ("valid", "invalid", "error") if verdicts[v]
+        )
+        unchanged = f" ({skipped:,} unchanged, not run)" if skipped else ""
+        say(f"\n{count(total, 'task')}: {counts}{unchanged}, in {time.monotonic() - started:.1f} s")
+    return status
+
+
+def _in_a_line(result: Verified) -> None:
+    row = result.row
+    counts = f"  {len(row.fail_to_pass)} fail → pass, {len(row.pass_to_pass)} pass → pass"
+    say(
+        Styled(row.verdict.ljust(9), _COLOURS[row.verdict]),
+        one_line(row.id),
+        counts if row.tests else "",
+        "" if result.ran else "  (unchanged)",
+    )
+    listing.findings(row.findings, depth=2, place=result.origin.place)
+
+
+def _in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
+    row = result.row
+    say(Styled(one_line(row.id), bold=True), f": {one_line(row.title)}" if row.title else "", "\n")
+    if row.tests:
+        _matrix(row, verbose)
+        _failures(row)
+    if verbose:
+        _runs(row)
+    if row.findings:
+        listing.findings(row.findings, place=result.origin.place)
+        say()
+    say(Styled(row.verdict, _COLOURS[row.verdict], bold=True), _sentence(row))
+    where = row.environment
+    if not result.ran:
+        say(f"Unchanged since {row.checked_at}, so not run")
+    elif where.sandbox:
+        image = f" ({where.image})" if where.image else ""
+        took = sum(run.seconds for run in row.runs) if seconds is None else seconds
+        say(f"{where.runtime}, {where.sandbox} sandbox{image}, no network, {took:.1f} s")
+    if seconds is None:
+        say()
+
+
+def _matrix(row: Row, verbose: bool) -> None:
+    proves = dict.fromkeys(row.fail_to_pass, Styled("fail → pass", bold=True))
+    proves |= dict.fromkeys(row.pass_to_pass, Styled("pass → pass"))
+    hidden = set() if verbose or len(row.tests) <= _MOST_LINES else set(row.pass_to_pass)
+    headings = ("Test", "Starting code", "Reference", "Second run", "")
+    lines: list[list[Piece]] = [[Styled(heading, bold=True) for heading in headings]]
+    for test in row.tests:
+        if test.id not in hidden:
+            statuses = [
+                Styled(status, _COLOURS[status]) for status in (test.start, *test.reference)
+            ]
+            lines.append([test.id, *statuses, proves.get(test.id, "")])
+    terminal.table(lines)
+    say(f"... and {len(hidden):,} pass → pass; -v lists them\n" if hidden else "")
+
+
+def _failures(row: Row) -> None:
+    if failing := [test for test in row.tests if test.message]:
+        say(Styled("On the starting code", bold=True))
+        for test in failing:
+            say(f"  {one_line(test.id)}\n    {one_line(test.message)}")
+        say()
+
+
+def _runs(row: Row) -> None:
+    for before, run in zip([None, *row.runs], row.runs, strict=False):
+        is_second = before is not None and before.role == run.role == "reference"
+        name = run.name or ("Second run" if is_second else _ROLES.get(run.role, run.role))
+        say(
+            Styled(one_line(name), bold=True), f": exit status {run.exit_code}, {run.seconds:.2f} s"
+        )
+        say(indented(f"  {run.output.rstrip()}", 2), "\n")
+
+
+def _sentence(row: Row) -> str:
+    if not row.tests:
+        return ""
+    passing = sum(set(test.reference) == {"pass"} for test in row.tests)
+    fixed = len(row.fail_to_pass)
+    return (
+        f": {count(passing, 'test')} {'passes' if passing == 1 else 'pass'} on the reference; "
+        f"{fixed or 'none'} of them {'fails' if fixed < 2 else 'fail'} on the starting code"
+    )

@@ -1,0 +1,1 @@
+"""Turning what a task needs into a sandbox that has it. Start at `lab.Lab`."""

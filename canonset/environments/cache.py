@@ -1,0 +1,57 @@
+"""Where canonset keeps what it has built, and where its own recipes lie."""
+
+import contextlib
+import functools
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from canonset.errors import MachineError
+from canonset.model.tree import File, Tree
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the Dockerfiles and images/ inside the package; a checkout has them beside it.
+RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent
+
+
+def folder(*parts: str) -> Path:
+    if chosen := os.environ.get("CANONSET_CACHE"):
+        return Path(chosen, *parts).absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("canonset").joinpath(*parts)
+
+
+def key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+@contextlib.contextmanager
+def building(path: Path) -> Iterator[None]:
+    """Hold the right to build `path`, against other threads and other processes."""
+    from filelock import FileLock
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            yield
+    except OSError as error:
+        raise MachineError(
+            f"cannot write to the cache: {error.strerror}. Set CANONSET_CACHE to a writable folder"
+        ) from None
+
+
+@functools.cache
+def guest() -> Tree:
+    return read(_PACKAGE / "guest")
+
+
+def read(root: Path) -> Tree:
+    """One of canonset's own folders."""
+    files = {}
+    for here, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name not in ("__pycache__", "node_modules")]
+        for path in (Path(here, name) for name in names):
+            files[path.relative_to(root).as_posix()] = File(path.read_bytes())
+    return dict(sorted(files.items()))

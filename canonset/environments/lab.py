@@ -1,0 +1,107 @@
+"""Everything that tasks share while they run: sandboxes, environments, workers and threads."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, get_args
+
+from canonset.environments import native
+from canonset.environments.base import Needs, Say
+from canonset.errors import InputError, MachineError
+from canonset.model.config import SandboxName
+from canonset.sandbox.bench import Bench
+from canonset.sandbox.pool import Pool
+
+if TYPE_CHECKING:
+    import docker
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+
+class Lab:
+    """Safe to use from many threads. Close it, or use it in a `with` statement."""
+
+    def __init__(
+        self,
+        jobs: int,
+        sandbox: str | None = None,
+        cold: bool = False,
+        say: Say = lambda _: None,
+    ) -> None:
+        self.jobs = jobs
+        self._chosen = sandbox or os.environ.get("CANONSET_SANDBOX") or None
+        if self._chosen not in (None, *get_args(SandboxName)):
+            origin = "the sandbox" if sandbox else "CANONSET_SANDBOX"
+            raise InputError(f'{origin} must be auto, native or docker, not "{self._chosen}"')
+        self._cold = cold
+        self._say = say
+        self._pool = Pool(jobs, warm=not cold)
+        self._threads = ThreadPoolExecutor(jobs)
+        self._lock = threading.Lock()
+        self._known: dict[Hashable, Future[Any]] = {}
+
+    def bench(self, needs: Needs, preferred: SandboxName = "auto") -> Bench:
+        """A sandbox that meets these needs. The caller's choice of sandbox beats the set's."""
+        name = self.sandbox(preferred)
+        return self._once((name, needs), lambda: self._prepare(name, needs))
+
+    def map(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
+        """Spread one task's runs over the cores."""
+        return list(self._threads.map(work, items))
+
+    def sandbox(self, preferred: SandboxName = "auto") -> str:
+        """The sandbox to use, once it is known to work."""
+        name = self._chosen or preferred
+        if name != "docker":
+            try:
+                self._once("native", native.probe)
+                return "native"
+            except MachineError as refusal:
+                if name == "native":
+                    raise
+                try:
+                    self.engine()
+                except MachineError as absence:
+                    raise MachineError(f"no sandbox works here: {refusal}. {absence}") from None
+        self.engine()
+        return "docker"
+
+    def engine(self) -> "docker.APIClient":
+        from canonset.sandbox.docker import connect
+
+        return self._once("docker", connect)
+
+    def close(self) -> None:
+        self._pool.close()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _prepare(self, name: str, needs: Needs) -> Bench:
+        if name == "native":
+            sandbox, environment = native.prepare(needs, self._pool, self._say)
+        else:
+            from canonset.environments import images
+
+            sandbox, environment = images.prepare(self.engine(), needs, self._pool, self._say)
+        return Bench(sandbox, self._pool, environment, self._cold and needs.runtime == "python")
+
+    def _once(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """One thread makes it while the others wait. A failure is remembered too."""
+        mine: Future[_T] = Future()
+        with self._lock:
+            future = self._known.setdefault(key, mine)
+        if future is mine:
+            try:
+                mine.set_result(make())
+            except BaseException as error:
+                mine.set_exception(error)
+        if isinstance(failure := future.exception(), MachineError):
+            raise MachineError(str(failure))  # A new one, or its traceback would grow each time.
+        return cast(_T, future.result())

@@ -1,0 +1,146 @@
+"""Environments for the native sandbox, built once with uv or npm and kept in the cache."""
+
+import dataclasses
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from canonset.environments import cache, installers, toolchains
+from canonset.environments.base import FACTS, Needs, Say, describe, last_lines, remembered
+from canonset.environments.toolchains import Toolchain
+from canonset.errors import MachineError
+from canonset.guest import layout
+from canonset.model import tree
+from canonset.model.config import Limits
+from canonset.model.row import Environment
+from canonset.sandbox.base import Job, Sandbox
+from canonset.sandbox.native import NativeSandbox, Share
+from canonset.sandbox.pool import Pool
+
+_NODE = "/opt/node"
+_NOBODY = 65534
+_MACHINES = ("x86_64", "aarch64")
+# A prefix may be a home folder, so only these parts of it are shared.
+_TOOLCHAIN_PARTS = ("bin", "lib", "lib64", "include", "share/zoneinfo")
+
+
+def probe() -> None:
+    """Raise MachineError, with the cure, unless the native sandbox works here."""
+    if sys.platform != "linux" or os.uname().machine not in _MACHINES:
+        raise MachineError("the native sandbox needs Linux on x86-64 or ARM64")
+    sandbox = _bare(toolchains.own_python())
+    try:
+        sandbox.probe()
+    except MachineError as error:
+        raise MachineError(
+            f"the kernel refuses the native sandbox ({error}). It needs user namespaces: see "
+            "the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and "
+            "kernel.apparmor_restrict_unprivileged_userns. A container usually forbids them"
+        ) from None
+
+
+def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[Sandbox, Environment]:
+    if needs.runtime == "python":
+        runtime = toolchains.find_python(needs.python)
+        bare = _bare(runtime)
+        python = (f"{layout.ENV}/bin/python3",)
+        ready = dataclasses.replace(bare, python=python, warm_driver="pytest")
+        pins = (cache.RECIPES / "images/python.txt").read_bytes()
+    else:
+        runtime = toolchains.find_node()
+        bare = _with_node(_bare(toolchains.own_python()), runtime)
+        ready = dataclasses.replace(bare, warm_driver="node")
+        pins = (cache.RECIPES / "images/node/package-lock.json").read_bytes()
+
+    key = cache.key(runtime.identity, pins, needs.packages, needs.typescript)
+    folder = cache.folder("environments", key)
+    ready = _sharing(ready, Share(str(folder / "env"), layout.ENV))
+    if not (environment := remembered(folder / FACTS)):
+        with cache.building(folder):
+            if not (environment := remembered(folder / FACTS)):
+                say(f"Building an environment for {needs.runtime.title()} {runtime.version}")
+                _install(installers.plan(needs, runtime), bare, folder / "env", pool)
+                environment = describe(ready, pool, needs)
+                (folder / FACTS).write_text(environment.model_dump_json(), encoding="utf-8")
+    return ready, environment.model_copy(update={"sandbox": "native"})
+
+
+def _install(plan: installers.Plan, bare: NativeSandbox, target: Path, pool: Pool) -> None:
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
+    target.chmod(0o755)
+    if not plan.commands:
+        return
+    if os.geteuid() == 0 and _can_be(_NOBODY):
+        os.chown(target, _NOBODY, _NOBODY)
+    builder = _sharing(bare, Share(str(target), layout.ENV, writable=True), *plan.shares)
+    limits = Limits(run_seconds=3600, memory_mb=1 << 15, processes=4096, disk_mb=1 << 15)
+    job = Job("command", {"commands": plan.commands}, limits, plan.files, variables=plan.variables)
+    execution = pool.run(dataclasses.replace(builder, online=True), job)
+    if execution.exit_code:
+        shutil.rmtree(target, ignore_errors=True)
+        raise MachineError(f"installing packages failed:\n{last_lines(execution.output)}")
+
+
+def _can_be(uid: int) -> bool:
+    """False for a root who is only an ordinary user in a namespace of their own."""
+    ranges = [
+        map(int, line.split()) for line in Path("/proc/self/uid_map").read_text().splitlines()
+    ]
+    return any(first <= uid < first + count for first, _, count in ranges)
+
+
+def _bare(python: Toolchain) -> NativeSandbox:
+    """A sandbox with this Python's standard library and nothing installed."""
+    # It stays at its own path, which its binary and its extension modules may have built in.
+    shares = _toolchain_shares(python, python.prefix)
+    return NativeSandbox(
+        launcher=python.executable,
+        guest=_compiled_guest(python),
+        python=(python.executable, "-S"),
+        shares=shares,
+        library_path=f"{python.prefix}/lib" if shares and "LD_LIBRARY_PATH" in os.environ else "",
+        aliases=((f"{python.prefix}/", "/opt/python/"),) if shares else (),
+    )
+
+
+def _with_node(sandbox: NativeSandbox, node: Toolchain) -> NativeSandbox:
+    shares = _toolchain_shares(node, _NODE)
+    folder = f"{_NODE}/bin" if shares else os.path.dirname(node.executable)
+    return dataclasses.replace(_sharing(sandbox, *shares), path=(folder,))
+
+
+def _toolchain_shares(toolchain: Toolchain, target: str) -> tuple[Share, ...]:
+    if toolchain.prefix in ("/", "/usr", "/usr/local"):
+        return ()
+    shares = [Share(f"{toolchain.prefix}/{part}", f"{target}/{part}") for part in _TOOLCHAIN_PARTS]
+    return tuple(share for share in shares if os.path.isdir(share.source))
+
+
+def _sharing(sandbox: NativeSandbox, *shares: Share) -> NativeSandbox:
+    return dataclasses.replace(sandbox, shares=(*sandbox.shares, *shares))
+
+
+def _compiled_guest(python: Toolchain) -> Path:
+    """A copy of the guest that any user can read, with bytecode for this Python."""
+    folder = cache.folder("guests", cache.key(tree.digest(cache.guest()), python.version))
+    done = folder / "complete"
+    if not done.exists():
+        with cache.building(folder):
+            if not done.exists():
+                _copy_guest(folder, python)
+                done.touch()
+    return folder
+
+
+def _copy_guest(folder: Path, python: Toolchain) -> None:
+    for name, file in cache.guest().items():
+        path = folder / layout.PACKAGE / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.data)
+    command = [python.executable, "-I", "-m", "compileall", "-q", "-d", layout.GUEST, str(folder)]
+    subprocess.run(command, capture_output=True, check=False)  # Without bytecode it is only slower.
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755 if path.is_dir() else 0o644)

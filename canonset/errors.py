@@ -1,0 +1,17 @@
+"""The errors that canonset raises. Each message is written for the person who reads it."""
+
+
+class CanonsetError(Exception):
+    """Anything that canonset refuses or cannot do."""
+
+
+class InputError(CanonsetError):
+    """An argument, a record or a settings file that cannot be used. Exit status 2."""
+
+
+class MachineError(CanonsetError):
+    """This machine cannot run a task. It says nothing about the task. Exit status 3."""
+
+
+class MalformedError(CanonsetError):
+    """One task is not well formed. It becomes a finding, and the other tasks still run."""

@@ -1,0 +1,1 @@
+"""Outside formats, one module for each. Their quirks go no further than here."""

@@ -1,0 +1,57 @@
+"""Drivers run in the task's process, one module for each.
+
+Each has `drive(request, events) -> exit status`, and may have `warm_up()`, which does ahead of
+the fork whatever every run would do first.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+from types import ModuleType
+from typing import NoReturn
+
+from .. import events, layout
+from ..files import write_all
+from ..wire import Header
+
+
+def warm_up(name: str) -> None:
+    getattr(_load(name), "warm_up", lambda: None)()
+
+
+def run(request: Header) -> int:
+    """Go on in this fork, unless what it has imported could change the result."""
+    if request["cold"] or any(name in sys.modules for name in request["modules"]):
+        _restart(request)
+    return drive(request)
+
+
+def drive(request: Header) -> int:
+    channel = events.Events(request["token"], request["limits"]["memory_mb"])
+    channel.send("ready")
+    return int(_load(request["driver"]).drive(request, channel))
+
+
+def hand_over(value: object) -> int:
+    """A descriptor from which another program can read this value, and that has no name."""
+    path = f"{layout.HOME}/.handed-over"
+    handle = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+    os.unlink(path)
+    write_all(handle, json.dumps(value).encode())
+    os.lseek(handle, 0, os.SEEK_SET)
+    os.set_inheritable(handle, True)
+    return handle
+
+
+def _load(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{name}")
+
+
+def _restart(request: Header) -> NoReturn:
+    handle = hand_over({key: request[key] for key in ("driver", "arguments", "token", "limits")})
+    os.set_inheritable(events.FD, True)
+    os.chdir(layout.GUEST)
+    os.execvp("python3", ["python3", "-m", f"{layout.PACKAGE}.cold", str(handle)])

@@ -1,0 +1,16 @@
+"""Runs commands in turn, until one fails."""
+
+from __future__ import annotations
+
+import subprocess
+
+from ..events import Events
+from ..wire import Header
+
+
+def drive(request: Header, events: Events) -> int:
+    for command in request["arguments"]["commands"]:
+        status = subprocess.call(command)
+        if status:
+            return status if status > 0 else 128 - status
+    return 0

@@ -1,0 +1,41 @@
+"""Runs each test file in a Node process of its own, as `node --test` does."""
+
+from __future__ import annotations
+
+import os
+
+from .. import events as channel
+from .. import layout
+from ..events import Events
+from ..wire import Header
+from . import hand_over
+
+_SCRIPTS = f"{layout.GUEST}/{layout.PACKAGE}/node"
+
+
+def drive(request: Header, events: Events) -> int:
+    arguments = request["arguments"]
+    command = ["node", "--require", f"{_SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
+    if arguments["typescript"]:
+        command += ["--enable-source-maps", "--import", f"{_SCRIPTS}/register.mjs"]
+    settings = {**arguments, **request["limits"], "token": request["token"], "fd": channel.FD}
+    os.set_inheritable(channel.FD, True)
+
+    worst = 0
+    settled = set(arguments["settled"])
+    for file in (path for path in arguments["paths"] if path not in settled):
+        events.send("open", allow=arguments["load_seconds"], id=file, group=True)
+        status = _run([*command, f"{layout.TREE}/{file}"], {**settings, "file": file})
+        events.die_if_over_memory()
+        events.send("exit", allow=arguments["load_seconds"], id=file, exit_code=status)
+        worst = worst or int(status != 0)
+    events.send("end")
+    return worst
+
+
+def _run(command: list[str], settings: Header) -> int:
+    handle = hand_over(settings)
+    child = os.posix_spawnp(command[0], command, {**os.environ, "CANONSET_SETTINGS": str(handle)})
+    os.close(handle)
+    status = os.waitpid(child, 0)[1]
+    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

@@ -1,0 +1,61 @@
+"""Runs pytest in this process, with the tree importable."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import sys
+
+from .. import STARTUP_MODULES, layout
+from ..events import Events
+from ..wire import Header
+
+# What pytest imports by itself on the way to a first failing test.
+_LATE_IMPORTS = ("pdb", "faulthandler", "unittest", "getpass", "difflib", "_pytest._argcomplete")
+
+_OPTIONS = (
+    f"--rootdir={layout.TREE}",
+    "--continue-on-collection-errors",
+    "--maxfail=0",
+    "--color=no",
+    "--tb=short",
+)
+
+
+def warm_up() -> None:
+    config = importlib.import_module("_pytest.config")
+    plugins = [f"_pytest.{name}" for name in config.default_plugins]
+    for name in (f"{__package__}.pytest_reporter", *plugins, *_LATE_IMPORTS):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+
+
+def drive(request: Header, events: Events) -> int:
+    arguments = request["arguments"]
+    roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in arguments["roots"]]
+    shadows = set(arguments["shadows"])
+    # A task about pytest is tested by its own copy. No other module of a task may upset pytest.
+    if "_pytest" not in shadows:
+        warm_up()
+        _forget(shadows)
+    sys.path[:] = roots + [entry for entry in sys.path if entry not in ("", layout.GUEST)]
+    os.environ["PYTHONPATH"] = os.pathsep.join(roots)
+
+    events.send("open", allow=arguments["load_seconds"], id="", group=True)
+    import pytest
+
+    from .pytest_reporter import Reporter
+
+    reporter = Reporter(events, arguments, request["limits"]["test_seconds"])
+    sys.argv = ["pytest", *_OPTIONS, *arguments["paths"]]
+    status = int(pytest.main(sys.argv[1:], plugins=[reporter]))
+    reporter.finish()
+    return status
+
+
+def _forget(names: set[str]) -> None:
+    """Let the tests import the task's `calendar`, while pytest keeps the one that it has."""
+    names = names - STARTUP_MODULES - set(sys.builtin_module_names) - {"pytest", layout.PACKAGE}
+    for name in [name for name in sys.modules if name.partition(".")[0] in names]:
+        del sys.modules[name]

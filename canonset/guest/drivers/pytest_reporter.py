@@ -1,0 +1,160 @@
+"""The pytest plugin that turns hooks into events. It works with pytest 7 and later."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Generator
+
+import pytest
+
+from ..events import Events
+from ..selection import within
+from ..wire import Header
+
+Wrapper = Generator[None, Any, None]
+
+_SESSION = ("", ".")
+
+
+class Reporter:
+    def __init__(self, events: Events, arguments: Header, test_seconds: float) -> None:
+        self._events = events
+        self._test_seconds = test_seconds
+        self._load_seconds = arguments["load_seconds"]
+        self._only = arguments["only"]
+        self._ignored = re.compile(arguments["ignore"]).match
+        self._settled = set(arguments["settled"])
+        self._loading = True
+        self._outcome: Header = {}
+        self._raised: Header = {}
+
+    def finish(self) -> None:
+        if self._loading:
+            outcome = self._raised or {"cause": "exception", "message": "pytest did not start"}
+            self._events.send("close", id="", group=True, status="error", **outcome)
+        self._events.send("end")
+
+    # Starting up
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_parse(self) -> Wrapper:
+        self._note_failure((yield))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
+        if hasattr(config.option, "numprocesses"):  # Events must come from this process.
+            vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[])
+        self._note_failure((yield))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection(self) -> Wrapper:
+        self._note_failure((yield))
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._raised = _describe(excinfo.value)
+
+    def _note_failure(self, result: Any) -> None:
+        if result.excinfo:
+            self._raised = _describe(result.excinfo[1])
+
+    # Collecting
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        scope = collector.nodeid
+        if self._left_out(scope):
+            yield
+            return
+        if scope not in _SESSION:
+            self._events.send("open", allow=self._load_seconds, id=scope, group=True)
+        result = yield
+        if result.excinfo:
+            return  # The run ends here, and the host charges what is still open.
+        report = result.get_result()
+        outcome: Header = {"status": "skip" if report.skipped else "pass"}
+        if report.failed:
+            raised = getattr(getattr(report, "call", None), "excinfo", None)
+            reason = _describe(raised.value) if raised else _reason(report)
+            outcome = {"status": "error", **reason}
+        self._events.die_if_over_memory()
+        if scope not in _SESSION or report.failed:
+            scope = "" if scope in _SESSION else scope
+            self._events.send("close", allow=self._load_seconds, id=scope, group=True, **outcome)
+
+    @pytest.hookimpl(specname="pytest_make_collect_report", tryfirst=True)
+    def pytest_leave_unloaded(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if self._left_out(collector.nodeid):
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = [item for item in items if self._wanted(item.nodeid)]
+
+    def _left_out(self, name: str) -> bool:
+        return name not in _SESSION and (name in self._settled or bool(self._ignored(name)))
+
+    def _wanted(self, test: str) -> bool:
+        chosen = not self._only or any(within(test, scope) for scope in self._only)
+        return chosen and not self._left_out(test)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
+        self._loading = False
+        self._events.send("found", ids=[item.nodeid for item in session.items])
+        self._events.send("close", allow=self._load_seconds, id="", group=True, status="pass")
+        yield
+
+    # Running
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        self._outcome = {"status": "missing"}
+        self._events.send("open", allow=self._test_seconds, id=item.nodeid)
+        result = yield
+        if not result.excinfo:
+            self._events.die_if_over_memory()
+            self._events.send("close", allow=self._load_seconds, id=item.nodeid, **self._outcome)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
+        yield
+        self._raised = _describe(call.excinfo.value) if call.excinfo else {}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        status = self._outcome.get("status")
+        if status in ("fail", "error"):
+            return  # The first failure stands, whatever a retry or a parent test says next.
+        if report.outcome not in ("passed", "skipped"):
+            status = "fail" if report.when == "call" else "error"
+            self._outcome = {"status": status, **(self._raised or _reason(report))}
+        elif hasattr(report, "context"):
+            pass  # A subtest that did not fail says nothing about its test.
+        elif report.skipped:
+            self._outcome = {"status": "skip"}
+        elif report.when == "call" and status != "skip":
+            self._outcome = {"status": "pass"}
+
+
+def _describe(error: BaseException) -> Header:
+    wrappers = ("CollectError", "ConftestImportFailure")
+    while type(error).__name__ in wrappers and error.__cause__:
+        error = error.__cause__
+    if isinstance(error, (AssertionError, pytest.fail.Exception)):
+        cause = "assertion"
+    else:
+        cause = "import" if isinstance(error, ImportError) else "exception"
+    try:
+        text = _first_line(str(error))
+    except Exception:
+        text = ""
+    name = type(error).__name__
+    return {"cause": cause, "message": f"{name}: {text}" if text else name}
+
+
+def _reason(report: pytest.TestReport | pytest.CollectReport) -> Header:
+    return {"cause": "exception", "message": _first_line(str(report.longrepr))}
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0][:1000]

@@ -1,0 +1,75 @@
+"""Writing a request's files. The host has checked their paths."""
+
+from __future__ import annotations
+
+import errno
+import os
+import shutil
+import stat
+from typing import BinaryIO, Iterable, Tuple
+
+from .wire import read_exactly
+
+Entry = Tuple[str, str, int]  # path; "file", "executable" or "link"; size
+
+_CHUNK = 1 << 20
+
+
+def unpack(entries: Iterable[Entry], body: BinaryIO, root: str) -> bool:
+    """Write each entry's share of `body`. False if they do not fit; `body` is read regardless."""
+    folders = {root}
+    fits = True
+    for name, mode, size in entries:
+        chunks = (read_exactly(body.read, min(_CHUNK, size - n)) for n in range(0, size, _CHUNK))
+        try:
+            if fits:
+                _write(f"{root}/{name}", mode, chunks, folders)
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            fits = False
+        for _ in chunks:
+            pass
+    return fits
+
+
+def _write(path: str, mode: str, chunks: Iterable[bytes], folders: set[str]) -> None:
+    folder = os.path.dirname(path)
+    if folder not in folders:
+        os.makedirs(folder, exist_ok=True)
+        folders.add(folder)
+    if mode == "link":
+        os.symlink(b"".join(chunks), path)
+        return
+    permissions = 0o755 if mode == "executable" else 0o644
+    handle = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions)
+    try:
+        for chunk in chunks:
+            write_all(handle, chunk)
+    finally:
+        os.close(handle)
+
+
+def write_all(handle: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        view = view[os.write(handle, view) :]
+
+
+def remove(names: Iterable[str], root: str) -> None:
+    """Remove these files, and the folders that this leaves empty."""
+    for name in names:
+        os.unlink(f"{root}/{name}")
+        folder = os.path.dirname(name)
+        while folder and not os.listdir(f"{root}/{folder}"):
+            os.rmdir(f"{root}/{folder}")
+            folder = os.path.dirname(folder)
+
+
+def empty(folder: str) -> None:
+    for name in os.listdir(folder):
+        path = f"{folder}/{name}"
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            shutil.rmtree(path)
+        else:
+            os.unlink(path)

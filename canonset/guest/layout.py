@@ -1,0 +1,22 @@
+"""The world as a task sees it. It is the same in every sandbox, so results are too."""
+
+UID = 10001
+USER = "sandbox"
+
+TREE = "/testbed"
+HOME = "/home/sandbox"
+WRITABLE = (TREE, HOME, "/tmp", "/dev/shm")
+FILES_PER_MB = 256  # how many files a writable folder may hold, for each megabyte of its size
+
+ENV = "/opt/env"
+GUEST = "/opt/canonset"
+PACKAGE = "_canonset"
+LAYER = "/opt/layer"
+
+VARIABLES = {
+    "HOME": HOME,
+    "USER": USER,
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "PYTHONDONTWRITEBYTECODE": "1",
+}

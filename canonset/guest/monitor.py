@@ -1,0 +1,99 @@
+"""One request, from its files to its reply. Runs in a fork of the worker."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import signal
+import sys
+import traceback
+from typing import BinaryIO, NoReturn
+
+from . import drivers, events, files, layout, network, wire
+from .isolation import Isolation
+from .watch import Watch
+from .wire import Header
+
+
+def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
+    """Serve the next request. False if the worker must not serve another."""
+    request, _ = wire.read_header(requests.read)
+    interfaces = network.interfaces()
+    if interfaces != ["lo"] and not request["online"]:
+        raise OSError(f"it has the network interfaces {interfaces}, not loopback alone")
+
+    fits = _write_files(request, requests, isolation)
+    watch = Watch(request, isolation)
+    if fits:
+        watch.follow(*_start(request, isolation), host=requests.fileno())
+    reply = {
+        "exit_code": watch.exit_code if fits else 1,
+        "limit": watch.limit if fits else "disk_mb",
+        "seconds": watch.seconds,
+        "interfaces": interfaces,
+        "event_bytes": len(watch.events),
+        "reusable": isolation.clean() and fits,
+    }
+    body = bytes(watch.events) + bytes(watch.output)
+    files.write_all(replies, wire.frame(reply, len(body)) + body)
+    return bool(reply["reusable"])
+
+
+def _write_files(request: Header, body: BinaryIO, isolation: Isolation) -> bool:
+    fits = True
+    if request["layer"]:
+        files.empty(layout.LAYER)
+        fits = files.unpack(request["layer"], body, layout.LAYER)
+    isolation.prepare(request)
+    with isolation.as_task():
+        if fits:
+            files.remove(request["remove"], layout.TREE)
+        return files.unpack(request["files"], body, layout.TREE) and fits
+
+
+def _start(request: Header, isolation: Isolation) -> tuple[int, int, int]:
+    """Fork the task's process. Returns its id, and our ends of its output and its events."""
+    with isolation.as_task():  # The task may open its own /dev/stdout.
+        output, output_end = os.pipe()
+    reports, reports_end = os.pipe()
+    child = os.fork()
+    if not child:
+        _become_task(request, isolation, output_end, reports_end)
+    os.close(output_end)
+    os.close(reports_end)
+    return child, output, reports
+
+
+def _become_task(request: Header, isolation: Isolation, output: int, reports: int) -> NoReturn:
+    status = 1
+    try:
+        os.setsid()
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.dup2(reports, events.FD, inheritable=False)
+        os.closerange(3, events.FD)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _set_limits(request["limits"])
+        isolation.confine(request["limits"])
+        os.chdir(layout.TREE)
+        os.environ.update(request["variables"])
+        status = drivers.run(request)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        os._exit(status)
+
+
+def _set_limits(limits: Header) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # A backstop for one huge allocation between two looks of the watch. It is loose because
+    # it counts address space that may never be touched, such as threads' stacks.
+    most = (2 * limits["memory_mb"] + 8 * limits["processes"]) << 20
+    with contextlib.suppress(ValueError):  # The limit that we inherited is tighter already.
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as file:
+        file.write(b"1000")

@@ -1,0 +1,225 @@
+// Reports node:test's tests as events. Loaded with --require, ahead of the test file.
+//
+// The public reporter stream is asynchronous: a busy loop or process.exit() loses what it holds,
+// and with that the name of the test to blame. So this wraps the runner's own Test class, which
+// async_hooks reveals, and writes each event at once. Checked on Node 20, 22 and 24.
+"use strict";
+
+const { createHook } = require("node:async_hooks");
+const { closeSync, readFileSync, writeSync } = require("node:fs");
+
+// Bound now, because tests mock these.
+const { stringify, parse } = JSON;
+const { kill, pid, resourceUsage } = process;
+
+const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
+const MISSING_EXPORT = /does not provide an export named|Named export .* not found/;
+
+function describe(failure) {
+  const error = failure?.code === "ERR_TEST_FAILURE" ? (failure.cause ?? failure) : failure;
+  let text = "an error that cannot be printed";
+  try {
+    text = error instanceof Error ? `${error.name}: ${error.message}` : String(error);
+  } catch {}
+  // Node's assertions end their first line with a colon, and put the values on the next ones.
+  const lines = text.split("\n").map((line) => line.trim()).filter(Boolean);
+  const values = lines.slice(1).filter((line) => line !== "+ actual - expected");
+  const message = (lines[0]?.endsWith(":") ? [lines[0], ...values].join(" ") : lines[0]) ?? "";
+  let cause = "exception";
+  if (failure?.failureType === "testTimeoutFailure") cause = "timeout";
+  else if (error?.name === "AssertionError") cause = "assertion";
+  else if (IMPORT_ERROR.test(error?.code) || MISSING_EXPORT.test(text)) cause = "import";
+  return { cause, message: message.slice(0, 1000) };
+}
+
+class Reporter {
+  #settings;
+  #ignored;
+  #settled;
+  #ids = new WeakMap(); // of the tests and suites to report
+  #suites = new WeakSet();
+  #taken = new Map();
+  #building = [];
+  #open = new Set();
+  #closed = new WeakSet();
+  #failed = false;
+  #finished = false;
+  #silent = false;
+  #lastError;
+  #fileError;
+
+  constructor(settings) {
+    this.#settings = settings;
+    this.#ignored = new RegExp(settings.ignore);
+    this.#settled = new Set(settings.settled);
+  }
+
+  listen() {
+    const hook = createHook({
+      init: (_id, type, _trigger, root) => {
+        if (type !== "Test") return;
+        hook.disable();
+        this.#ids.set(root, this.#settings.file);
+        this.#wrap(Object.getPrototypeOf(root));
+      },
+    }).enable();
+    process.on("uncaughtExceptionMonitor", (error) => this.#noteError(error));
+    process.on("beforeExit", () => this.#ranDry());
+    process.on("exit", (code) => this.#exiting(code));
+  }
+
+  #send(event, allow, fields) {
+    if (this.#silent) return;
+    const { token, fd } = this.#settings;
+    const line = Buffer.from(`\n${token} ${allow ?? "-"} ${stringify({ event, ...fields })}\n`);
+    for (let done = 0; done < line.length; ) done += writeSync(fd, line, done);
+  }
+
+  #wrap(prototype) {
+    const reporter = this;
+    const { createSubtest, addReadySubtest } = prototype;
+    prototype.createSubtest = function (Factory, ...rest) {
+      const build = function (options) {
+        return reporter.#build(Factory, options);
+      };
+      return createSubtest.call(this, build, ...rest);
+    };
+    // Called once a result is final, and before the next test starts.
+    prototype.addReadySubtest = function (test) {
+      reporter.#close(test);
+      return addReadySubtest.call(this, test);
+    };
+    this.#wrapRun(prototype);
+    // The runner installs a listener of its own, so this one changes nothing.
+    process.on("unhandledRejection", (error) => this.#noteError(error));
+  }
+
+  #wrapRun(prototype) {
+    const reporter = this;
+    const { run } = prototype;
+    prototype.run = function (...rest) {
+      const isLastHook = this.hookType === "after" && !this.parentTest?.parent;
+      if (isLastHook) reporter.#finished = true; // It may call process.exit() with a right to.
+      else if (this.parent) reporter.#start(this);
+      const running = run.apply(this, rest);
+      if (isLastHook) running.then(() => (reporter.#fileError ??= this.error ?? undefined));
+      return running;
+    };
+  }
+
+  #build(Factory, options) {
+    const isSuite = Factory.name === "Suite";
+    if (isSuite && !this.#suites.has(Factory)) {
+      this.#suites.add(Factory);
+      this.#wrapRun(Factory.prototype);
+    }
+    const id = this.#name(options);
+    const wanted = this.#wanted(id);
+    const changes = wanted ? {} : { skip: true };
+    if (this.#settings.serial) changes.concurrency = 1;
+
+    // A suite's body runs inside its constructor, and its tests need its id.
+    this.#building.push(id);
+    let test;
+    try {
+      test = new Factory({ __proto__: null, ...options, ...changes });
+    } finally {
+      this.#building.pop();
+    }
+    if (!wanted) return test;
+    this.#ids.set(test, id);
+    if (isSuite) this.#suites.add(test);
+    else this.#send("found", null, { ids: [id] });
+    return test;
+  }
+
+  #name({ parent, name, fn }) {
+    const title = (typeof name === "string" && name) || fn?.name || "<anonymous>";
+    const plain = `${this.#ids.get(parent) ?? this.#building.at(-1)}::${title}`;
+    let id = plain;
+    let count = this.#taken.get(plain) ?? 1;
+    while (this.#taken.has(id)) id = `${plain} #${++count}`;
+    this.#taken.set(id, 1).set(plain, count);
+    return id;
+  }
+
+  #wanted(id) {
+    if (this.#settled.has(id) || this.#ignored.test(id)) return false;
+    const holds = (outer, inner) => inner === outer || inner.startsWith(`${outer}::`);
+    const { only } = this.#settings;
+    return !only.length || only.some((scope) => holds(scope, id) || holds(id, scope));
+  }
+
+  #start(test) {
+    if (!this.#ids.has(test) || this.#closed.has(test)) return;
+    this.#open.add(test);
+    const fields = { id: this.#ids.get(test), group: this.#suites.has(test) };
+    this.#send("open", this.#allowance(), fields);
+  }
+
+  #close(test) {
+    if (!this.#ids.has(test) || this.#closed.has(test)) return;
+    if (resourceUsage().maxRSS > this.#settings.memory_mb * 1024) kill(pid, "SIGKILL");
+    const outcome = this.#outcome(test, this.#open.delete(test));
+    this.#closed.add(test);
+    this.#failed ||= !["pass", "skip"].includes(outcome.status);
+    const fields = { id: this.#ids.get(test), group: this.#suites.has(test), ...outcome };
+    this.#send("close", this.#allowance(), fields);
+  }
+
+  #allowance() {
+    const inTest = [...this.#open].some((test) => !this.#suites.has(test));
+    return inTest ? this.#settings.test_seconds : this.#settings.load_seconds;
+  }
+
+  #outcome(test, started) {
+    const skipped = test.skipped && (!test.error || !started);
+    if (skipped || test.isTodo || test.filtered || test.expectFailure) return { status: "skip" };
+    if (test.passed) return { status: "pass" };
+    const isSuite = this.#suites.has(test);
+    let { error } = test;
+    if (error?.failureType === "subtestsFailed") {
+      if (isSuite) return { status: "pass" }; // Its tests speak for themselves.
+      error = test.subtests.find((subtest) => subtest.error)?.error ?? error;
+    }
+    for (let outer = test.parent; outer && error?.failureType === "cancelledByParent"; ) {
+      [error, outer] = [outer.error ?? error, outer.parent];
+    }
+    const reason = describe(error);
+    if (isSuite || !started || error?.failureType === "hookFailed") {
+      return { status: "error", ...reason };
+    }
+    return { status: reason.cause === "timeout" ? "timeout" : "fail", ...reason };
+  }
+
+  #noteError(error) {
+    this.#lastError = error;
+    this.#send("hint", null, describe(error));
+  }
+
+  // With a test still waiting, Node would now fail every later test without running it.
+  #ranDry() {
+    this.#finished = true;
+    if (!this.#open.size) return;
+    const message = "waits for something that can never happen";
+    this.#send("hint", null, { cause: "timeout", message });
+    this.#silent = true;
+  }
+
+  #exiting(code) {
+    if (!this.#finished || this.#open.size) return;
+    const error = this.#fileError ?? (code && !this.#failed && this.#lastError);
+    const outcome = error ? { status: "error", ...describe(error) } : { status: "pass" };
+    this.#send("close", null, { id: this.#settings.file, group: true, ...outcome });
+    this.#send("end");
+  }
+}
+
+// Processes and threads that a test starts inherit --require, but not the settings.
+const handle = Number(process.env.CANONSET_SETTINGS);
+if (handle) {
+  delete process.env.CANONSET_SETTINGS;
+  const settings = parse(readFileSync(handle, "utf8"));
+  closeSync(handle);
+  new Reporter(settings).listen();
+}

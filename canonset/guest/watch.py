@@ -1,0 +1,171 @@
+"""Watching one run: its output, its events and its limits, until nothing of it is left."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import time
+from typing import Callable, Dict
+
+from .isolation import Isolation
+from .wire import Header
+
+Readers = Dict[int, Callable[[bytes], None]]
+
+_TICK = 0.025
+_HEAD, _TAIL = 8 * 1024, 24 * 1024
+_MOST_EVENTS = 128 << 20
+_PAGE_KB = os.sysconf("SC_PAGE_SIZE") // 1024
+
+
+class Output:
+    """The start and the end of a stream."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._kept = bytearray()
+
+    def add(self, data: bytes) -> None:
+        self.size += len(data)
+        self._kept += data
+        del self._kept[_HEAD:-_TAIL]
+
+    def __bytes__(self) -> bytes:
+        dropped = self.size - len(self._kept)
+        gap = b"\n[%d bytes left out]\n" % dropped if dropped else b""
+        return bytes(self._kept[:_HEAD] + gap + self._kept[_HEAD:])
+
+
+class Watch:
+    def __init__(self, request: Header, isolation: Isolation) -> None:
+        self.output = Output()
+        self.events = bytearray()
+        self.exit_code: int | None = None
+        self.limit = ""
+
+        self._limits = request["limits"]
+        self._token = request["token"].encode()
+        self._isolation = isolation
+        self._unfinished_line = bytearray()
+        self._event_bytes = 0
+        self._started = time.monotonic()
+        self._allowed_until = float("inf")
+        self._peak_kb = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def follow(self, child: int, output: int, events: int, host: int) -> None:
+        """Return once the run is over and all of its processes are gone."""
+        readers: Readers = {output: self.output.add, events: self._add_events}
+        try:
+            self._wait(child, readers, host)
+        finally:
+            self._end_everything(child)
+        for handle, add in readers.items():
+            os.set_blocking(handle, False)
+            with contextlib.suppress(BlockingIOError):
+                while data := os.read(handle, 1 << 16):
+                    add(data)
+        self.limit = self.limit or self._size_limit()
+
+    def _wait(self, child: int, readers: Readers, host: int) -> None:
+        woken, wake = os.pipe2(os.O_NONBLOCK)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        poll = select.poll()
+        for handle in (*readers, woken, host):
+            poll.register(handle, select.POLLIN)
+        next_census = _TICK
+        self._reap(child, os.WNOHANG)
+        while self.exit_code is None and not self.limit:
+            for handle, _ in poll.poll(_TICK * 1000):
+                if handle == host:
+                    raise EOFError  # The host sends nothing during a run, so it has gone.
+                data = os.read(handle, 1 << 16)
+                if handle == woken:
+                    self._reap(child, os.WNOHANG)
+                elif data:
+                    readers[handle](data)
+                else:
+                    poll.unregister(handle)
+            if self.exit_code is None:
+                self.limit = self._size_limit() or self._time_limit()
+                if not self.limit and self.seconds >= next_census:
+                    self.limit = self._census()
+                    next_census = self.seconds + _TICK
+
+    def _add_events(self, data: bytes) -> None:
+        self._event_bytes += len(data)
+        whole, newline, rest = data.rpartition(b"\n")
+        if newline:
+            for line in (bytes(self._unfinished_line) + whole).split(b"\n"):
+                self._add_event(line)
+            self._unfinished_line.clear()
+        self._unfinished_line += rest
+
+    def _add_event(self, line: bytes) -> None:
+        if line.startswith(self._token):
+            with contextlib.suppress(ValueError):
+                _, allow, event = line.split(b" ", 2)
+                if allow != b"-":
+                    self._allowed_until = self.seconds + float(allow)
+                self.events += event + b"\n"
+
+    def _size_limit(self) -> str:
+        if self.output.size > self._limits["output_mb"] << 20 or self._event_bytes > _MOST_EVENTS:
+            return "output_mb"
+        return "memory_mb" if self._peak_kb > self._limits["memory_mb"] * 1024 else ""
+
+    def _time_limit(self) -> str:
+        if self.seconds > self._allowed_until:
+            return "test_seconds"
+        return "run_seconds" if self.seconds > self._limits["run_seconds"] else ""
+
+    def _census(self) -> str:
+        """Without a cgroup, adding up is the only way to hold a whole tree to a limit."""
+        ours = {"1", str(os.getpid())}
+        pids = [name for name in os.listdir("/proc") if name.isdigit() and name not in ours]
+        if len(pids) > self._limits["processes"]:
+            return "processes"
+        most_kb = self._limits["memory_mb"] * 1024
+        if sum(map(_resident_kb, pids)) <= most_kb:
+            return ""
+        with self._isolation.as_task():  # Dearer, but a page that forks share counts once.
+            return "memory_mb" if sum(map(_proportional_kb, pids)) > most_kb else ""
+
+    def _reap(self, child: int, options: int) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                pid, status, usage = os.wait4(-1, options)
+                if not pid:
+                    return
+                self._peak_kb = max(self._peak_kb, usage.ru_maxrss)
+                if pid == child:
+                    signalled = os.WIFSIGNALED(status)
+                    self.exit_code = -os.WTERMSIG(status) if signalled else os.WEXITSTATUS(status)
+
+    def _end_everything(self, child: int) -> None:
+        # In our pid namespace this reaches the run's processes and no others.
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGKILL)
+        self._reap(child, 0)
+
+
+def _resident_kb(pid: str) -> int:
+    try:
+        with open(f"/proc/{pid}/statm", "rb", buffering=0) as file:
+            return int(file.read(256).split()[1]) * _PAGE_KB
+    except (OSError, IndexError):
+        return 0
+
+
+def _proportional_kb(pid: str) -> int:
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/smaps_rollup", "rb") as file:
+        for line in file:
+            if line.startswith(b"Pss:"):
+                return int(line.split()[1])
+    return _resident_kb(pid)

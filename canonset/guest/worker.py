@@ -1,0 +1,72 @@
+"""The long-lived process of a sandbox. It warms up once, then forks for each request.
+
+It never reads a request itself, so no run finds a trace of another in the memory it inherits.
+It ends when its input closes, and as process 1 it takes every other process with it.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from . import drivers, monitor
+from .isolation import Isolation
+from .wire import Header
+
+
+def main(settings: Header) -> NoReturn:
+    if os.getpid() != 1:
+        sys.exit("the worker must be process 1 of a pid namespace of its own")
+    requests, replies = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    os.umask(0o022)
+    os.environ.clear()
+    os.environ.update(settings["variables"])
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    # Collecting would only slow the imports down, and dirty the pages that forks can share.
+    gc.disable()
+    isolation = _isolation(settings)
+    if settings["warm"]:
+        drivers.warm_up(settings["warm"])
+    gc.freeze()
+    gc.enable()
+
+    while True:
+        child = os.fork()
+        if not child:
+            _serve(requests, replies, isolation)
+        if os.waitpid(child, 0)[1]:
+            os._exit(0)
+
+
+def _isolation(settings: Header) -> Isolation:
+    if settings["isolation"] == "container":
+        from .container import Container
+
+        return Container()
+    from .namespaces import Namespaces
+
+    return Namespaces(settings["online"], settings["toolchain"])
+
+
+def _serve(requests: int, replies: int, isolation: Isolation) -> NoReturn:
+    again = False
+    try:
+        isolation.enter()
+        again = monitor.attend(open(requests, "rb", closefd=False), replies, isolation)  # noqa: SIM115
+    except (EOFError, BrokenPipeError):
+        pass
+    except Exception as error:
+        print(error if isinstance(error, OSError) else repr(error), file=sys.stderr, flush=True)
+    finally:
+        os._exit(0 if again else 1)
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.argv[1]))

@@ -1,0 +1,73 @@
+"""What this machine can do, and how to get the rest. It builds nothing."""
+
+import shutil
+from collections.abc import Callable
+
+from canonset.environments import cache, toolchains
+from canonset.environments.base import Needs
+from canonset.environments.lab import Lab
+from canonset.errors import MachineError
+from canonset.model.base import Frozen
+
+
+class Symptom(Frozen):
+    name: str
+    works: bool
+    message: str
+
+
+def doctor() -> list[Symptom]:
+    """The last one says whether any sandbox works."""
+    with Lab(jobs=1, sandbox="auto") as auto, Lab(jobs=1, sandbox="native") as native:
+        return [
+            _try("native sandbox", lambda: native.sandbox() and "user namespaces work"),
+            _try("native: Python", _pythons),
+            _try("native: Node", lambda: f"Node {toolchains.find_node().version}"),
+            _try("native: TypeScript", _npm),
+            _try("docker sandbox", lambda: _docker(auto)),
+            _try("cache", _cache),
+            _try("auto", lambda: f"picks {auto.sandbox()}"),
+        ]
+
+
+def _try(name: str, look: Callable[[], str]) -> Symptom:
+    try:
+        return Symptom(name=name, works=True, message=look())
+    except MachineError as error:
+        return Symptom(name=name, works=False, message=str(error))
+
+
+def _pythons() -> str:
+    versions = []
+    for minor in range(8, 17):
+        try:
+            versions.append(toolchains.find_python(f"3.{minor}").version)
+        except MachineError:
+            continue
+    return f"{', '.join(versions)}; `uv python install VERSION` adds another"
+
+
+def _npm() -> str:
+    if not shutil.which("npm"):
+        raise MachineError("`npm` is not on PATH. Install it, or use --sandbox docker")
+    return "npm fetches esbuild on first use"
+
+
+def _docker(lab: Lab) -> str:
+    from canonset.environments.images import tag_of
+    from canonset.sandbox.docker import engine_errors
+
+    engine = lab.engine()
+    with engine_errors("be reached"):
+        info = engine.info()
+        tags = [tag_of(Needs("python")), tag_of(Needs("node"))]
+        images = [f"{t} {'is built' if engine.images(t) else 'builds on first use'}" for t in tags]
+    if info.get("OSType") != "linux":
+        raise MachineError("the engine runs Windows containers. Switch it to Linux containers")
+    runtimes = ", ".join(sorted(info.get("Runtimes") or ()))
+    return "\n".join([f"engine {info['ServerVersion']}, with the runtimes {runtimes}", *images])
+
+
+def _cache() -> str:
+    with cache.building(cache.folder("doctor")):
+        return str(cache.folder())

@@ -1,0 +1,139 @@
+"""Proving tasks, and turning each proof into a row."""
+
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from canonset import batch
+from canonset.environments.lab import Lab
+from canonset.errors import MachineError
+from canonset.kinds import Origin, Proof, Task
+from canonset.model import stored, tree
+from canonset.model.row import Finding, Row, TestResult, verdict_of
+from canonset.record import Record, Records
+from canonset.sources import Selection, gone
+
+_MOST_CARRIED_BYTES = 256 * 1024
+
+
+class Verified(NamedTuple):
+    row: Row
+    origin: Origin
+    recordable: bool
+    ran: bool = True
+
+
+class Recording(NamedTuple):
+    write: bool = True
+    only_changed: bool = False
+    refresh: bool = False
+    prune: bool = False
+
+
+def verify_and_record(
+    selection: Selection, records: Records, lab: Lab, how: Recording
+) -> Generator[Verified, None, None]:
+    """Rows that were finished are saved however this ends."""
+    # A record that cannot be read stops the command now, not after hours of work.
+    uses_record = how.write or how.only_changed
+    seen: dict[Record, set[str]] = {records.of(h): set() for h in selection.homes if uses_record}
+    drop: dict[Record, list[str]] = {}
+
+    def recorded(task: Task) -> Row | None:
+        record = records.of(task.home)
+        entry = record.entries.get(task.id) if task.recordable else None
+        return record.get(task.id) if entry and entry.digest == task.digest else None
+
+    try:
+        for result in verify(selection, lab, recorded if how.only_changed else lambda _: None):
+            if how.write:
+                record = records.of(result.origin.task_set.folder)
+                seen[record].add(result.row.id)
+                if result.recordable:
+                    record.add(result.row)
+            yield result
+        if how.prune:
+            drop = {r: gone(r, seen[r]) for r in map(records.of, selection.sets)}
+    finally:
+        for record in seen:
+            record.save(how.refresh, drop.get(record, ()))
+
+
+def verify(
+    tasks: Iterable[Task], lab: Lab, recorded: Callable[[Task], Row | None] = lambda _: None
+) -> Iterator[Verified]:
+    """A row for each task, in order. A task for which `recorded` has one is not run."""
+
+    def work(group: list[tuple[Task, Row | None]]) -> list[Verified]:
+        fresh = iter(rows_of([task for task, row in group if not row], lab))
+        return [
+            Verified(row or next(fresh), task.origin, task.recordable and not row, ran=not row)
+            for task, row in group
+        ]
+
+    groups = ([(task, recorded(task)) for task in group] for group in _batches(tasks))
+    for results in batch.in_order(work, groups, lab.jobs):
+        yield from results
+
+
+def rows_of(tasks: Sequence[Task], lab: Lab) -> list[Row]:
+    """For tasks of one kind."""
+    structures = [task.lint() for task in tasks]
+    sound = [
+        task for task, found in zip(tasks, structures, strict=True) if verdict_of(found) == "valid"
+    ]
+    try:
+        proofs = type(sound[0]).prove_all(sound, lab) if sound else []
+    except MachineError as error:
+        proofs = [Proof.impossible(error)] * len(sound)
+    proof_of = dict(zip(sound, proofs, strict=True))
+    return [
+        _row(task, found, proof_of.get(task) or Proof())
+        for task, found in zip(tasks, structures, strict=True)
+    ]
+
+
+def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    group: list[Task] = []
+    for task in tasks:
+        if group and type(task) is not type(group[0]):
+            yield group
+            group = []
+        group.append(task)
+        if len(group) >= task.batch_size:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _row(task: Task, structure: list[Finding], proof: Proof) -> Row:
+    findings, matrix = [*structure, *proof.findings], proof.matrix
+    tests = [
+        TestResult(
+            id=line.test,
+            start=line.start.status,
+            reference=[outcome.status for outcome in line.reference],
+            cause=line.start.cause,
+            message=line.start.message,
+        )
+        for line in (matrix.lines if matrix else ())
+    ]
+    return Row(
+        id=task.id,
+        kind=task.kind,
+        title=task.title,
+        digest=task.digest,
+        verdict=verdict_of(findings),
+        findings=findings,
+        fail_to_pass=matrix.fail_to_pass if matrix else [],
+        pass_to_pass=matrix.pass_to_pass if matrix else [],
+        tests=tests,
+        runs=list(proof.logs),
+        environment=proof.environment,
+        checked_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        statement=task.statement,
+        metadata=task.metadata,
+        default_limits=task.default_limits,
+        files=stored.store(task.files) if tree.size(task.files) < _MOST_CARRIED_BYTES else [],
+    )

@@ -1,0 +1,47 @@
+"""The kinds of task. Each knows how to read itself, check its structure and run a candidate."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from canonset.errors import MalformedError
+from canonset.kinds import folder
+from canonset.kinds.base import Origin, Proof, Task, Unreadable
+from canonset.kinds.repo import RepoTask
+from canonset.model import stored
+from canonset.model.config import read_toml
+from canonset.model.row import Row
+from canonset.model.tree import Tree
+
+__all__ = ["Origin", "Proof", "Task", "Unreadable", "from_folder", "from_row"]
+
+_FOLDER_KINDS: dict[str, type[folder.FolderTask]] = {"repo": RepoTask}
+
+
+def from_folder(path: Path, origin: Origin) -> Task:
+    return _from_files(folder.id_of(path), origin, lambda parts: folder.read(path, parts))
+
+
+def from_row(row: Row, origin: Origin) -> Task:
+    """The task whose files a row carries."""
+
+    def read(parts: folder.Parts) -> Tree:
+        return folder.checked(stored.restore(row.files), parts)
+
+    return _from_files(row.id, origin, read)
+
+
+def _from_files(name: str, origin: Origin, read: Callable[[folder.Parts], Tree]) -> Task:
+    try:
+        kind = _kind_of(read(lambda part: part == "task.toml"))
+        return kind(name, read(kind.has_part), origin)
+    except MalformedError as error:
+        return Unreadable(name, origin, str(error))
+
+
+def _kind_of(files: Tree) -> type[folder.FolderTask]:
+    """A task.toml that does not say is a repo task's, which then reports what is wrong with it."""
+    try:
+        name = read_toml(files["task.toml"].data).get("kind", "repo")
+    except (KeyError, MalformedError):
+        return RepoTask
+    return _FOLDER_KINDS.get(str(name), RepoTask)

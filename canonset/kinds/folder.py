@@ -1,0 +1,167 @@
+"""Tasks that are folders: reading one from disk, and what all such kinds share."""
+
+import functools
+import json
+import os
+import stat
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from canonset.errors import MalformedError
+from canonset.kinds.base import Origin, Task
+from canonset.model import text, tree
+from canonset.model.config import read_toml
+from canonset.model.tree import File, Tree
+
+Parts = Callable[[str], bool]  # picks names at the top of a task's folder
+
+# Tools leave these behind. They are neither hashed nor run.
+_RESIDUE = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store", "Thumbs.db"}
+)
+_PROSE = ("task.toml", "statement.md")
+_MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 2 << 30, 500_000, 100
+
+
+class FolderTask(Task):
+    def __init__(self, name: str, files: Tree, origin: Origin) -> None:
+        super().__init__(name, origin)
+        self._files = files
+
+    @staticmethod
+    @abstractmethod
+    def has_part(name: str) -> bool:
+        """Whether this name, at the top of the folder, is part of the task."""
+
+    @property
+    def files(self) -> Tree:
+        return self._files
+
+    @property
+    def title(self) -> str:
+        title = self._lenient_toml.get("title")
+        return title if isinstance(title, str) else ""
+
+    @property
+    def statement(self) -> str:
+        return self._lenient_text("statement.md")
+
+    @functools.cached_property
+    def digest(self) -> str:
+        hashed = {path: file for path, file in self._files.items() if path != "notes.md"}
+        for path in _PROSE:  # How an editor saved these changes nothing.
+            if prose := self._lenient_text(path):
+                hashed[path] = File(prose.encode())
+        if inherited := self._inherited_limits():
+            hashed["/limits"] = File(json.dumps(inherited, sort_keys=True).encode())
+        return tree.digest(hashed)
+
+    def _inherited_limits(self) -> dict[str, float]:
+        unusual = self.default_limits.unusual()
+        own = self._lenient_toml.get("limits") if unusual else None
+        return {k: v for k, v in unusual.items() if not isinstance(own, dict) or k not in own}
+
+    def _lenient_text(self, path: str) -> str:
+        """Empty if it cannot be read: `lint` says why."""
+        try:
+            return text.decode(self._files[path].data)
+        except (KeyError, MalformedError):
+            return ""
+
+    @functools.cached_property
+    def _lenient_toml(self) -> dict[str, Any]:
+        try:
+            return read_toml(self._lenient_text("task.toml").encode())
+        except MalformedError:
+            return {}
+
+
+def id_of(folder: Path) -> str:
+    return os.path.basename(os.path.abspath(folder))
+
+
+def checked(files: Tree, parts: Parts) -> Tree:
+    """The wanted parts of a tree that came from outside, if each is whole in itself."""
+    files = {path: file for path, file in files.items() if parts(path.partition("/")[0])}
+    tree.check_shape(files)
+    for path in (path for path, file in files.items() if file.mode == "link"):
+        if "/" not in path:
+            raise MalformedError(f"{path} is a link; put a copy of its target there instead")
+    for part in {path.partition("/")[0] for path, file in files.items() if file.mode == "link"}:
+        tree.check_shape(tree.subtree(files, part), prefix=f"{part}/")
+    return files
+
+
+def read(folder: Path, parts: Parts) -> Tree:
+    reader = _Reader(os.fspath(folder))
+    try:
+        for entry in _entries(reader.root):
+            if parts(entry.name):
+                reader.add(entry, entry.name, entry.name)
+            elif entry.is_symlink():
+                reader.inside(entry.path, entry.name)
+    except OSError as error:
+        name = os.path.relpath(error.filename or folder, folder)
+        raise MalformedError(f"{name} cannot be read: {error.strerror}") from None
+    return checked(reader.files, parts) if reader.has_links else reader.files
+
+
+def _entries(folder: str) -> Iterator["os.DirEntry[str]"]:
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if entry.name not in _RESIDUE]
+    yield from sorted(entries, key=lambda entry: entry.name)
+
+
+class _Reader:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.files: dict[str, File] = {}
+        self.has_links = False
+        self._size = 0
+
+    def add(self, entry: "os.DirEntry[str]", name: str, lies_at: str) -> None:
+        """Read `entry` as `name`. Beneath a link that was followed, `lies_at` is another path."""
+        if not entry.is_symlink():
+            self._add(entry.path, entry.is_dir(), name, lies_at)
+            return
+        target, link = self.inside(entry.path, name), os.readlink(entry.path)
+        part, _, below = name.partition("/")
+        reaches = os.path.normpath(os.path.join(os.path.dirname(below), link))
+        stays = not os.path.isabs(link) and reaches.split(os.sep)[0] != ".."
+        if below and name == lies_at and stays and target.partition("/")[0] == part:
+            tree.check_path(name)
+            self.files[name], self.has_links = File(os.fsencode(link), "link"), True
+        elif part == "start" and target.startswith(("hidden", "reference", "solutions", "notes")):
+            raise MalformedError(f"{name} is a link to {target}, which would give the answer away")
+        else:  # Only its own part reaches a sandbox, so a link to elsewhere becomes a copy.
+            self._add(entry.path, entry.is_dir(), name, target)
+
+    def inside(self, link: str, name: str) -> str:
+        """Where in the task a link leads."""
+        root, target = Path(os.path.realpath(self.root)), Path(os.path.realpath(link))
+        if not target.is_relative_to(root) or target == root:
+            raise MalformedError(f"{name} is a link that leaves the task; put a copy there instead")
+        return target.relative_to(root).as_posix()
+
+    def _add(self, path: str, is_folder: bool, name: str, lies_at: str) -> None:
+        if is_folder:
+            if name.count("/") > _MOST_DEPTH:
+                raise MalformedError(f"{name[:60]}... lies too deep; do its links form a loop?")
+            for entry in _entries(path):
+                self.add(entry, f"{name}/{entry.name}", f"{lies_at}/{entry.name}")
+            return
+        tree.check_path(name)
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise MalformedError(f"{name} is not a file, a folder or a link; remove it")
+        self._size += status.st_size
+        if self._size > _MOST_BYTES or len(self.files) >= _MOST_FILES:
+            most = f"{_MOST_BYTES >> 30} GiB or {_MOST_FILES:,} files"
+            raise MalformedError(
+                f"{name} takes the task past {most}; leave out what tests don't need"
+            )
+        with open(path, "rb", buffering=0) as file:
+            data = file.readall()
+        self.files[name] = File(data, "executable" if status.st_mode & stat.S_IXUSR else "file")

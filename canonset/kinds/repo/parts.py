@@ -1,0 +1,160 @@
+"""A repo task taken apart into candidates, with what is wrong with its structure."""
+
+import functools
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from canonset import patches
+from canonset.environments.base import Needs
+from canonset.errors import MalformedError
+from canonset.kinds.repo.spec import RepoSpec
+from canonset.model import text, tree
+from canonset.model.config import Limits, read_toml, validate
+from canonset.model.row import Finding, finding
+from canonset.model.run import Role, Run
+from canonset.model.tree import Tree
+from canonset.runners import RUNNERS, Runner, Suite
+from canonset.runners.node import has_typescript
+from canonset.sandbox.base import SEEDS, Layer
+from canonset.sandbox.bench import Bench
+
+_REQUIRED = {
+    "task.toml": "It needs a title and a runner; `canonset new` writes an example",
+    "statement.md": "It says what the agent is told",
+    "start": "It holds the starting code, or at least a .gitkeep",
+    "hidden": "It holds the hidden tests, at the paths they have in the tree",
+}
+_SOLUTIONS: dict[str, Role] = {"solutions/accepted": "accepted", "solutions/rejected": "rejected"}
+
+
+class Candidate(NamedTuple):
+    role: Role
+    name: str
+    files: Tree  # without the hidden tests
+
+
+@dataclass(frozen=True)
+class Parts:
+    spec: RepoSpec
+    suite: Suite
+    hidden: Tree
+    start: Candidate
+    reference: Candidate
+    solutions: list[Candidate]
+
+    @property
+    def runner(self) -> Runner:
+        return RUNNERS[self.spec.runner]
+
+    @property
+    def needs(self) -> Needs:
+        wanted = self.spec.environment
+        if self.runner.runtime == "python":
+            return Needs("python", wanted.python, tuple(wanted.packages))
+        trees = [self.hidden, *(c.files for c in (self.start, self.reference, *self.solutions))]
+        return Needs("node", "", tuple(wanted.packages), any(map(has_typescript, trees)))
+
+    @functools.cached_property
+    def layer(self) -> Layer:
+        return Layer(os.urandom(8).hex(), self.start.files)
+
+    def run(self, candidate: Candidate, attempt: int, bench: Bench) -> Run:
+        files = tree.overlay(candidate.files, self.hidden)
+        return self.runner.run(files, self.suite, bench, SEEDS[attempt], self.layer)
+
+
+def examine(files: Tree, default_limits: Limits) -> tuple[Parts | None, list[Finding]]:
+    findings = [finding("malformed", problem) for problem in _layout_problems(files)]
+    try:
+        spec = validate(RepoSpec, read_toml(files["task.toml"].data))
+    except MalformedError as error:
+        return None, [finding("malformed", f"task.toml: {error}"), *findings]
+    except KeyError:
+        return None, findings
+    if findings:
+        return None, findings
+
+    start, hidden = (
+        Candidate("start", "start/", tree.subtree(files, "start")),
+        tree.subtree(files, "hidden"),
+    )
+    if "reference.patch" in files:
+        reference = _patched("reference", "reference.patch", files, start, findings)
+    else:
+        laid_over = tree.overlay(start.files, tree.subtree(files, "reference"))
+        reference = Candidate("reference", "reference/", laid_over)
+    solutions = [
+        _patched(role, path, files, start, findings)
+        for path in sorted(files)
+        if (role := _SOLUTIONS.get(path.rpartition("/")[0])) and path.endswith(".patch")
+    ]
+    if not reference:
+        return None, findings
+    limits = spec.limits.over(default_limits)
+    suite = Suite(limits, spec.tests, list(spec.ignore), spec.environment.pythonpath)
+    parts = Parts(spec, suite, hidden, start, reference, [s for s in solutions if s])
+    findings += [finding("malformed", problem) for problem in _tree_problems(parts)]
+    return parts, [*findings, *_protected(parts)]
+
+
+def _layout_problems(files: Tree) -> Iterator[str]:
+    folders = {path.partition("/")[0] for path in files if "/" in path}
+    for name, purpose in _REQUIRED.items():
+        if name not in (files if "." in name else folders):
+            yield f"{name}{'' if '.' in name else '/'} is missing or empty. {purpose}"
+    if "reference.patch" in files and "reference" in folders:
+        yield "there is both a reference.patch and a reference/. Keep one"
+    elif "reference.patch" not in files and "reference" not in folders:
+        yield "reference.patch is missing. Add that, or whole files in reference/"
+    try:
+        if "statement.md" in files and not text.decode(files["statement.md"].data).strip():
+            yield f"statement.md is empty. {_REQUIRED['statement.md']}"
+    except MalformedError as error:
+        yield f"statement.md: {error}"
+    for path in tree.subtree(files, "solutions"):
+        folder, _, name = f"solutions/{path}".rpartition("/")
+        is_patch = folder in _SOLUTIONS and name.endswith(".patch")
+        if not is_patch and not name.startswith(".") and not name.endswith(".md"):
+            yield f"{folder}/{name} would never run. Only accepted/*.patch and rejected/*.patch do"
+
+
+def _patched(
+    role: Role, path: str, files: Tree, start: Candidate, findings: list[Finding]
+) -> Candidate | None:
+    try:
+        patched = patches.apply(files[path].data, start.files)
+    except patches.PatchError as error:
+        cure = "Write it again with `git diff`, against start/"
+        findings.append(finding("patch-failed", f"{path} does not apply: {error}\n{cure}"))
+        return None
+    if patched.repairs:
+        findings.append(finding("patch-repaired", f"{path}: {'; '.join(patched.repairs)}"))
+    return Candidate(role, path, patched.tree)
+
+
+def _tree_problems(parts: Parts) -> Iterator[str]:
+    wanted = parts.spec.environment
+    if parts.runner.runtime != "python" and (wanted.python or wanted.pythonpath):
+        yield f'task.toml: the runner "{parts.spec.runner}" has no use for python or pythonpath'
+    whole = tree.overlay(parts.reference.files, parts.hidden)
+    for key, places in (("tests", parts.suite.places), ("pythonpath", wanted.pythonpath)):
+        for place in places:
+            if not tree.holds(whole, place):
+                known = {*whole, *(parent for path in whole for parent in tree.parents(path))}
+                hint = text.suggestion(place, known)
+                yield f'task.toml: {key} names "{place}", which is not in the tree{hint}'
+
+
+def _protected(parts: Parts) -> Iterator[Finding]:
+    """A reference that edits tests may be passing its own exam."""
+    start, reference = parts.start.files, parts.reference
+    for path in tree.changed(start, reference.files):
+        if path in parts.hidden:
+            why = "hidden/ replaces it, so the change has no effect"
+        elif parts.runner.is_test_file(path):
+            why = "no answer can be expected to do the same. Move the test to hidden/"
+        else:
+            continue
+        yield finding("protected-path", f"{reference.name} changes {path}, but {why}")

@@ -1,0 +1,65 @@
+"""A repo task's proof."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from canonset import rules
+from canonset.kinds.base import Proof, log
+from canonset.kinds.folder import FolderTask
+from canonset.model import tree
+from canonset.model.matrix import Matrix
+from canonset.model.row import Finding, Metadata
+from canonset.model.tree import Tree
+
+if TYPE_CHECKING:
+    from canonset.environments.lab import Lab
+    from canonset.kinds.repo.parts import Parts
+
+_PARTS = frozenset(
+    "task.toml statement.md notes.md start reference reference.patch hidden solutions".split()  # noqa: SIM905
+)
+
+
+class RepoTask(FolderTask):
+    kind = "repo"
+
+    @staticmethod
+    def has_part(name: str) -> bool:
+        return name in _PARTS
+
+    @property
+    def metadata(self) -> Metadata:
+        given = {key: self._lenient_toml.get(key) for key in Metadata.model_fields}
+        return Metadata(**{key: value for key, value in given.items() if isinstance(value, str)})
+
+    @property
+    def starting_files(self) -> Tree:
+        return tree.subtree(self.files, "start")
+
+    def lint(self) -> list[Finding]:
+        return self._examined[1]
+
+    def prove(self, lab: "Lab") -> Proof:
+        parts = self._examined[0]
+        assert parts, "a malformed task is never run"
+        bench = lab.bench(parts.needs, self.origin.task_set.settings.sandbox)
+        # The two seeds come first, so that their workers warm up side by side.
+        plan = [(parts.start, 0), (parts.reference, 1), (parts.reference, 0)]
+        plan += [(solution, 0) for solution in parts.solutions]
+        start, second, first, *others = lab.map(lambda step: parts.run(*step, bench), plan)
+
+        matrix = Matrix.of(start, [first, second])
+        findings = rules.judge(matrix)
+        logs = [log("start", start), log("reference", first), log("reference", second)]
+        is_sound = not rules.has_errors(findings)
+        for solution, run in zip(parts.solutions, others, strict=True):
+            logs.append(log(solution.role, run, solution.name))
+            if is_sound:
+                findings += rules.judge_solution(solution.role, solution.name, matrix, run)
+        return Proof(findings, matrix, logs, bench.as_used(parts.suite.limits))
+
+    @functools.cached_property
+    def _examined(self) -> "tuple[Parts | None, list[Finding]]":
+        from canonset.kinds.repo.parts import examine  # `check` needs none of this.
+
+        return examine(self.files, self.default_limits)

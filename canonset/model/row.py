@@ -1,0 +1,123 @@
+"""A row of the record. docs/record.schema.json is generated from these types."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from canonset.model import text
+from canonset.model.base import Frozen
+from canonset.model.config import Limits
+from canonset.model.run import Cause, Role, Status
+
+SCHEMA = 1
+
+Verdict = Literal["valid", "invalid", "error"]
+
+MACHINE_FAULT = "machine-fault"
+WARNINGS = frozenset({"test-skipped", "patch-repaired", "protected-path"})
+
+
+class Finding(Frozen):
+    """Something wrong with a task. Any error makes it invalid; a warning does not."""
+
+    code: str
+    level: Literal["error", "warning"]
+    message: str
+
+
+def finding(code: str, message: str) -> Finding:
+    level: Literal["error", "warning"] = "warning" if code in WARNINGS else "error"
+    return Finding(code=code, level=level, message=text.encodable(message))
+
+
+def verdict_of(findings: Iterable[Finding]) -> Verdict:
+    errors = {found.code for found in findings if found.level == "error"}
+    return "error" if MACHINE_FAULT in errors else "invalid" if errors else "valid"
+
+
+class TestResult(Frozen):
+    """One line of the matrix."""
+
+    __test__ = False
+
+    id: str
+    start: Status
+    reference: list[Status]
+    cause: Cause = Field(default="", description="Why it fails on start.")
+    message: str = Field(default="", description="The first line of that failure.")
+
+
+class RunLog(Frozen):
+    """One run of one candidate."""
+
+    role: Role
+    name: str = Field(default="", description="The file of an accepted or rejected solution.")
+    exit_code: int = Field(description="Negative for a signal.")
+    seconds: float
+    output: str = Field(description="The start and the end of stdout and stderr together.")
+
+
+class Environment(Frozen):
+    """Where the runs took place. Empty if nothing ran."""
+
+    sandbox: str = ""
+    image: str = ""
+    image_id: str = ""
+    runtime: str = ""
+    packages: list[str] = []
+    network: str = Field(
+        default="", description='"loopback" once every run has confirmed it from inside.'
+    )
+    limits: Limits = Field(default_factory=Limits)
+
+
+class Metadata(Frozen):
+    runner: str = ""
+    difficulty: str = ""
+    category: str = ""
+
+
+class StoredFile(Frozen):
+    """A file of the task's folder."""
+
+    path: str
+    encoding: Literal["utf-8", "base64", "link"]
+    content: str
+    executable: bool = False
+
+
+class Row(Frozen):
+    """One task's proof. Every field is always present and never null, so columns keep one type."""
+
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    id: str
+    kind: str
+    title: str
+    digest: str
+    verdict: Verdict
+    findings: list[Finding]
+    fail_to_pass: list[str]
+    pass_to_pass: list[str]
+    tests: list[TestResult]
+    runs: list[RunLog]
+    environment: Environment
+    checked_at: str
+    statement: str = ""
+    metadata: Metadata = Field(default_factory=Metadata)
+    default_limits: Limits = Field(
+        default_factory=Limits, description="The set's limits, which the task's own override."
+    )
+    files: list[StoredFile] = Field(
+        default=[], description="Empty in the record for a task over 256 KiB."
+    )
+
+    def to_json(self) -> str:
+        """The row as one line, whatever a reader takes for the end of a line."""
+        line = self.model_dump_json()
+        if not line.isascii():
+            for separator in "\x85\u2028\u2029":
+                line = line.replace(separator, f"\\u{ord(separator):04x}")
+        return line

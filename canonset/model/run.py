@@ -1,0 +1,46 @@
+"""What running one candidate yields: named outcomes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from canonset.guest.selection import within
+
+Status = Literal["pass", "fail", "error", "timeout", "skip", "missing"]
+Cause = Literal["", "assertion", "exception", "import", "timeout", "exit", "limit"]
+Role = Literal["start", "reference", "accepted", "rejected"]
+
+FAILING: frozenset[Status] = frozenset({"fail", "error", "timeout"})
+
+
+class Outcome(NamedTuple):
+    status: Status
+    cause: Cause = ""
+    message: str = ""
+    limit: str = ""  # the key under [limits] that it ran into
+
+
+MISSING = Outcome("missing")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    tests: Mapping[str, Outcome]
+    # Files, folders and suites that failed or were skipped as a whole. "" is the whole run.
+    scopes: Mapping[str, Outcome] = field(default_factory=dict)
+    incomplete: str = ""  # why its results cannot be trusted to be all there are
+    limit: str = ""  # the limit that cut it short
+    exit_code: int = 0
+    seconds: float = 0.0
+    output: str = ""
+
+    def outcome(self, test: str) -> Outcome:
+        """A test that was not reported shares the fate of the smallest scope that holds it."""
+        if outcome := self.tests.get(test):
+            return outcome
+        holders = [scope for scope in self.scopes if within(test, scope)]
+        return self.scopes[max(holders, key=len)] if holders else MISSING
+
+    @property
+    def broken(self) -> dict[str, Outcome]:
+        return {scope: fate for scope, fate in self.scopes.items() if fate.status in FAILING}

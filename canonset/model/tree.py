@@ -1,0 +1,114 @@
+"""A tree of files, held in memory so that what is hashed is what runs."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from canonset.errors import MalformedError
+
+Mode = Literal["file", "executable", "link"]
+
+_MOST_LINK_HOPS = 40
+_LONGEST_NAME, _LONGEST_PATH = 255, 3000
+
+
+class File(NamedTuple):
+    data: bytes  # for a link, its target
+    mode: Mode = "file"
+
+
+Tree = Mapping[str, File]  # by relative path, with forward slashes
+
+
+def subtree(tree: Tree, folder: str) -> Tree:
+    prefix = f"{folder}/"
+    return {path[len(prefix) :]: file for path, file in tree.items() if path.startswith(prefix)}
+
+
+def parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def overlay(base: Tree, top: Tree) -> Tree:
+    """`top` laid over `base`. Where a file meets a folder, `top` wins."""
+    displaced = {parent for path in top for parent in parents(path)}
+    folders = tuple(f"{path}/" for path in top if path not in base)
+    kept = {
+        path: file
+        for path, file in base.items()
+        if path not in displaced and not path.startswith(folders)
+    }
+    return {**kept, **top}
+
+
+def changed(before: Tree, after: Tree) -> list[str]:
+    return sorted(p for p in before.keys() | after.keys() if before.get(p) != after.get(p))
+
+
+def holds(tree: Tree, path: str) -> bool:
+    """Whether `path` is a file or a folder of the tree."""
+    prefix = f"{path}/"
+    return path in tree or path == "." or any(name.startswith(prefix) for name in tree)
+
+
+def size(tree: Tree) -> int:
+    return sum(len(file.data) for file in tree.values())
+
+
+def digest(tree: Tree) -> str:
+    hasher = hashlib.sha256()
+    for path in sorted(tree):
+        data, mode = tree[path]
+        hasher.update(f"{path}\0{mode}\0{len(data)}\0".encode(errors="surrogatepass"))
+        hasher.update(data)
+    return f"sha256:{hasher.hexdigest()}"
+
+
+def check_path(path: str) -> None:
+    """Refuse a path that could leave its folder, here or on Windows."""
+    parts = path.replace("\\", "/").split("/")
+    if not {"", ".", ".."}.isdisjoint(parts) or path[1:2] == ":" or "\0" in path:
+        raise MalformedError(f"{path}: a path must be relative and stay inside its folder")
+    if ".git" in map(str.lower, parts):
+        raise MalformedError(f"{path}: a task holds no git data")
+    try:
+        lengths = [len(part.encode()) for part in parts]
+    except UnicodeEncodeError:
+        raise MalformedError(f"{path}: the name is not UTF-8; rename it") from None
+    if max(lengths) > _LONGEST_NAME or sum(lengths) + len(parts) > _LONGEST_PATH:
+        raise MalformedError(f"{path[:80]}...: the name is too long")
+
+
+def check_shape(tree: Tree, prefix: str = "") -> None:
+    """Refuse a tree that cannot be written, or that has a link to something outside it."""
+    folders = {path.rpartition("/")[0] for path in tree}
+    for folder in folders.union(*map(parents, folders)) & tree.keys():
+        raise MalformedError(f"{prefix}{folder} is both a file and a folder")
+    for path, file in tree.items():
+        if file.mode == "link" and _leaves(tree, path):
+            target = file.data.decode(errors="replace")
+            raise MalformedError(
+                f"{prefix}{path} is a link to {target!r}, outside its tree; "
+                "put a copy of the file there instead"
+            )
+
+
+def _leaves(tree: Tree, link: str) -> bool:
+    *here, name = link.split("/")
+    ahead, hops = [name], 0
+    while ahead and hops <= _MOST_LINK_HOPS:  # A loop leads nowhere, so it leaves nothing.
+        part = ahead.pop()
+        if part == "..":
+            if not here:
+                return True
+            here.pop()
+        elif (file := tree.get("/".join([*here, part]))) and file.mode == "link":
+            target = file.data.decode(errors="replace")
+            if target[:1] in ("", "/") or "\0" in target or len(file.data) > _LONGEST_PATH:
+                return True
+            ahead += reversed(target.split("/"))
+            hops += 1
+        elif part not in ("", "."):
+            here.append(part)
+    return False

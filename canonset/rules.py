@@ -1,0 +1,148 @@
+"""From runs to findings. Nothing here reads, writes or runs anything."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from canonset.model.matrix import Line, Matrix
+from canonset.model.row import Finding, finding
+from canonset.model.run import FAILING, Outcome, Role, Run
+from canonset.model.text import count
+
+_MOST_OF_A_CODE = 20
+_NEEDS_NETWORK = re.compile(
+    "ConnectionError|URLError|gaierror|Network is unreachable|name resolution"
+    "|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed"
+)
+
+
+def judge(matrix: Matrix) -> list[Finding]:
+    return _abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(found.level == "error" for found in findings)
+
+
+def shortfall(required: Iterable[str], run: Run) -> str:
+    """Why this run does not resolve the task. Empty if it does."""
+    unmet = [test for test in required if run.outcome(test).status != "pass"]
+    if unmet:
+        outcome = run.outcome(unmet[0])
+        more = f" (and {len(unmet) - 1} more)" if len(unmet) > 1 else ""
+        return f"{unmet[0]} gives {outcome.status}{_reason(outcome)}{more}"
+    for scope, outcome in run.broken.items():
+        return f"{scope or 'the run'} fails outside its tests{_reason(outcome)}"
+    return run.incomplete and f"the run {run.incomplete}"
+
+
+def judge_solution(role: Role, name: str, matrix: Matrix, run: Run) -> list[Finding]:
+    why = shortfall(matrix.fail_to_pass + matrix.pass_to_pass, run)
+    if role == "accepted" and why:
+        cure = "Make the tests accept it, or file it under rejected/"
+        return [finding("accepted-fails", f"{name} should pass, but {why}. {cure}")]
+    if role == "rejected" and not why:
+        cure = "Add a test that catches it, or file it under accepted/"
+        return [finding("rejected-passes", f"{name} should fail, but passes every test. {cure}")]
+    return []
+
+
+def _runs(matrix: Matrix) -> Iterator[Finding]:
+    named = [
+        ("the starting code", matrix.start),
+        *(("the reference", r) for r in matrix.references),
+    ]
+    for name, run in named:
+        if run.limit:
+            yield _over_limit(f"the run on {name}", run.limit)
+        if run.incomplete:
+            yield finding("run-incomplete", f"the run on {name} {run.incomplete}")
+
+
+def _scopes(matrix: Matrix) -> Iterator[Finding]:
+    """A file or suite may break on start: that is one way for its tests to fail."""
+    for run in matrix.references:
+        for scope, outcome in run.broken.items():
+            name, why = scope or "the test runner", _reason(outcome)
+            if outcome.limit:
+                yield _over_limit(f"{name}, on the reference,", outcome.limit)
+            if outcome.cause in ("exit", "timeout", "limit"):
+                yield finding("run-incomplete", f"{name} does not finish on the reference{why}")
+            elif all(scope in other.broken for other in matrix.references):
+                yield _reference_fails(name, outcome)
+            else:
+                yield finding("flaky", f"{name} fails on only one run of the reference{why}")
+        for scope, outcome in run.scopes.items():
+            if outcome.status == "skip":
+                yield _proves_nothing(scope, "is skipped on the reference")
+
+
+def _tests(matrix: Matrix) -> Iterator[Finding]:
+    cut_short = any(run.incomplete for run in (matrix.start, *matrix.references))
+    for line in matrix.lines:
+        statuses = {outcome.status for outcome in line.reference}
+        for outcome in line.reference:
+            if outcome.limit:
+                yield _over_limit(f"{line.test}, on the reference,", outcome.limit)
+        if statuses <= FAILING:
+            if any(line.test in run.tests for run in matrix.references):  # Else its scope is told.
+                yield _reference_fails(line.test, line.reference[0])
+        elif cut_short and "missing" in (*statuses, line.start.status):
+            continue
+        elif len(statuses) > 1:
+            yield _flaky(line)
+        elif statuses != {"pass"}:
+            state = "is skipped on" if statuses == {"skip"} else "is gone from"
+            yield _proves_nothing(line.test, f"{state} the reference")
+        elif line.start.status == "skip":
+            yield _proves_nothing(line.test, "is skipped on the starting code")
+
+
+def _proof(matrix: Matrix) -> Iterator[Finding]:
+    if not matrix.lines:
+        yield finding("no-tests", "no test ran. Check the tests' names, and `tests` and `ignore`")
+    elif not matrix.fail_to_pass:
+        yield finding(
+            "no-fail-to-pass",
+            "no test fails on the starting code and passes on the reference, "
+            "so the tests cannot tell a fix from none",
+        )
+
+
+def _reference_fails(name: str, outcome: Outcome) -> Finding:
+    message = f"{name} fails on the reference{_reason(outcome)}"
+    if _NEEDS_NETWORK.search(outcome.message):
+        message += "\nThe sandbox has no network. Use a local fake, or list the test under `ignore`"
+    return finding("reference-fails", message)
+
+
+def _flaky(line: Line) -> Finding:
+    statuses = [outcome.status for outcome in line.reference]
+    if "missing" in statuses:
+        why = ". Test ids must be the same in every run: no random values, addresses or set order"
+    else:
+        why = _reason(next((o for o in line.reference if o.status != "pass"), line.reference[0]))
+    return finding("flaky", f"{line.test} gives {', then '.join(statuses)} on the reference{why}")
+
+
+def _over_limit(who: str, limit: str) -> Finding:
+    return finding("limit-exceeded", f"{who} goes over {limit}. Use less, or raise it in [limits]")
+
+
+def _proves_nothing(name: str, state: str) -> Finding:
+    return finding("test-skipped", f"{name} {state}, so it proves nothing")
+
+
+def _reason(outcome: Outcome) -> str:
+    return f": {outcome.message}" if outcome.message else ""
+
+
+def _abridged(findings: list[Finding]) -> list[Finding]:
+    """Each finding once, and no flood of one code. The matrix has the rest."""
+    kept, seen = [], Counter[str]()
+    for found in dict.fromkeys(findings):
+        seen[found.code] += 1
+        if seen[found.code] <= _MOST_OF_A_CODE:
+            kept.append(found)
+    extra = {code: n - _MOST_OF_A_CODE for code, n in seen.items() if n > _MOST_OF_A_CODE}
+    return kept + [finding(code, f"and {count(n, 'other')} like it") for code, n in extra.items()]

@@ -1,0 +1,68 @@
+"""What all runners share: run the suite, and run the rest of it when a test ends its process."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Literal, NamedTuple
+
+from canonset.guest import selection
+from canonset.model.config import Limits
+from canonset.model.run import Run
+from canonset.model.tree import Tree
+from canonset.runners.tally import Tally
+from canonset.sandbox.base import Job, Layer
+from canonset.sandbox.bench import Bench
+
+_LOAD_SECONDS = 10
+
+
+class Suite(NamedTuple):
+    """The tests that a task asks for."""
+
+    limits: Limits
+    tests: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    pythonpath: Sequence[str] = ()
+
+    @property
+    def places(self) -> list[str]:
+        """The files and folders in `tests`."""
+        return list(dict.fromkeys(test.partition("::")[0] for test in self.tests))
+
+
+class Runner(ABC):
+    runtime: ClassVar[Literal["python", "node"]]
+
+    @abstractmethod
+    def is_test_file(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def job(self, files: Tree, suite: Suite) -> Job | None:
+        """A job with this runner's own arguments, or None if the tree has nothing to run."""
+
+    def run(
+        self, files: Tree, suite: Suite, bench: Bench, seed: int, layer: Layer | None = None
+    ) -> Run:
+        if not (job := self.job(files, suite)):
+            return Run({})
+        limits = suite.limits
+        arguments = {
+            **job.arguments,
+            "only": _only(suite),
+            "ignore": selection.expression(suite.ignore),
+            # Importing a large library must not count against a tight limit meant for tests.
+            "load_seconds": max(limits.test_seconds, min(_LOAD_SECONDS, limits.run_seconds / 4)),
+        }
+        job = dataclasses.replace(job, seed=seed, layer=layer, cold=bench.cold)
+        tally = Tally(limits)
+        while tally.wants_more:
+            left = limits.model_copy(update={"run_seconds": tally.seconds_left})
+            rest = {**arguments, "settled": sorted(tally.settled), "serial": tally.serial}
+            tally.add(bench.run(dataclasses.replace(job, arguments=rest, limits=left)))
+        return tally.run()
+
+
+def _only(suite: Suite) -> list[str]:
+    """Ids are picked after loading, since a file that does not load has none to pick."""
+    has_ids = any("::" in test for test in suite.tests)
+    return list(suite.tests) if has_ids and "." not in suite.tests else []

@@ -1,0 +1,93 @@
+"""The interface of a sandbox: it launches workers, and a worker turns jobs into executions."""
+
+import json
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from canonset.guest import layout
+from canonset.model.config import Limits
+from canonset.model.tree import Tree
+
+# Forks share a hash seed. The start and the first reference run use one, the second the other.
+SEEDS = (1, 2)
+
+
+class Layer(NamedTuple):
+    """Files that several jobs have in common, so a worker may keep them."""
+
+    key: str
+    files: Tree
+
+
+@dataclass(frozen=True)
+class Job:
+    driver: str  # a module of guest.drivers
+    arguments: Mapping[str, Any]
+    limits: Limits
+    files: Tree = field(default_factory=dict)
+    layer: Layer | None = None
+    seed: int = SEEDS[0]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # Run in a new Python interpreter: always, or if the worker has imported one of `modules`.
+    cold: bool = False
+    modules: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Execution:
+    """The facts of one job. All of it comes from the guest, and none of it is a verdict."""
+
+    exit_code: int  # negative for a signal
+    limit: str  # the key under [limits] for which it was ended, if any
+    seconds: float
+    events: list[dict[str, Any]]
+    output: str
+
+
+class Channel(Protocol):
+    """A worker's standard input and output."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, size: int) -> bytes:
+        """Up to `size` bytes; none once the worker is gone."""
+
+    def kill(self) -> None:
+        """End the worker and all that it started. Any thread may call this."""
+
+    def close(self) -> str:
+        """End it, free what it held, and return what it wrote to standard error."""
+
+
+class Sandbox(Protocol):
+    """One environment, in one kind of isolation."""
+
+    @property
+    def online(self) -> bool:
+        """True only while an environment is being built."""
+
+    @property
+    def keeps_layers(self) -> bool: ...
+
+    @property
+    def always_cold(self) -> bool: ...
+
+    def shape(self, job: Job) -> Hashable:
+        """Jobs of the same shape can use the same worker, one after another."""
+
+    def launch(self, job: Job, warm: bool) -> Channel: ...
+
+    def hide_host(self, text: str) -> str:
+        """`text` without the paths of this machine."""
+
+
+def worker_command(python: list[str], settings: Mapping[str, object]) -> list[str]:
+    return [*python, "-m", f"{layout.PACKAGE}.worker", json.dumps(settings)]
+
+
+def variables(seed: int, *folders: str) -> dict[str, str]:
+    """A run's whole environment, with `folders` on its PATH."""
+    own = (f"{layout.ENV}/bin", f"{layout.ENV}/node_modules/.bin")
+    path = dict.fromkeys((*own, *folders, "/usr/local/bin", "/usr/bin", "/bin"))
+    return {**layout.VARIABLES, "PATH": ":".join(path), "PYTHONHASHSEED": str(seed)}

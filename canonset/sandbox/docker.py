@@ -1,0 +1,159 @@
+"""The Docker sandbox. Files and results travel over the attached streams, never a bind mount."""
+
+import contextlib
+import socket
+import struct
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException
+from docker.types import Healthcheck, LogConfig
+
+from canonset.errors import MachineError
+from canonset.guest import layout, wire
+from canonset.guest.isolation import OWN_PROCESSES
+from canonset.sandbox.base import Channel, Job, variables, worker_command
+
+LABEL = "canonset.worker"
+
+# For the supervisor alone: to change user, end the run's processes and wipe their files.
+_CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE", "FOWNER"]
+_SUPERVISOR_MB = 256
+_FRAME = struct.Struct(">BxxxI")
+_STANDARD_ERROR = 2
+
+
+@contextlib.contextmanager
+def engine_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except APIError as error:
+        raise MachineError(f"Docker could not {doing}: {error.explanation}") from None
+    except (DockerException, OSError) as error:
+        raise MachineError(
+            f"Docker could not {doing}: no engine answers ({type(error).__name__}). "
+            "Start Docker, or set DOCKER_HOST"
+        ) from None
+
+
+def connect() -> docker.APIClient:
+    with engine_errors("be reached"):
+        return docker.from_env(max_pool_size=64).api
+
+
+@dataclass(frozen=True, eq=False)
+class DockerSandbox:
+    engine: docker.APIClient
+    image_id: str
+    python: tuple[str, ...]
+    warm_driver: str = ""
+    always_cold: bool = False
+    runtime: str | None = None
+
+    online = False
+    keeps_layers = False  # A container may not mount an overlay.
+
+    def shape(self, job: Job) -> Hashable:
+        return job.seed, job.limits.memory_mb, job.limits.processes, job.limits.disk_mb
+
+    def launch(self, job: Job, warm: bool) -> Channel:
+        settings = {
+            "isolation": "container",
+            "warm": self.warm_driver if warm else "",
+            "variables": variables(job.seed),
+        }
+        config = self.engine.create_container_config(
+            self.image_id,
+            command=[],
+            entrypoint=worker_command(list(self.python), settings),
+            user="0",
+            hostname=layout.USER,
+            working_dir=layout.GUEST,
+            environment=variables(job.seed),
+            labels={LABEL: "1"},
+            healthcheck=Healthcheck(test=["NONE"]),
+            # Attached and not detached, so the engine closes its input when we go, however we go.
+            stdin_open=True,
+            detach=False,
+            host_config=self._host_config(job),
+        )
+        with engine_errors("start a container"):
+            return _Container(self.engine, self.engine.create_container_from_config(config)["Id"])
+
+    def hide_host(self, text: str) -> str:
+        return text
+
+    def _host_config(self, job: Job) -> Any:
+        limits = job.limits
+        folder = f"rw,exec,nosuid,nodev,size={limits.disk_mb}m,mode=1777"
+        folder += f",nr_inodes={limits.disk_mb * layout.FILES_PER_MB}"
+        # The cgroup also pays for the files, so it is a backstop; the guest holds the exact limit.
+        memory = limits.memory_mb + len(layout.WRITABLE) * limits.disk_mb + _SUPERVISOR_MB
+        return self.engine.create_host_config(
+            network_mode="none",
+            extra_hosts={layout.USER: "127.0.0.1"},
+            ipc_mode="private",
+            read_only=True,
+            tmpfs=dict.fromkeys(layout.WRITABLE, folder),
+            cap_drop=["ALL"],
+            cap_add=_CAPABILITIES,
+            security_opt=["no-new-privileges"],
+            mem_limit=f"{memory}m",
+            memswap_limit=f"{memory}m",
+            pids_limit=limits.processes + OWN_PROCESSES,
+            init=False,
+            auto_remove=True,
+            log_config=LogConfig(type="none"),
+            runtime=self.runtime,
+        )
+
+
+class _Container:
+    def __init__(self, engine: docker.APIClient, name: str) -> None:
+        self._engine, self._name = engine, name
+        self._said = b""
+        self._left = 0  # of the current frame of standard output
+        try:
+            streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+            self._stream: Any = engine.attach_socket(name, params=streams)
+            self._socket: Any = getattr(self._stream, "_sock", self._stream)
+            self._socket.settimeout(None)
+            engine.start(name)
+        except BaseException:
+            self._remove()
+            raise
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def read(self, size: int) -> bytes:
+        while not self._left:
+            stream, length = _FRAME.unpack(wire.read_exactly(self._socket.recv, _FRAME.size))
+            if stream == _STANDARD_ERROR:
+                self._said = (self._said + wire.read_exactly(self._socket.recv, length))[-4096:]
+            else:
+                self._left = length
+        data: bytes = self._socket.recv(min(size, self._left))
+        self._left -= len(data)
+        return data
+
+    def kill(self) -> None:
+        self._hang_up()
+        self._remove()
+
+    def close(self) -> str:
+        # Its input ends, so the worker exits, so the engine removes it. We need not wait.
+        self._hang_up()
+        self._stream.close()
+        self._socket.close()
+        return self._said.decode(errors="replace")
+
+    def _hang_up(self) -> None:
+        with contextlib.suppress(OSError, RuntimeError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _remove(self) -> None:
+        with contextlib.suppress(DockerException, OSError):
+            self._engine.remove_container(self._name, force=True)

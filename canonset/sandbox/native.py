@@ -1,0 +1,117 @@
+"""The native sandbox: Linux namespaces, made directly by `guest.jail`."""
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from canonset.errors import MachineError
+from canonset.guest import layout
+from canonset.sandbox.base import Channel, Job, variables, worker_command
+
+
+class Share(NamedTuple):
+    source: str  # on the host
+    target: str  # inside
+    writable: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class NativeSandbox:
+    launcher: str  # a Python on the host
+    guest: Path  # the folder that holds the guest package
+    python: tuple[str, ...]  # the command that starts the worker's Python, inside
+    shares: tuple[Share, ...]
+    path: tuple[str, ...] = ()
+    library_path: str = ""
+    aliases: tuple[tuple[str, str], ...] = ()  # a path of the host, and what to call it
+    warm_driver: str = ""
+    online: bool = False
+
+    keeps_layers = True
+    always_cold = False
+
+    def shape(self, job: Job) -> Hashable:
+        return job.seed
+
+    def launch(self, job: Job, warm: bool) -> Channel:
+        settings = {
+            "isolation": "namespaces",
+            "online": self.online,
+            "toolchain": [share.target for share in self.shares],
+            "warm": self.warm_driver if warm else "",
+            "variables": self._variables(job.seed),
+        }
+        return _Process(self._jail(worker_command(list(self.python), settings), job.seed))
+
+    def hide_host(self, text: str) -> str:
+        for path, alias in self.aliases:
+            text = text.replace(path, alias)
+        return text
+
+    def probe(self) -> None:
+        """Raise MachineError unless the kernel allows this sandbox."""
+        process = self._jail(["/bin/sh", "-c", ":"], seed=0)
+        _, said = process.communicate()
+        if process.returncode:
+            raise MachineError(self.hide_host(said.decode(errors="replace").strip()))
+
+    def _variables(self, seed: int) -> dict[str, str]:
+        extra = {"LD_LIBRARY_PATH": self.library_path} if self.library_path else {}
+        return variables(seed, *self.path) | extra
+
+    def _jail(self, program: list[str], seed: int) -> "subprocess.Popen[bytes]":
+        command = [self.launcher, "-S", "-E", "-s", "-m", f"{layout.PACKAGE}.jail"]
+        command += ["--network"] if self.online else []
+        for share in (Share(str(self.guest), layout.GUEST), *self.shares):
+            command += ["--write" if share.writable else "--read", share.source, share.target]
+        try:
+            return subprocess.Popen(
+                [*command, "--", *program],
+                cwd=self.guest,
+                env=self._variables(seed),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,  # Ctrl-C is ours to handle, and the terminal not theirs.
+            )
+        except OSError as error:
+            raise MachineError(f"cannot start the native sandbox: {error.strerror}") from None
+
+
+class _Process:
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        self._process = process
+        self._input, self._output, self._errors = process.stdin, process.stdout, process.stderr
+
+    def write(self, data: bytes) -> None:
+        view = memoryview(data)
+        while view:
+            view = view[self._input.write(view) :]
+
+    def read(self, size: int) -> bytes:
+        return self._output.read(min(size, 1 << 20))
+
+    def kill(self) -> None:
+        self._process.kill()  # Its child gets the parent-death signal, and is process 1.
+
+    def close(self) -> str:
+        if self._errors.closed:
+            return ""
+        self._input.close()
+        self.kill()
+        self._process.wait()
+        said = b""
+        os.set_blocking(self._errors.fileno(), False)
+        with contextlib.suppress(OSError):
+            said = os.read(self._errors.fileno(), 1 << 16)
+        self._output.close()
+        self._errors.close()
+        return said.decode(errors="replace")

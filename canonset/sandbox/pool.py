@@ -1,0 +1,100 @@
+"""Workers that stay warm between jobs."""
+
+import dataclasses
+import threading
+import time
+from collections import Counter
+from collections.abc import Hashable
+
+from canonset.errors import MachineError
+from canonset.sandbox.base import Execution, Job, Sandbox
+from canonset.sandbox.worker import Worker, key_of
+
+_LAUNCH_SECONDS = 0.25  # roughly what a new worker costs
+
+
+class Pool:
+    """Runs jobs from any thread, on at most `slots` at a time."""
+
+    def __init__(self, slots: int, warm: bool = True) -> None:
+        self._warm = warm
+        self._slots = threading.Semaphore(slots)
+        self._most_idle = 4 * slots  # two seeds, for two environments
+        self._changed = threading.Condition()
+        self._idle: list[Worker] = []  # the least recently used first
+        self._busy: set[Worker] = set()
+        self._claimed: Counter[Hashable] = Counter()  # busy or launching, by key
+        self._waited: dict[Hashable, float] = {}
+        self._closed = False
+
+    def run(self, sandbox: Sandbox, job: Job) -> Execution:
+        with self._slots:
+            execution = self._run(sandbox, job)
+            if job.layer and "cross-device link" in execution.output:
+                # An overlay cannot rename a folder of its lower layer. A copy can.
+                return self._run(sandbox, dataclasses.replace(job, layer=None))
+            return execution
+
+    def close(self) -> None:
+        """End every worker. Jobs that are under way raise MachineError."""
+        with self._changed:
+            self._closed = True
+            idle, self._idle = self._idle, []
+            busy = list(self._busy)
+            self._changed.notify_all()
+        for worker in busy:
+            worker.kill()
+        for worker in idle:
+            worker.close()
+
+    def _run(self, sandbox: Sandbox, job: Job) -> Execution:
+        key = key_of(sandbox, job)
+        worker = self._claim(key, job)
+        try:
+            worker = worker or Worker(sandbox, job, self._warm)
+            with self._changed:
+                self._check_open()
+                self._busy.add(worker)
+            return worker.run(job)
+        finally:
+            self._release(key, worker, keep=self._warm and not sandbox.online)
+
+    def _claim(self, key: Hashable, job: Job) -> Worker | None:
+        """An idle worker, or None if the caller should launch one.
+
+        A busy worker may be free long before a new one is warm. So callers wait for it, until
+        together they have waited for as long as a launch takes.
+        """
+        with self._changed:
+            while True:
+                self._check_open()
+                idle = [worker for worker in self._idle if worker.key == key]
+                patience = _LAUNCH_SECONDS - self._waited.get(key, 0)
+                if idle or not self._claimed[key] or patience <= 0 or not self._warm:
+                    break
+                since = time.monotonic()
+                self._changed.wait(patience)
+                self._waited[key] = self._waited.get(key, 0) + time.monotonic() - since
+            self._claimed[key] += 1
+            if not idle:
+                return None
+            layer = job.layer.key if job.layer else None
+            worker = next((worker for worker in idle if worker.layer == layer), idle[-1])
+            self._idle.remove(worker)
+            return worker
+
+    def _release(self, key: Hashable, worker: Worker | None, keep: bool) -> None:
+        with self._changed:
+            self._claimed[key] -= 1
+            if worker:
+                self._busy.discard(worker)
+                if keep and worker.reusable and not self._closed:
+                    self._idle.append(worker)
+                    worker = self._idle.pop(0) if len(self._idle) > self._most_idle else None
+            self._changed.notify_all()
+        if worker:
+            worker.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise MachineError("the run was stopped")

@@ -1,0 +1,120 @@
+"""The host's end of the conversation with one worker."""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Hashable
+from typing import Any
+
+from canonset.errors import MachineError
+from canonset.guest import wire
+from canonset.model import tree
+from canonset.model.tree import Tree
+from canonset.sandbox.base import Execution, Job, Layer, Sandbox
+
+_GRACE_SECONDS = 120  # for starting, unpacking and cleaning up on a busy machine
+_LARGEST_REPLY = 160 << 20
+_WRITE_SIZE = 1 << 20
+_LAYER_FILES, _LAYER_BYTES = 500, 8 << 20  # Below both, a copy is as quick as an overlay.
+
+
+class Worker:
+    def __init__(self, sandbox: Sandbox, job: Job, warm: bool) -> None:
+        self.key = key_of(sandbox, job)
+        self.layer = ""
+        self.reusable = True
+        self._sandbox = sandbox
+        self._channel = sandbox.launch(job, warm)
+
+    def run(self, job: Job) -> Execution:
+        self.reusable = False
+        # The guest enforces the limits. This is for a guest that has stopped answering.
+        backstop = threading.Timer(job.limits.run_seconds + _GRACE_SECONDS, self.kill)
+        backstop.daemon = True
+        backstop.start()
+        try:
+            self._send(job)
+            return self._receive()
+        except (OSError, EOFError, ValueError, KeyError, TypeError):
+            said = self._sandbox.hide_host(self.close().strip()[-2000:])
+            raise MachineError(f"the sandbox stopped: {said or 'it gave no reason'}") from None
+        finally:
+            backstop.cancel()
+
+    def kill(self) -> None:
+        self._channel.kill()
+
+    def close(self) -> str:
+        return self._channel.close()
+
+    def _send(self, job: Job) -> None:
+        layer = job.layer if job.layer and self._worth_keeping(job.layer, job) else None
+        below = layer.files if layer else {}
+        new_layer = below if layer and layer.key != self.layer else {}
+        files = {path: file for path, file in job.files.items() if below.get(path) != file}
+        request = {
+            "driver": job.driver,
+            "arguments": job.arguments,
+            "limits": vars(job.limits),
+            "variables": job.variables,
+            "token": os.urandom(12).hex(),
+            "online": self._sandbox.online,
+            "cold": job.cold or self._sandbox.always_cold,
+            "modules": sorted(job.modules),
+            "layered": bool(layer),
+            "layer": _entries(new_layer),
+            "remove": [path for path in below if path in files or path not in job.files],
+            "files": _entries(files),
+        }
+        pending = bytearray(wire.frame(request, tree.size(new_layer) + tree.size(files)))
+        for file in (*new_layer.values(), *files.values()):
+            pending += file.data
+            if len(pending) >= _WRITE_SIZE:
+                self._channel.write(bytes(pending))
+                pending.clear()
+        self._channel.write(bytes(pending))
+        self.layer = layer.key if layer else self.layer
+
+    def _worth_keeping(self, layer: Layer, job: Job) -> bool:
+        files, size = len(layer.files), tree.size(layer.files)
+        # A tree that might not fit is copied, so that the disk limit means one thing everywhere.
+        fits = 2 * (size + 4096 * files) < job.limits.disk_mb << 20
+        return self._sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
+
+    def _receive(self) -> Execution:
+        reply, size = wire.read_header(self._channel.read, _LARGEST_REPLY)
+        body = wire.read_exactly(self._channel.read, size)
+        if reply["interfaces"] != ["lo"] and not self._sandbox.online:
+            raise ValueError("more than loopback")
+        split = int(reply["event_bytes"])
+        execution = Execution(
+            exit_code=int(reply["exit_code"]),
+            limit=str(reply["limit"]),
+            seconds=float(reply["seconds"]),
+            events=self._events(body[:split]),
+            output=self._sandbox.hide_host(body[split:].decode(errors="replace")),
+        )
+        if not execution.events and not execution.limit:
+            raise MachineError(f"the sandbox could not start a run: {execution.output[-2000:]}")
+        self.reusable = reply["reusable"] is True
+        return execution
+
+    def _events(self, lines: bytes) -> list[dict[str, Any]]:
+        events = []
+        for line in lines.split(b"\n")[:-1]:
+            # A line that is no event reports nothing, and what is not reported has not passed.
+            with contextlib.suppress(ValueError, RecursionError):
+                if isinstance(event := json.loads(line), dict):
+                    if isinstance(event.get("message"), str):
+                        event["message"] = self._sandbox.hide_host(event["message"])
+                    events.append(event)
+        return events
+
+
+def key_of(sandbox: Sandbox, job: Job) -> Hashable:
+    return id(sandbox), sandbox.shape(job)
+
+
+def _entries(files: Tree) -> list[tuple[str, str, int]]:
+    return [(path, file.mode, len(file.data)) for path, file in files.items()]

@@ -43,10 +43,10 @@ def prepare(
     engine: docker.APIClient, needs: Needs, pool: Pool, say: Say
 ) -> tuple[Sandbox, Environment]:
     tag = tag_of(needs)
-    image = _current(engine, tag, _base_of(needs), _context(needs), say)
+    image = current(engine, tag, _base_of(needs), _context(needs), say)
     if needs.packages:
         base, tag = tag, f"{tag}-{cache.key(needs.packages)[:12]}"
-        image = _current(engine, tag, base, _context_with_packages(needs), say)
+        image = current(engine, tag, base, _context_with_packages(needs), say)
 
     # The supervisor is root, so it never imports a task's own packages: their runs start cold.
     warm = needs.runtime == "python" and not needs.packages
@@ -100,7 +100,7 @@ def _context_with_packages(needs: Needs) -> Tree:
     return {"Dockerfile": File("\n".join(lines).encode())}
 
 
-def _current(engine: docker.APIClient, tag: str, base: str, context: Tree, say: Say) -> Image:
+def current(engine: docker.APIClient, tag: str, base: str, context: Tree, say: Say) -> Image:
     """The image `tag`, built from `context` on top of `base` unless it already was."""
     inputs = cache.key(base, tree.digest(context))
 

@@ -18,11 +18,12 @@ def within(test: str, scope: str) -> bool:
 def expression(patterns: Iterable[str]) -> str:
     """A regular expression, in Python and in JavaScript, for all that lies within the patterns.
 
-    Only `*` and `?` are special: brackets are too common in ids.
+    Only `*` and `?` are special: brackets are too common in ids. All the tests of a file
+    are the file, so that it need not even load.
     """
     wild = {"*": "[\\s\\S]*", "?": "[\\s\\S]"}
     choices = [
         "".join(wild.get(char) or re.sub(r"[\\^$.+()\[\]{}|]", r"\\\g<0>", char) for char in text)
-        for text in patterns
+        for text in (re.sub(r"::\*$", "", pattern) for pattern in patterns)
     ]
     return f"^(?:{'|'.join(choices)})(?:$|::|/|\\[)" if choices else "(?!)"

@@ -29,7 +29,7 @@ def new(folder: Path, runner: str) -> None:
     with disk.errors("write", folder):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists already. Choose a new name")
-        _write_files(cache.read(TEMPLATES / runner), folder)
+        write_files(cache.read(TEMPLATES / runner), folder)
 
 
 def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
@@ -71,7 +71,7 @@ def _unpack(task: Task, folder: Path, limits: Limits) -> Imported:
     draft = folder.with_name(f".import.{os.getpid()}.tmp")
     try:
         with disk.errors("write", folder):
-            _write_files(task.files, draft)
+            write_files(task.files, draft)
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -81,7 +81,7 @@ def _unpack(task: Task, folder: Path, limits: Limits) -> Imported:
     return Imported(id=task.id, state="written", message=note)
 
 
-def _write_files(files: Tree, folder: Path) -> None:
+def write_files(files: Tree, folder: Path) -> None:
     # Links come last and make no folders, so nothing is written through one, in any spelling.
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -36,12 +36,17 @@ class RepoTask(FolderTask):
     def starting_files(self) -> Tree:
         return tree.subtree(self.files, "start")
 
+    @property
+    def parts(self) -> "Parts":
+        parts = self._examined[0]
+        assert parts, "a malformed task is never run"
+        return parts
+
     def lint(self) -> list[Finding]:
         return self._examined[1]
 
     def prove(self, lab: "Lab") -> Proof:
-        parts = self._examined[0]
-        assert parts, "a malformed task is never run"
+        parts = self.parts
         bench = lab.bench(parts.needs, self.origin.task_set.settings.sandbox)
         # The two seeds come first, so that their workers warm up side by side.
         plan = [(parts.start, 0), (parts.reference, 1), (parts.reference, 0)]

@@ -1,0 +1,1 @@
+"""canonset beside what people would otherwise run. See docs/performance.md."""

@@ -1,0 +1,137 @@
+"""Small real tasks, and ways to run them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+import canonset
+from canonset.jobs.verify import rows_of
+
+ROOT = Path(__file__).parents[1]
+
+BUGGY = "def clamp(x, lo, hi):\n    return max(lo, x)\n"
+FIXED = "def clamp(x, lo, hi):\n    return min(hi, max(lo, x))\n"
+LOW, HIGH = "tests/test_calc.py::test_low", "tests/test_calc.py::test_high"
+PYTHON = {
+    "statement.md": "`clamp` ignores its upper bound.\n",
+    "start/calc.py": BUGGY,
+    "reference/calc.py": FIXED,
+    "hidden/tests/test_calc.py": """
+        from calc import clamp
+
+        def test_low():
+            assert clamp(-1, 0, 5) == 0
+
+        def test_high():
+            assert clamp(9, 0, 5) == 5
+    """,
+}
+NODE_IMPORTS = """
+import assert from "node:assert/strict";
+import { after, before, describe, it, test } from "node:test";
+import { clamp } from "../calc.mjs";
+"""
+NODE = {
+    "statement.md": "`clamp` ignores its upper bound.\n",
+    "start/calc.mjs": "export const clamp = (x, lo, hi) => Math.max(lo, x);\n",
+    "reference/calc.mjs": "export const clamp = (x, lo, hi) => Math.min(hi, Math.max(lo, x));\n",
+    "hidden/test/calc.test.mjs": NODE_IMPORTS
+    + 'test("high", () => assert.equal(clamp(9, 0, 5), 5));\n',
+}
+
+
+def write(folder, files):
+    """Text is dedented; None leaves a file out; a script is made executable."""
+    for name, content in files.items():
+        if content is None:
+            continue
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        path.write_bytes(data)
+        if data.startswith(b"#!"):
+            path.chmod(0o755)
+    return folder
+
+
+def task(folder, files=(), toml="", runner="pytest"):
+    """The clamp task, with these changes."""
+    settings = f"title = 'Clamp'\nrunner = '{runner}'\n{textwrap.dedent(toml)}\n"
+    base = PYTHON if runner == "pytest" else NODE
+    return write(folder, {"task.toml": settings, **base, **dict(files)})
+
+
+def limits(cause):
+    """Tight only for the limit that a test means to hit, so that a slow machine hits no other."""
+    return {
+        "timeout": "limits = { test_seconds = 1, run_seconds = 16 }",
+        "limit": "limits.memory_mb = 120",
+    }.get(cause, "")
+
+
+def diff(path, old, new):
+    """A patch that replaces the whole of a file."""
+    before, after = old.splitlines(True), new.splitlines(True)
+    source = f"a/{path}" if old else "/dev/null"
+    head = f"--- {source}\n+++ b/{path}\n@@ -{int(bool(old))},{len(before)} +1,{len(after)} @@\n"
+    lines = [f"-{line}" for line in before] + [f"+{line}" for line in after]
+    return (head + "".join(lines)).encode()
+
+
+def verify_with(lab, folder):
+    row = rows_of([canonset.load_task(folder)], lab)[0]
+    if row.verdict == "error" and "is not on PATH" in row.findings[-1].message:
+        pytest.skip(row.findings[-1].message)
+    return row
+
+
+def matrix(row):
+    """{name of the test: "start reference reference"}"""
+    return {t.id.partition("::")[2]: " ".join([t.start, *t.reference]) for t in row.tests}
+
+
+def codes(row):
+    return {found.code for found in row.findings}
+
+
+def messages(row):
+    return "\n".join(found.message for found in row.findings)
+
+
+def command(*words):
+    return [sys.executable, "-m", "canonset", *map(str, words)]
+
+
+def cli(*words, status=0, **variables):
+    done = subprocess.run(
+        command(*words), capture_output=True, encoding="utf-8", env=os.environ | variables
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    done.said = done.stdout + done.stderr
+    return done
+
+
+def rows(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not on PATH")
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result

@@ -1,0 +1,292 @@
+"""What every sandbox promises. Each test runs on both."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import textwrap
+import uuid
+from pathlib import Path
+
+import pytest
+from support import ROOT, codes, command, eventually, matrix, task
+
+from canonset.environments.base import Needs
+from canonset.model.config import Limits
+from canonset.model.tree import File
+from canonset.sandbox.base import Job
+
+
+@pytest.fixture
+def run(lab):
+    def run(script, files=(), **limits):
+        files = {"script.py": File(textwrap.dedent(script).encode()), **dict(files)}
+        job = Job("command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files)
+        return lab.bench(Needs("python")).run(job)
+
+    return run
+
+
+def succeeds(execution):
+    assert (execution.exit_code, execution.limit) == (0, ""), execution.output
+    return execution.output
+
+
+def processes_with(mark):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if mark.encode() in path.read_bytes():
+                found.append(path.parent.name)
+    return found
+
+
+def test_a_listener_outside_is_unreachable_while_loopback_inside_works(run):
+    with socket.create_server(("127.0.0.1", 0)) as outside:
+        output = succeeds(
+            run(f"""
+                import socket
+                with socket.create_server(("localhost", 0)) as inside:
+                    socket.create_connection(inside.getsockname()).close()
+                try:
+                    socket.create_connection({outside.getsockname()})
+                except ConnectionRefusedError:
+                    print("refused")
+            """)
+        )
+        outside.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            outside.accept()
+    assert output == "refused\n"
+
+
+def test_the_row_says_that_there_was_only_loopback(verify, tmp_path, sandbox):
+    environment = verify(task(tmp_path / "t", toml="limits.memory_mb = 900")).environment
+    assert (environment.sandbox, environment.network) == (sandbox, "loopback")
+    assert environment.limits.memory_mb == 900
+    assert any(package.startswith("pytest==") for package in environment.packages)
+
+
+def test_the_hosts_files_variables_and_processes_are_not_seen(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("ONLY_ON_THE_HOST", "1")
+    secret = tmp_path / "secret"
+    secret.write_text("x")
+    output = succeeds(
+        run(f"""
+            import os, socket
+            print([os.path.exists(path) for path in {[str(secret), __file__]}])
+            print(sorted(os.environ))
+            print(sum(name.isdigit() for name in os.listdir("/proc")) <= 4, socket.gethostname())
+        """)
+    )
+    names = ["HOME", "LANG", "PATH", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED", "TZ", "USER"]
+    output = output.replace("'LD_LIBRARY_PATH', ", "")
+    assert output.splitlines() == ["[False, False]", str(names), "True sandbox"]
+
+
+def test_task_code_has_no_privileges(run):
+    output = succeeds(
+        run("""
+            import ctypes, getpass, os
+            status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+            print(os.getuid(), getpass.getuser())
+            print([int(status[key], 16) for key in ("CapEff", "CapPrm", "NoNewPrivs", "Seccomp")])
+            print("new user namespace:", ctypes.CDLL(None).unshare(0x10000000))
+        """)
+    )
+    assert output.splitlines() == ["10001 sandbox", "[0, 0, 1, 2]", "new user namespace: -1"]
+
+
+def test_only_the_four_fresh_folders_are_writable(run):
+    output = succeeds(
+        run("""
+            import os, sys
+            folders = ["/", "/etc", "/usr", "/opt", "/opt/env", "/opt/canonset", "/opt/layer",
+                       "/dev", os.path.dirname(os.__file__),
+                       "/testbed", "/home/sandbox", "/tmp", "/dev/shm"]
+            for folder in folders:
+                try:
+                    open(f"{folder}/canonset-probe", "x").close()
+                    print(folder)
+                except OSError:
+                    pass
+        """)
+    )
+    assert output.split() == ["/testbed", "/home/sandbox", "/tmp", "/dev/shm"]
+
+
+def test_files_arrive_with_their_modes(run):
+    files = {
+        "bin/go.sh": File(b"#!/bin/sh\necho ran > /dev/stdout\n", "executable"),
+        "go": File(b"bin/go.sh", "link"),
+        "é b/data": File(bytes(range(256)) * 9000),
+    }
+    script = """
+        import subprocess
+        assert open("é b/data", "rb").read() == bytes(range(256)) * 9000
+        subprocess.run(["./go"], check=True)
+    """
+    assert succeeds(run(script, files)) == "ran\n"
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        "for folder in ['.', '/tmp', '/dev/shm', os.environ['HOME']]: os.mkdir(f'{folder}/m', 0)",
+        "os.mkdir('m'); os.chmod('.', 0)",
+        "assert ctypes.CDLL(None).shmget(7, 4096, 0o3600) >= 0",
+        "s = socket.socket(); s.bind(('127.0.0.1', 5005)); s.listen();"
+        "c = socket.create_connection(s.getsockname()); s.accept()[0].close(); c.close()",
+        "fcntl.flock(f := open(os.__file__), fcntl.LOCK_SH); os.fork() or signal.pause()",
+    ],
+    ids=["files", "modes", "shared memory", "a closing socket", "a process"],
+)
+def test_runs_share_nothing(run, leave):
+    script = f"""
+        import ctypes, fcntl, os, signal, socket
+        assert sum(name.isdigit() for name in os.listdir("/proc")) <= 4
+        {leave}
+    """
+    for _ in range(3):
+        succeeds(run(script))
+
+
+def test_the_time_limit_holds_and_nothing_outlives_it(run):
+    mark = uuid.uuid4().hex
+    execution = run(
+        f"""
+        import signal, subprocess, sys
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        sleeper = [sys.executable, "-c", "import time; time.sleep(600)", "{mark}"]
+        subprocess.Popen(sleeper, start_new_session=True)
+        print("started", flush=True)
+        while True: pass
+        """,
+        run_seconds=2.0,
+    )
+    assert (execution.limit, execution.output) == ("run_seconds", "started\n")
+    assert processes_with(mark) == []
+
+
+@pytest.mark.parametrize("processes", [1, 6])
+def test_the_memory_limit_holds_for_all_processes_together(run, processes):
+    script = f"""
+        import os, time
+        all(os.fork() for _ in range({processes} - 1))
+        held = b"x" * ((300 << 20) // {processes})
+        time.sleep(30)
+    """
+    assert run(script, memory_mb=150).limit == "memory_mb"
+
+
+def test_memory_that_forks_share_counts_once(run):
+    script = """
+        import os, time
+        held = b"x" * (60 << 20)
+        all(os.fork() for _ in range(5))
+        time.sleep(0.3)
+    """
+    succeeds(run(script, memory_mb=150))
+
+
+def test_the_process_limit_holds(run):
+    script = """
+        import os, signal
+        for started in range(100):
+            try:
+                os.fork() or signal.pause()
+            except BlockingIOError:
+                break
+        print(started)
+    """
+    assert int(succeeds(run(script, processes=20))) == 18  # besides the driver and the script
+
+
+@pytest.mark.parametrize("folder", [".", "/tmp", "/home/sandbox", "/dev/shm"])
+def test_the_disk_limit_holds(run, folder):
+    execution = run(f"open('{folder}/big', 'wb').write(bytes(9 << 20))", disk_mb=8)
+    assert "No space left on device" in execution.output
+
+
+def test_a_tree_that_does_not_fit_is_over_the_disk_limit(run):
+    assert run("", {"big": File(bytes(3 << 20)), "next": File(b"x")}, disk_mb=2).limit == "disk_mb"
+    succeeds(run("", disk_mb=2))
+
+
+def test_the_output_limit_holds_and_both_ends_are_kept(run):
+    execution = run("print('first')\nwhile True: print('again' * 100)", output_mb=1)
+    assert execution.limit == "output_mb"
+    assert execution.output.startswith("first\n")
+    assert "bytes left out" in execution.output
+    assert len(execution.output) < 40_000
+
+
+def test_a_task_cannot_end_or_answer_for_its_supervisor(verify, tmp_path):
+    hostile = """
+        import os, signal
+
+        def test_hostile():
+            for handle in range(3, 300):
+                try:
+                    os.write(handle, b'\\n{"event":"close","id":"ghost::ghost","status":"pass"}\\n')
+                except OSError:
+                    pass
+            try:
+                os.kill(os.getppid(), signal.SIGKILL)
+            except PermissionError:
+                pass
+    """
+    # pytest's own copies of the streams are among those descriptors, which does no harm.
+    row = verify(task(tmp_path / "t", {"hidden/tests/test_hostile.py": hostile}))
+    assert set(matrix(row)) == {"test_low", "test_high", "test_hostile"}
+    assert codes(row) == set()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks at the host's /proc")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_nothing_outlives_canonset(sandbox, tmp_path, how):
+    mark = uuid.uuid4().hex
+    hangs = f"""
+        import subprocess, sys, time
+
+        def test_hangs():
+            sleeper = [sys.executable, "-c", "import time; time.sleep(600)", "{mark}"]
+            subprocess.Popen(sleeper, start_new_session=True)
+            time.sleep(600)
+    """
+    folder = task(tmp_path / "t", {"hidden/tests/test_hangs.py": hangs}, "limits.test_seconds = 99")
+    with subprocess.Popen(
+        command("verify", folder, "--sandbox", sandbox),
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            eventually(lambda: processes_with(mark))
+        finally:
+            process.send_signal(how)
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode in (128 + how, -how)
+    eventually(lambda: not processes_with(mark))
+    assert not (tmp_path / "samples.jsonl").exists()
+
+
+def test_all_of_this_holds_for_an_ordinary_user_too(labs):
+    labs("native")
+    if os.geteuid() != 0:
+        pytest.skip("the tests above ran as an ordinary user; run as root to cover both")
+    with tempfile.TemporaryDirectory() as home:
+        os.chmod(home, 0o777)
+        tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "native"]
+        done = subprocess.run(
+            [sys.executable, ROOT / "tests/as_ordinary_user.py", *tests, __file__],
+            cwd=home,
+            env=os.environ | {"HOME": home, "TMPDIR": home, "CANONSET_CACHE": f"{home}/cache"},
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "skipped" not in done.stdout

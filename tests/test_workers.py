@@ -1,0 +1,90 @@
+"""Warm workers and layers save time, and must change no result."""
+
+import pytest
+from support import codes, matrix, task, verify_with
+
+from canonset import batch
+from canonset.environments.base import Needs
+from canonset.environments.lab import Lab
+from canonset.model.config import Limits
+from canonset.model.tree import File
+from canonset.sandbox.base import Job, Layer
+
+MORE = "hidden/tests/test_more.py"
+MANY = {f"start/data/{n // 100}/{n}.txt": str(n) for n in range(600)}
+
+
+def test_runs_share_no_python_state(verify, tmp_path):
+    tests = """
+        import pytest, random
+        def test_fresh():
+            assert not hasattr(pytest, "seen_before")
+            pytest.seen_before = True
+            print("drew", random.random())
+    """
+    row = verify(task(tmp_path / "t", {MORE: tests, "start/pytest.ini": "[pytest]\naddopts = -s"}))
+    assert matrix(row)["test_fresh"] == "pass pass pass"
+    assert len({run.output.partition("drew")[2].split()[0] for run in row.runs}) == 3
+
+
+def test_only_the_second_reference_run_has_another_hash_seed(verify, tmp_path):
+    files = {
+        "hidden/conftest.py": "print('hash', hash('x'))",
+        "start/pytest.ini": "[pytest]\naddopts = -s",
+    }
+    start, first, second = (
+        run.output.split()[1] for run in verify(task(tmp_path / "t", files)).runs
+    )
+    assert start == first != second
+
+
+def test_a_test_helper_named_like_a_module_of_the_worker_is_found(verify, tmp_path):
+    files = {
+        "hidden/tests/ctypes.py": "MINE = 1",
+        MORE: "import ctypes\ndef test_mine(): ctypes.MINE",
+    }
+    assert matrix(verify(task(tmp_path / "t", files)))["test_mine"] == "pass pass pass"
+
+
+@pytest.mark.parametrize(("cold", "workers"), [(False, 1), (True, 3)])
+def test_cold_gives_each_run_its_own_worker(sandbox, cold, workers):
+    with Lab(jobs=1, sandbox=sandbox, cold=cold) as lab:
+        bench = lab.bench(Needs("python"))
+        # /proc/1 and the root are made at each launch.
+        job = Job("command", {"commands": [["stat", "-c", "%z", "/dev"]]}, Limits())
+        assert len({bench.run(job).output for _ in range(3)}) == workers
+
+
+def test_a_large_tree_is_laid_under_each_run_and_stays_clean(labs):
+    bench = labs("native").bench(Needs("python"))
+    layer = Layer("big", {f"d/{n}": File(b"old") for n in range(600)} | {"gone/x": File(b"")})
+    files = {path: file for path, file in layer.files.items() if path != "gone/x"}
+    script = "stat -f -c %T .; cat d/1 d/2; ls . /opt/layer; echo spoiled > d/2; rm -r d; mkdir d"
+    for content in (b"one", b"two"):
+        arguments = {"commands": [["sh", "-ec", script]]}
+        execution = bench.run(
+            Job("command", arguments, Limits(), files | {"d/1": File(content)}, layer)
+        )
+        assert execution.output.split() == [
+            "overlayfs",
+            f"{content.decode()}old.:",
+            "d",
+            "/opt/layer:",
+        ]
+        assert execution.exit_code == 0
+
+
+def test_a_test_may_rename_a_folder_of_a_large_tree(lab, tmp_path):
+    files = {**MANY, MORE: "import os\ndef test_rename(): os.rename('data', 'moved')"}
+    row = verify_with(lab, task(tmp_path / "t", files))
+    assert (matrix(row)["test_rename"], codes(row)) == ("pass pass pass", set())
+
+
+def test_a_batch_keeps_its_order_and_reads_only_a_little_ahead():
+    taken = []
+    results = batch.in_order(
+        lambda n: n * n, (taken.append(n) or n for n in range(9999)), threads=2
+    )
+    assert [next(results) for _ in range(5)] == [0, 1, 4, 9, 16]
+    assert len(taken) < 50
+    results.close()

@@ -88,3 +88,45 @@ def test_a_batch_keeps_its_order_and_reads_only_a_little_ahead():
     assert [next(results) for _ in range(5)] == [0, 1, 4, 9, 16]
     assert len(taken) < 50
     results.close()
+
+
+@pytest.mark.parametrize("version", ["7.4.4", "8.3.5", "8.4.2", "9.2.0"])
+def test_a_busy_workers_shortcuts_change_nothing(labs, tmp_path, version):
+    labs("native")
+    tests = """
+        import pytest, unittest
+
+        @pytest.fixture
+        def mine(): return 1
+
+        class TestOwn:
+            @pytest.fixture
+            def inner(self, mine): return mine
+            def test_fixtures(self, inner, shared, tmp_path, capsys, caplog, monkeypatch, recwarn,
+                              cache, tmpdir, record_property, doctest_namespace): pass
+
+        class Old(unittest.TestCase):
+            @pytest.fixture(autouse=True)
+            def given(self): self.one = 1
+            def test_given(self): self.one
+
+        def test_world(request):
+            config = request.config
+            plugins = [n for n, _ in config.pluginmanager.list_name_plugin() if not n.isdigit()]
+            print("\\nworld", plugins, config.invocation_params.args, config.invocation_params.dir)
+    """
+    files = {
+        MORE: tests,
+        "hidden/conftest.py": "import pytest\n@pytest.fixture\ndef shared(): pass",
+        "start/pytest.ini": "[pytest]\naddopts = -s -p no:pastebin\nfilterwarnings = error",
+    }
+    folder = task(tmp_path / "t", files, f"environment.packages = ['pytest=={version}']")
+
+    def seen(row):
+        worlds = {line for run in row.runs for line in run.output.splitlines() if "world [" in line}
+        return matrix(row), row.findings, [test.message for test in row.tests], worlds
+
+    with Lab(jobs=1, sandbox="native", cold=True) as cold, Lab(jobs=1, sandbox="native") as warm:
+        expected = seen(verify_with(cold, folder))
+        assert (expected[1], len(expected[3])) == ([], 1)
+        assert [seen(verify_with(warm, folder)) for _ in range(4)] == [expected] * 4

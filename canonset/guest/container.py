@@ -17,6 +17,9 @@ class Container:
     def __init__(self) -> None:
         self._clean = _traces()
 
+    def fork(self) -> int:
+        return os.fork()
+
     def enter(self) -> None:
         linux.prctl(linux.SET_SUBREAPER, 1)
 

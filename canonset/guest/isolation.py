@@ -6,13 +6,13 @@ from typing import ContextManager, Protocol
 
 from .wire import Header
 
-# The worker's own processes that count against a limit meant for the task's.
-OWN_PROCESSES = 2
-
 
 class Isolation(Protocol):
+    def fork(self) -> int:
+        """Make the process that will watch the next run."""
+
     def enter(self) -> None:
-        """Called in a fresh fork. Returns in the process that will watch the run."""
+        """Called in that process, ahead of the request."""
 
     def prepare(self, request: Header) -> None:
         """Provide the empty writable folders."""

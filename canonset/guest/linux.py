@@ -8,7 +8,6 @@ import os
 from .layout import UID
 
 NEW_MOUNT = 0x00020000
-NEW_CGROUP = 0x02000000
 NEW_UTS = 0x04000000
 NEW_IPC = 0x08000000
 NEW_USER = 0x10000000
@@ -27,9 +26,11 @@ SET_NO_NEW_PRIVILEGES = 38
 
 _DETACH = 2
 _CAPABILITIES_V3 = 0x20080522
+_SIGCHLD = 17
+_CLONE = {"x86_64": 56, "aarch64": 220}
 _PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
 
-_libc = ctypes.CDLL(None, use_errno=True)
+_libc = ctypes.PyDLL(None, use_errno=True)
 
 
 def _check(result: int, doing: str) -> None:
@@ -45,8 +46,26 @@ def unshare(namespaces: int) -> None:
 def enter_user_namespace(others: int = 0) -> None:
     """Become the sandbox's user, with full capabilities over new namespaces and nothing else."""
     uid, gid = os.geteuid(), os.getegid()
-    prctl(SET_DUMPABLE, 1)  # Otherwise the maps below belong to root.
+    prctl(SET_DUMPABLE, 1)  # Otherwise its maps belong to root.
     unshare(NEW_USER | others)
+    _map_user(uid, gid)
+
+
+def fork_into_user_namespace(others: int) -> int:
+    """Like `os.fork`, and the child can be process 1 at once, which would take two forks.
+
+    The C library and Python are not told, so the child must start no thread.
+    """
+    uid, gid = os.geteuid(), os.getegid()
+    words = (_CLONE[os.uname().machine], NEW_USER | others | _SIGCHLD, 0, 0, 0, 0)
+    child: int = _libc.syscall(*map(ctypes.c_long, words))
+    _check(child, "create namespaces")
+    if not child:
+        _map_user(uid, gid)
+    return child
+
+
+def _map_user(uid: int, gid: int) -> None:
     maps = {"setgroups": "deny", "uid_map": f"{UID} {uid} 1", "gid_map": f"{UID} {gid} 1"}
     for name, text in maps.items():
         with open(f"/proc/self/{name}", "wb", buffering=0) as file:

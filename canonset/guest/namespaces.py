@@ -11,7 +11,6 @@ import socket
 from typing import ContextManager
 
 from . import layout, linux, network, seccomp
-from .isolation import OWN_PROCESSES
 from .wire import Header
 
 
@@ -24,13 +23,12 @@ class Namespaces:
         version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
         self._counts_by_namespace = version >= (5, 14)
 
-    def enter(self) -> None:
-        namespaces = linux.NEW_MOUNT | linux.NEW_PID | linux.NEW_IPC | linux.NEW_UTS
-        linux.enter_user_namespace(namespaces | (0 if self._online else linux.NEW_NET))
+    def fork(self) -> int:
         # The child is process 1 of the run: the task cannot signal it, and nothing outlives it.
-        child = os.fork()
-        if child:
-            os._exit(1 if os.waitpid(child, 0)[1] else 0)
+        namespaces = linux.NEW_MOUNT | linux.NEW_PID | linux.NEW_IPC | linux.NEW_UTS
+        return linux.fork_into_user_namespace(namespaces | (0 if self._online else linux.NEW_NET))
+
+    def enter(self) -> None:
         linux.mount_proc()
         socket.sethostname(layout.USER)
         if not self._online:
@@ -55,7 +53,7 @@ class Namespaces:
 
     def confine(self, limits: Header) -> None:
         if self._counts_by_namespace:
-            most = limits["processes"] + OWN_PROCESSES
+            most = limits["processes"] + 1  # The watcher counts too.
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             most = most if hard == resource.RLIM_INFINITY else min(most, hard)
             resource.setrlimit(resource.RLIMIT_NPROC, (most, most))

@@ -7,6 +7,7 @@ It ends when its input closes, and as process 1 it takes every other process wit
 from __future__ import annotations
 
 import gc
+import itertools
 import json
 import os
 import signal
@@ -16,6 +17,8 @@ from typing import NoReturn
 from . import drivers, monitor
 from .isolation import Isolation
 from .wire import Header
+
+_PREPARATIONS = {0: "warm_up", 3: "rehearse"}  # by how many requests it has served
 
 
 def main(settings: Header) -> NoReturn:
@@ -29,20 +32,20 @@ def main(settings: Header) -> NoReturn:
     os.environ.update(settings["variables"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    # Collecting would only slow the imports down, and dirty the pages that forks can share.
-    gc.disable()
     isolation = _isolation(settings)
-    if settings["warm"]:
-        drivers.warm_up(settings["warm"])
-    gc.freeze()
-    gc.enable()
-
-    while True:
-        child = os.fork()
+    for served in itertools.count():
+        if step := _PREPARATIONS.get(served):
+            # Collecting would only slow this down, and later dirty the pages that forks share.
+            gc.disable()
+            drivers.prepare(settings["warm"], step)
+            gc.freeze()
+            gc.enable()
+        child = isolation.fork()
         if not child:
             _serve(requests, replies, isolation)
         if os.waitpid(child, 0)[1]:
-            os._exit(0)
+            break
+    os._exit(0)
 
 
 def _isolation(settings: Header) -> Isolation:
@@ -69,4 +72,7 @@ def _serve(requests: int, replies: int, isolation: Isolation) -> NoReturn:
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    try:
+        main(json.loads(sys.argv[1]))
+    except OSError as failure:
+        sys.exit(str(failure))

@@ -13,14 +13,13 @@ from docker.types import Healthcheck, LogConfig
 
 from canonset.errors import MachineError
 from canonset.guest import layout, wire
-from canonset.guest.isolation import OWN_PROCESSES
 from canonset.sandbox.base import Channel, Job, variables, worker_command
 
 LABEL = "canonset.worker"
 
 # For the supervisor alone: to change user, end the run's processes and wipe their files.
 _CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE", "FOWNER"]
-_SUPERVISOR_MB = 256
+_SUPERVISOR_MB, _SUPERVISOR_PROCESSES = 256, 2
 _FRAME = struct.Struct(">BxxxI")
 _STANDARD_ERROR = 2
 
@@ -102,7 +101,7 @@ class DockerSandbox:
             security_opt=["no-new-privileges"],
             mem_limit=f"{memory}m",
             memswap_limit=f"{memory}m",
-            pids_limit=limits.processes + OWN_PROCESSES,
+            pids_limit=limits.processes + _SUPERVISOR_PROCESSES,
             init=False,
             auto_remove=True,
             log_config=LogConfig(type="none"),

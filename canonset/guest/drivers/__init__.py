@@ -1,7 +1,7 @@
 """Drivers run in the task's process, one module for each.
 
-Each has `drive(request, events) -> exit status`, and may have `warm_up()`, which does ahead of
-the fork whatever every run would do first.
+Each has `drive(request, events) -> exit status`, and may have two steps that the worker
+takes ahead of its forks: `warm_up()` at once, and the dearer `rehearse()` once it has proved busy.
 """
 
 from __future__ import annotations
@@ -18,8 +18,9 @@ from ..files import write_all
 from ..wire import Header
 
 
-def warm_up(name: str) -> None:
-    getattr(_load(name), "warm_up", lambda: None)()
+def prepare(name: str, step: str) -> None:
+    if name:
+        getattr(_load(name), step, lambda: None)()
 
 
 def run(request: Header) -> int:

@@ -12,13 +12,22 @@ from ..events import Events
 from ..wire import Header
 
 # What pytest imports by itself on the way to a first failing test.
-_LATE_IMPORTS = ("pdb", "faulthandler", "unittest", "getpass", "difflib", "_pytest._argcomplete")
+_LATE_IMPORTS = (
+    "pdb",
+    "faulthandler",
+    "unittest",
+    "getpass",
+    "difflib",
+    "readline",
+    "_pytest._argcomplete",
+)
 
 _OPTIONS = (
     f"--rootdir={layout.TREE}",
     "--continue-on-collection-errors",
     "--maxfail=0",
     "--color=no",
+    "--no-header",
     "--tb=short",
 )
 
@@ -29,6 +38,12 @@ def warm_up() -> None:
     for name in (f"{__package__}.pytest_reporter", *plugins, *_LATE_IMPORTS):
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+
+
+def rehearse() -> None:
+    from .pytest_rehearsal import rehearse
+
+    rehearse()
 
 
 def drive(request: Header, events: Events) -> int:

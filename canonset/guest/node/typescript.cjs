@@ -1,4 +1,4 @@
-// Finds and transforms TypeScript, one file at a time, with no type check.
+// Finds and transforms TypeScript, each file on its own, with no type check.
 // A bundle would be simpler, but there one missing module fails every test of its file.
 "use strict";
 
@@ -6,15 +6,23 @@ const fs = require("node:fs");
 const path = require("node:path");
 
 // Bound now, because tests mock these.
-const { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } = fs;
+const { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } = fs;
 
 const TREE = "/testbed";
 const CACHE = "/dev/shm/.typescript";
 const ESBUILD = `/opt/env/node_modules/@esbuild/linux-${process.arch}/bin/esbuild`;
 const EXTENSIONS = [".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".json"];
-const REQUIRE_IN_A_MODULE =
-  'import { createRequire as __createRequire } from "node:module";' +
-  "const __requireHere = __createRequire(import.meta.url);";
+const OPTIONS = ["--platform=node", "--sourcemap=inline", "--log-level=error", "--color=false"];
+// Much TypeScript is written to become CommonJS, and uses these names.
+const COMMONJS_NAMES = [
+  "--define:require=__here.require",
+  "--define:__filename=__here.file",
+  "--define:__dirname=__here.folder",
+  '--banner:js=import { createRequire as __requireAt } from "node:module";' +
+    'import { fileURLToPath as __pathOf } from "node:url";' +
+    "const __here = { require: __requireAt(import.meta.url), file: __pathOf(import.meta.url) };" +
+    '__here.folder = __here.file.slice(0, __here.file.lastIndexOf("/"));',
+];
 
 const isTypeScript = (file) => /\.(?:[cm]?ts|tsx)$/.test(file ?? "");
 const isFile = (file) => statSync(file, { throwIfNoEntry: false })?.isFile();
@@ -71,34 +79,53 @@ function readCompilerOptions() {
 
 /** JavaScript for `file`, as "esm" or "cjs". A run's test files share the work through a cache. */
 function transform(file, format) {
-  const { ctimeNs } = statSync(file, { bigint: true });
-  const cached = `${CACHE}${file}.${ctimeNs}.${format}`;
+  if (format === "esm" && mkdirSync(`${CACHE}/tree`, { recursive: true })) transformTree();
+  const cached = cachePath(file, format);
   if (isFile(cached)) return readFileSync(cached, "utf8");
-  const code = esbuild(file, format);
-  mkdirSync(path.dirname(cached), { recursive: true });
-  writeFileSync(`${cached}.${process.pid}`, code);
-  renameSync(`${cached}.${process.pid}`, cached);
-  return code;
+  const done = esbuild([file], format, path.dirname(file));
+  if (done.status !== 0) {
+    throw done.error ?? new SyntaxError(`${file}: ${done.stderr.replace(/^.*?\[ERROR\] /, "")}`);
+  }
+  mkdirSync(CACHE, { recursive: true });
+  writeFileSync(`${CACHE}/${process.pid}`, done.stdout);
+  keep(`${CACHE}/${process.pid}`, cached);
+  return done.stdout;
 }
 
-function esbuild(file, format) {
-  const options = [`--format=${format}`, `--target=node${process.versions.node}`];
-  if (format === "esm") {
-    options.push(
-      `--define:__filename=${JSON.stringify(file)}`,
-      `--define:__dirname=${JSON.stringify(path.dirname(file))}`,
-      "--define:require=__requireHere",
-      `--banner:js=${REQUIRE_IN_A_MODULE}`,
-    );
+/** One call for all files. If any has an error, each is left to be transformed when it is needed. */
+function transformTree() {
+  const files = sources(TREE);
+  const options = [`--outbase=${TREE}`, `--outdir=${CACHE}/tree`];
+  if (esbuild([...files, ...options], "esm", TREE).status !== 0) return;
+  for (const file of files) {
+    const output = `${CACHE}/tree${file.slice(TREE.length).replace(/\.\w+$/, ".js")}`;
+    if (isFile(output)) keep(output, cachePath(file, "esm"));
   }
-  options.push("--platform=node", "--sourcemap=inline", "--log-level=error", "--color=false");
-  const done = require("node:child_process").spawnSync(ESBUILD, [file, ...options], {
-    cwd: path.dirname(file),
-    encoding: "utf8",
-    maxBuffer: Infinity,
+}
+
+function sources(folder) {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const file = `${folder}/${entry.name}`;
+    if (entry.name === "node_modules" || entry.name.startsWith(".")) return [];
+    if (entry.isDirectory()) return sources(file);
+    return entry.isFile() && /(?<!\.d)\.tsx?$/.test(file) ? [file] : [];
   });
-  if (done.status === 0) return done.stdout;
-  throw done.error ?? new SyntaxError(`${file}: ${done.stderr.replace(/^.*?\[ERROR\] /, "")}`);
+}
+
+// A test may rewrite a source file and import it again.
+const cachePath = (file, format) =>
+  `${CACHE}/files${file}.${statSync(file, { bigint: true }).ctimeNs}.${format}`;
+
+function keep(output, cached) {
+  mkdirSync(path.dirname(cached), { recursive: true });
+  renameSync(output, cached);
+}
+
+function esbuild(words, format, cwd) {
+  const options = [`--format=${format}`, `--target=node${process.versions.node}`, ...OPTIONS];
+  if (format === "esm") options.push(...COMMONJS_NAMES);
+  const { spawnSync } = require("node:child_process");
+  return spawnSync(ESBUILD, [...words, ...options], { cwd, encoding: "utf8", maxBuffer: Infinity });
 }
 
 module.exports = { isTypeScript, locate, transform };

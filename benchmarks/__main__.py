@@ -2,10 +2,21 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measure import Workshop
-from benchmarks.repo import BENCHMARKS, own_task
+from benchmarks import banks, repo
+from benchmarks.measure import Result, Workshop
+
+BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
+    "one": repo.one_native,
+    "one-docker": repo.one_docker,
+    "many": repo.many,
+    "many-node": repo.many_node,
+    "scale": repo.scale,
+    "bank": banks.bank,
+    "human-eval": banks.human_eval,
+}
 
 
 def main() -> None:
@@ -19,7 +30,7 @@ def main() -> None:
 
     chosen = [BENCHMARKS[name] for name in arguments.names or BENCHMARKS]
     if arguments.task:
-        chosen = [lambda shop: own_task(shop, arguments.task.resolve())]
+        chosen = [lambda shop: repo.own_task(shop, arguments.task.resolve())]
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(Path(scratch), arguments.rounds)
         for benchmark in chosen:

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ class Step(NamedTuple):
     words: Words
     folder: Path
     status: int = 0  # A side that does not end as it should has measured nothing.
-    pythonpath: str = ""
+    variables: Mapping[str, str] = {}
 
 
 Side = Callable[[], Cost]
@@ -53,7 +53,7 @@ class Result(NamedTuple):
 
 def run(step: Step) -> Cost:
     # Without bytecode of the tests, no run reuses the work of the one before.
-    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": step.pythonpath}
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", **step.variables}
     started = time.perf_counter()
     with subprocess.Popen(
         step.words, cwd=step.folder, env=variables, stdout=subprocess.DEVNULL

@@ -24,7 +24,7 @@ def three_runs(shop: Workshop, folder: Path, words: Callable[[Path], Words]) -> 
         if not tree.exists():
             write_files(overlay(candidate.files, parts.hidden), tree)
         path = ":".join(parts.suite.pythonpath)
-        steps.append(Step([*words(tree), *parts.suite.tests], tree, status, path))
+        steps.append(Step([*words(tree), *parts.suite.tests], tree, status, {"PYTHONPATH": path}))
     return steps
 
 
@@ -111,12 +111,3 @@ def own_task(shop: Workshop, folder: Path) -> Iterator[Result]:
     plain = side(plain_pytest(shop, folder, *task.parts.needs.packages))
     we, they = shop.in_turns(9, ours, plain)
     yield Result(f"{task.id}, native / three pytest runs", we.seconds, they.seconds, at_most=0.8)
-
-
-BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
-    "one": one_native,
-    "one-docker": one_docker,
-    "many": many,
-    "many-node": many_node,
-    "scale": scale,
-}

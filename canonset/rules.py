@@ -17,6 +17,11 @@ _NEEDS_NETWORK = re.compile(
 
 
 def judge(matrix: Matrix) -> list[Finding]:
+    proven = len(matrix.fail_to_pass) + len(matrix.pass_to_pass)
+    if matrix.fail_to_pass and proven == len(matrix.lines):
+        runs = (matrix.start, *matrix.references)
+        if not any(run.scopes or run.incomplete or run.limit for run in runs):
+            return []  # The usual case, and in a bank it comes thousands of times.
     return _abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
 
 

@@ -1,6 +1,6 @@
 """From the PATHs of a command line to tasks, which are read one at a time."""
 
-import json
+import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from canonset import disk, kinds
 from canonset.errors import InputError, MalformedError
-from canonset.formats import jsonl
-from canonset.kinds import Origin, Task, Unreadable, folder
+from canonset.formats import bank, jsonl
+from canonset.kinds import Origin, Task, folder
+from canonset.kinds.census import Census
 from canonset.model.config import Settings, TaskSet, read_toml, validate
+from canonset.model.row import Finding
 from canonset.model.text import suggestion
 from canonset.record import Record
 
@@ -24,45 +26,59 @@ class Source(NamedTuple):
     """A task's folder, or a file of tasks."""
 
     path: Path
-    size: int
-    home: Path | None
+    task_set: TaskSet
     tasks: Callable[[], Iterable[Task]]
+    size: Callable[[], int] = lambda: 1
+    is_bank: bool = False
 
 
 class Selection:
     """The tasks at some paths. A path that cannot be used fails here, before anything runs."""
 
     def __init__(self, paths: Iterable[Path], one_record: bool = False) -> None:
-        self.sets: dict[Path | None, None] = {}  # the homes of folders that were given whole
+        self.sets: dict[Path | None, None] = {}  # the homes of what was given whole
         self._one_record = one_record
         self._known_sets: dict[str, TaskSet] = {}
+        self._censuses: dict[Path | None, Census] = {}
         sources = (source for path in paths for source in self._find(path))
         # Keyed by name too, because a link gives the same folder another id.
         unique = {(os.path.realpath(s.path), folder.id_of(s.path)): s for s in sources}
         self._sources = list(unique.values())
 
     def __len__(self) -> int:
-        return sum(source.size for source in self._sources)
+        return sum(source.size() for source in self._sources)
 
     @property
     def homes(self) -> list[Path | None]:
-        return list(dict.fromkeys(source.home for source in self._sources))
+        return list(dict.fromkeys(source.task_set.folder for source in self._sources))
 
     @property
     def paths(self) -> list[Path]:
         return [source.path for source in self._sources]
 
     def __iter__(self) -> Iterator[Task]:
-        seen: set[tuple[Path | None, str]] = set()
+        self._censuses.clear()
         for source in self._sources:
-            home = None if self._one_record or source.home == Path() else source.home
+            census = self._census(source.task_set.folder)
             for task in source.tasks():
-                if (home, task.id) in seen:
-                    why = f'an earlier task has the id "{task.id}" too. Rename one'
-                    yield Unreadable(task.id, task.origin, why, "duplicate-id", recordable=False)
-                else:
-                    seen.add((home, task.id))
-                    yield task
+                task.meet(census)
+                yield task
+
+    def miscounts(self) -> list[Finding]:
+        """Once its tasks have been read. A set's counts mean nothing for a part of its banks."""
+        banks = [source for source in self._sources if source.is_bank]
+        given = {os.path.realpath(source.path) for source in banks}
+        findings: list[Finding] = []
+        for home, settings in {s.task_set.folder: s.task_set.settings for s in banks}.items():
+            if home and settings.bank.categories:
+                own = [p for p in _search(home) if p.is_file() and set_of(p).folder == home]
+                if given.issuperset(map(os.path.realpath, own)):
+                    findings += self._census(home).miscounts(settings.bank)
+        return findings
+
+    def _census(self, home: Path | None) -> Census:
+        key = None if self._one_record or home == Path() else home
+        return self._censuses.setdefault(key, Census())
 
     def _find(self, path: Path) -> list[Source]:
         if not os.path.exists(path):
@@ -70,29 +86,25 @@ class Selection:
             raise InputError(f"{path}: no such file or folder{suggestion(path.name, beside)}")
         if path.name == "task.toml":
             path = path.parent
-        if not path.is_dir():
-            return [self._file(path)]
-        if not (found := [self._folder(task) for task in task_folders(path)]):
+        if not (
+            found := [self._source(place) for place in (_search(path) if path.is_dir() else [path])]
+        ):
             raise InputError(f"{path}: no task here. `canonset new {path / 'my-task'}` makes one")
-        if found[0].path != path:
-            self.sets.update(dict.fromkeys(source.home for source in found))
+        if found[0].path != path or found[0].is_bank:
+            self.sets.update(dict.fromkeys(source.task_set.folder for source in found))
         return found
 
-    def _folder(self, path: Path) -> Source:
+    def _source(self, path: Path) -> Source:
         task_set = set_of(path, self._known_sets)
-        origin = Origin(str(path), task_set)
-        return Source(path, 1, task_set.folder, lambda: [kinds.from_folder(path, origin)])
-
-    def _file(self, path: Path) -> Source:
-        task_set = set_of(path, self._known_sets)
-        size, is_data_set = 0, False
-        with disk.reading(path) as file:
-            for line in disk.lines(file, path):
-                size += 1
-                is_data_set = is_data_set or _is_row(line.data)
-        if not is_data_set:
-            raise InputError(f"{path}: not a task's folder, nor a data set from `canonset export`")
-        return Source(path, size, task_set.folder, lambda: jsonl.read(path, task_set))
+        if path.is_dir():
+            origin = Origin(str(path), task_set)
+            return Source(path, task_set, lambda: [kinds.from_folder(path, origin)])
+        size = functools.cache(lambda: bank.size(path))
+        if bank.is_bank(path):
+            return Source(path, task_set, lambda: bank.read(path, task_set), size, is_bank=True)
+        if jsonl.is_data_set(path):
+            return Source(path, task_set, lambda: jsonl.read(path, task_set), size)
+        raise InputError(f"{path}: not a task's folder, a bank, or a data set from `export`")
 
 
 def set_of(path: Path, known: dict[str, TaskSet] | None = None) -> TaskSet:
@@ -119,16 +131,8 @@ def _read_set(home: Path) -> TaskSet:
         raise InputError(f"{home / SETTINGS}: {error}") from None
 
 
-def _is_row(line: bytes) -> bool:
-    try:
-        data = json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(data, dict) and "schema" in data
-
-
-def task_folders(root: Path) -> Iterator[Path]:
-    """Every task at or beneath `root`, in order. One that has lost its task.toml counts too."""
+def _search(root: Path) -> Iterator[Path]:
+    """Every task and bank at or beneath `root`, in order. A task may have lost its task.toml."""
     visited = set()
     waiting = [os.fspath(root)]
     while waiting:
@@ -149,11 +153,16 @@ def task_folders(root: Path) -> Iterator[Path]:
             yield Path(here)
         elif (real := os.path.realpath(here)) not in visited:
             visited.add(real)
+            files = (Path(here, name) for name in sorted(names) if name.endswith(bank.SUFFIXES))
+            yield from (path for path in files if path.is_file() and bank.is_bank(path))
             waiting += sorted(inner, reverse=True)
 
 
 def gone(record: Record, seen: Collection[str]) -> list[str]:
     """Rows without a task. The command may have named only a part of the record's set."""
     unseen = [name for name in record.entries if name not in seen]
-    elsewhere = set(map(folder.id_of, task_folders(record.path.parent))) if unseen else ()
+    elsewhere = set()
+    for path in _search(record.path.parent) if unseen else ():
+        problems = bank.read(path, TaskSet(Settings())) if path.is_file() else None
+        elsewhere |= {task.id for task in problems} if problems else {folder.id_of(path)}
     return [name for name in unseen if name not in elsewhere]

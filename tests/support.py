@@ -68,6 +68,25 @@ def task(folder, files=(), toml="", runner="pytest"):
     return write(folder, {"task.toml": settings, **base, **dict(files)})
 
 
+def problem(number, **changes):
+    return {
+        "id": f"al-{number:03}",
+        "title": f"Double {number}",
+        "category": "Algorithms",
+        "difficulty": "Easy",
+        "description": "Return twice x.",
+        "starterCode": "def f(x):\n    pass",
+        "solution": "def f(x):\n    return 2 * x",
+        "testCases": [{"input": [x], "expected": 2 * x} for x in (1, 0, -4)],
+    } | changes
+
+
+def bank(folder, *changes):
+    """A bank with the doubling problem, once for each dict of changes."""
+    lines = [json.dumps(problem(number, **one)) + "\n" for number, one in enumerate(changes)]
+    return write(folder, {"bank.jsonl": "".join(lines).encode()}) / "bank.jsonl"
+
+
 def limits(cause):
     """Tight only for the limit that a test means to hit, so that a slow machine hits no other."""
     return {

@@ -16,6 +16,12 @@ def test_the_record_matches_the_tasks():
     assert {row.environment.sandbox for row in RECORDED.values()} == {"docker"}
 
 
+def test_the_sample_bank_gives_its_recorded_rows(sandbox):
+    words = [ROOT / "tasks/functions.jsonl", "--record", ROOT / "samples.jsonl"]
+    cli("check", *words, "--rerun", "--sandbox", sandbox)
+    cli("check", *words, "--rerun", "--sandbox", sandbox, "--cold")
+
+
 def test_the_retry_task_has_its_known_answer():
     row = RECORDED["code-03"]
     assert [test.rpartition("::")[2] for test in row.fail_to_pass + row.pass_to_pass] == [

@@ -8,5 +8,6 @@ def main() -> None:
     from canonset.cli.app import run
 
     gc.freeze()
+    gc.set_threshold(200_000)  # A bank makes millions of objects, and next to no cycles.
     gc.enable()
     run()

@@ -39,6 +39,7 @@ class ExportFormat(StrEnum):
 
 class ImportFormat(StrEnum):
     jsonl = "jsonl"
+    deepforge = "deepforge"
 
 
 class Template(StrEnum):
@@ -112,7 +113,7 @@ def verify(
     with Records(record) as records, _lab(jobs, sandbox, cold) as lab:
         results = verify_and_record(selection, records, lab, recording)
         with contextlib.closing(results):
-            status = verifying.show(results, len(selection), as_json, strict, verbose)
+            status = verifying.show(results, selection, as_json, strict, verbose)
     raise typer.Exit(status)
 
 
@@ -174,19 +175,25 @@ def export(
 
 @app.command("import")
 def import_(
-    name: Annotated[ImportFormat, Argument(metavar="FORMAT", help="jsonl")],
-    source: Annotated[Path, Argument(metavar="SOURCE", help="A data set, or a record.")],
+    name: Annotated[ImportFormat, Argument(metavar="FORMAT", help=", ".join(ImportFormat))],
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A file or folder in that format.")],
     output: shared.Output,
+    sandbox: shared.SandboxOption = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Turn a data set into task folders."""
+    """Turn a data set into task folders and banks."""
     from canonset.cli import listing
+    from canonset.formats import deepforge
     from canonset.jobs.unpack import unpack
-    from canonset.sources import Selection
+    from canonset.sources import Selection, set_of
 
-    if os.path.isdir(source):
+    if name == "jsonl" and os.path.isdir(source):
         raise InputError(f"{source} is a folder. Name a file from `canonset export`")
-    raise typer.Exit(listing.imports(unpack(Selection([source]), output), output, as_json))
+    with _lab(1, sandbox, cold=False) as lab:
+        tasks = (
+            Selection([source]) if name == "jsonl" else deepforge.read(source, set_of(source), lab)
+        )
+        raise typer.Exit(listing.imports(unpack(tasks, output), output, as_json))
 
 
 @app.command()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from canonset.cli.terminal import Styled, emit, indented, note, one_line, say
+from canonset.cli.terminal import Styled, complain, emit, indented, note, one_line, say
 from canonset.model.row import Finding, verdict_of
 from canonset.model.text import count
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from canonset.jobs.check import Checked
     from canonset.jobs.doctor import Symptom
     from canonset.jobs.unpack import Imported
-    from canonset.kinds import Task
+    from canonset.sources import Selection
 
 
 def exit_status(found: Iterable[Finding], strict: bool) -> int:
@@ -29,7 +29,16 @@ def findings(found: Iterable[Finding], depth: int = 0, place: str = "") -> None:
         say(" " * depth + where, label, f": {indented(one.message, depth + 2)}")
 
 
-def lints(tasks: Iterable["Task"], as_json: bool, strict: bool) -> int:
+def miscounts(selection: "Selection", as_json: bool) -> int:
+    """These belong to no task, so they are in no row."""
+    found = selection.miscounts()
+    for one in found if as_json else ():
+        complain(one.message)
+    findings(() if as_json else found)
+    return len(found)
+
+
+def lints(tasks: "Selection", as_json: bool, strict: bool) -> int:
     statuses: Counter[int] = Counter()
     for task in tasks:
         found = task.lint()
@@ -39,9 +48,10 @@ def lints(tasks: Iterable["Task"], as_json: bool, strict: bool) -> int:
             emit(json.dumps({"id": task.id, "verdict": verdict_of(found), "findings": dumped}))
         else:
             findings(found, place=task.origin.place)
+    miscounted = miscounts(tasks, as_json)
     if not as_json:
         say(f"{statuses[0]:,} of {count(statuses.total(), 'task')} well formed")
-    return max(statuses, default=0)
+    return max([*statuses, int(miscounted > 0)])
 
 
 def checks(results: Iterable["Checked"], as_json: bool) -> int:

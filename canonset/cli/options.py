@@ -15,9 +15,7 @@ class Sandbox(StrEnum):
 
 Paths = Annotated[
     list[Path],
-    Argument(
-        metavar="PATH...", help="A task's folder, a folder of tasks, or an exported data set."
-    ),
+    Argument(metavar="PATH...", help="A task's folder, a bank, a folder of either, or a data set."),
 ]
 SandboxOption = Annotated[
     Sandbox | None,

@@ -3,12 +3,15 @@
 import time
 from collections import Counter
 from collections.abc import Iterable
+from typing import get_args
 
 from canonset.cli import listing, terminal
+from canonset.cli.bulk import Bulk
 from canonset.cli.terminal import Piece, Styled, indented, one_line, say
 from canonset.jobs.verify import Verified
-from canonset.model.row import Row
+from canonset.model.row import Row, Verdict
 from canonset.model.text import count
+from canonset.sources import Selection
 
 _COLOURS = {
     **dict.fromkeys(("pass", "valid"), "green"),
@@ -20,11 +23,11 @@ _ROLES = {"start": "Starting code", "reference": "Reference"}
 
 
 def show(
-    results: Iterable[Verified], total: int, as_json: bool, strict: bool, verbose: bool
+    results: Iterable[Verified], selection: Selection, as_json: bool, strict: bool, verbose: bool
 ) -> int:
     """Returns the exit status."""
-    started = time.monotonic()
-    status, verdicts, skipped = 0, Counter[str](), 0
+    started, total = time.monotonic(), len(selection)
+    status, verdicts, skipped, bulk, faults = 0, Counter[str](), 0, Bulk(), set()
     with terminal.progress(total) as advance:
         for result in results:
             row = result.row
@@ -33,19 +36,26 @@ def show(
             skipped += not result.ran
             if as_json:
                 terminal.emit(row.to_json())
-                if row.verdict == "error":
+                if row.verdict == "error" and row.findings[-1] not in faults:
+                    faults.add(row.findings[-1])
                     terminal.complain(f"{row.id}: {row.findings[-1].message}")
+            elif result.in_bulk:
+                if verbose:
+                    _in_full(result, verbose, None)
+                bulk.add(result, quietly=verbose)
             elif total == 1 or verbose:
                 _in_full(result, verbose, time.monotonic() - started if total == 1 else None)
             else:
                 _in_a_line(result)
             advance()
+    miscounts = listing.miscounts(selection, as_json)
+    status = max(status, int(miscounts > 0))
     if total > 1 and not as_json:
-        counts = ", ".join(
-            f"{verdicts[v]:,} {v}" for v in ("valid", "invalid", "error") if verdicts[v]
-        )
+        counts = ", ".join(f"{verdicts[v]:,} {v}" for v in get_args(Verdict) if verdicts[v])
         unchanged = f" ({skipped:,} unchanged, not run)" if skipped else ""
         say(f"\n{count(total, 'task')}: {counts}{unchanged}, in {time.monotonic() - started:.1f} s")
+    if bulk:
+        bulk.summarise(miscounts, all_is_well=status == 0)
     return status
 
 

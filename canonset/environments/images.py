@@ -54,7 +54,6 @@ def prepare(
         engine,
         image["Id"],
         python=(f"{layout.ENV}/bin/python3",) if warm else _SUPERVISOR,
-        warm_driver="pytest" if warm else "node" if needs.runtime == "node" else "",
         always_cold=needs.runtime == "python" and not warm,
         runtime=os.environ.get("CANONSET_DOCKER_RUNTIME") or None,
     )

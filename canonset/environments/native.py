@@ -46,12 +46,11 @@ def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[Sandbox, Environment]:
         runtime = toolchains.find_python(needs.python)
         bare = _bare(runtime)
         python = (f"{layout.ENV}/bin/python3",)
-        ready = dataclasses.replace(bare, python=python, warm_driver="pytest")
+        ready = dataclasses.replace(bare, python=python)
         pins = (cache.RECIPES / "images/python.txt").read_bytes()
     else:
         runtime = toolchains.find_node()
-        bare = _with_node(_bare(toolchains.own_python()), runtime)
-        ready = dataclasses.replace(bare, warm_driver="node")
+        ready = bare = _with_node(_bare(toolchains.own_python()), runtime)
         pins = (cache.RECIPES / "images/node/package-lock.json").read_bytes()
 
     key = cache.key(runtime.identity, pins, needs.packages, needs.typescript)

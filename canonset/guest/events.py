@@ -23,6 +23,9 @@ class Events:
         self._memory_kb = memory_mb * 1024
         self._pid = getpid()
 
+    def in_this_fork(self) -> Events:
+        return Events(self._token, self._memory_kb // 1024)
+
     def send(self, event: str, allow: float | None = None, **fields: object) -> None:
         if getpid() != self._pid:
             return  # A test's forked child has strayed back into the runner.

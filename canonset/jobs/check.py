@@ -8,7 +8,7 @@ from canonset.kinds import Task
 from canonset.model.base import Frozen
 from canonset.model.row import Row
 from canonset.record import Record, Records, fingerprint
-from canonset.sources import Selection, gone
+from canonset.sources import SETTINGS, Selection, gone
 
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
@@ -37,6 +37,8 @@ def check(
         yield from _rerun(tasks(), records, strict, lab)
     else:
         yield from (standing(task, records, strict) for task in tasks())
+    for found in selection.miscounts():
+        yield Checked(id=SETTINGS, state="invalid", message=f"{found.code}: {found.message}")
     for record in dict.fromkeys(map(records.of, selection.sets)):
         for name in gone(record, seen[record]):
             why = f"{record.path} has its row, but the task is gone. `verify --prune` drops it"

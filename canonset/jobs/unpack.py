@@ -1,27 +1,29 @@
 """Writing tasks out as folders: `import` and `new`."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from canonset import disk, kinds
 from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
 from canonset.kinds import Task, Unreadable
+from canonset.kinds.function.task import PROBLEM, FunctionTask
 from canonset.model import tree
 from canonset.model.base import Frozen
-from canonset.model.config import Limits
 from canonset.model.tree import Tree
 from canonset.sources import SETTINGS, set_of
 
+BANK = "bank.jsonl"
 TEMPLATES = Path(__file__).parents[1] / "template"
 
 
 class Imported(Frozen):
     id: str
-    state: Literal["written", "unchanged", "refused"]
+    state: Literal["written", "unchanged", "refused", "noted"]
     message: str = ""
 
 
@@ -33,37 +35,66 @@ def new(folder: Path, runner: str) -> None:
 
 
 def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
-    """A folder for each task. Nothing that exists is ever replaced."""
-    limits = None
+    """A folder for each task, and one bank for the problems. Nothing that exists is replaced."""
+    bank = output if output.suffix == ".jsonl" else output / BANK
+    folder = bank.parent
+    with disk.errors("write", folder):
+        is_new = not folder.exists() or not any(folder.iterdir())
+    problems: list[FunctionTask] = []
+    settings: dict[str, Any] = {}
     for task in tasks:
         try:
-            _check(task)
-            limits = limits or _adopt_limits(task.default_limits, output)
-            yield _unpack(task, output / task.id, limits)
+            if isinstance(task, Unreadable):
+                raise MalformedError(task.lint()[-1].message)
+            if task.origin.row and task.inherited_json:  # Rebuild the canonset.toml that it had.
+                settings = _merged(settings, json.loads(task.inherited_json))
+            if isinstance(task, FunctionTask):
+                problems.append(task)
+            else:
+                yield _write_folder(task, output)
         except MalformedError as error:
             yield Imported(id=task.id, state="refused", message=str(error))
+    yield from _write_bank(problems, bank)
+    if settings:
+        yield from _write_settings(settings, folder, is_new)
 
 
-def _check(task: Task) -> None:
-    if isinstance(task, Unreadable):
-        raise MalformedError(task.lint()[0].message)
+def _merged(base: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    """Where they differ, `base` wins."""
+    tables = {k: _merged(base.get(k, {}), v) for k, v in more.items() if isinstance(v, dict)}
+    return more | base | tables
+
+
+def _write_settings(settings: dict[str, Any], folder: Path, is_new: bool) -> Iterator[Imported]:
+    import tomli_w
+
+    if is_new:
+        with disk.replacing(folder / SETTINGS) as file:
+            tomli_w.dump(settings, file)
+        return
+    found = set_of(folder / "task").settings.model_dump(exclude_defaults=True)
+    if _merged(settings, found) != found:
+        why = f"the rows were verified with these settings:\n{tomli_w.dumps(settings).strip()}"
+        yield Imported(id=SETTINGS, state="noted", message=why)
+
+
+def _write_bank(problems: list[FunctionTask], bank: Path) -> Iterator[Imported]:
+    lines = b"".join(task.files[PROBLEM].data + b"\n" for task in problems)
+    with disk.errors("write", bank):
+        exists = bank.exists()
+        if problems and exists and bank.read_bytes() != lines:
+            raise InputError(f"{bank} exists, with other content. Move it away first")
+    if problems and not exists:
+        with disk.replacing(bank) as file:
+            file.write(lines)
+    return (Imported(id=task.id, state="unchanged" if exists else "written") for task in problems)
+
+
+def _write_folder(task: Task, output: Path) -> Imported:
     if not task.id or task.id.startswith(".") or {"/", "\\"} & set(task.id):
         raise MalformedError("its id is not a plain name for a folder")
     tree.check_path(task.id)
-
-
-def _adopt_limits(wanted: Limits, output: Path) -> Limits:
-    """The limits that tasks in `output` will inherit, after giving it the rows' own if it can."""
-    found = set_of(output / "task").settings.limits
-    if found.unusual() == wanted.unusual() or (output.exists() and any(output.iterdir())):
-        return found
-    lines = [f"{name} = {value}\n" for name, value in wanted.unusual().items()]
-    with disk.replacing(output / SETTINGS) as file:
-        file.write("".join(["[limits]\n", *lines]).encode())
-    return wanted
-
-
-def _unpack(task: Task, folder: Path, limits: Limits) -> Imported:
+    folder = output / task.id
     if os.path.lexists(folder):
         if folder.is_dir() and kinds.from_folder(folder, task.origin).files == task.files:
             return Imported(id=task.id, state="unchanged")
@@ -75,10 +106,7 @@ def _unpack(task: Task, folder: Path, limits: Limits) -> Imported:
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    note = ""
-    if limits.unusual() != task.default_limits.unusual():
-        note = f"it was verified with other default limits: {task.default_limits.unusual()}"
-    return Imported(id=task.id, state="written", message=note)
+    return Imported(id=task.id, state="written")
 
 
 def write_files(files: Tree, folder: Path) -> None:

@@ -20,7 +20,8 @@ class Verified(NamedTuple):
     row: Row
     origin: Origin
     recordable: bool
-    ran: bool = True
+    ran: bool
+    in_bulk: bool  # one of a kind that comes by the thousand
 
 
 class Recording(NamedTuple):
@@ -67,7 +68,13 @@ def verify(
     def work(group: list[tuple[Task, Row | None]]) -> list[Verified]:
         fresh = iter(rows_of([task for task, row in group if not row], lab))
         return [
-            Verified(row or next(fresh), task.origin, task.recordable and not row, ran=not row)
+            Verified(
+                row or next(fresh),
+                task.origin,
+                task.recordable and not row,
+                not row,
+                task.batch_size > 1,
+            )
             for task, row in group
         ]
 
@@ -96,7 +103,7 @@ def rows_of(tasks: Sequence[Task], lab: Lab) -> list[Row]:
 def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     group: list[Task] = []
     for task in tasks:
-        if group and type(task) is not type(group[0]):
+        if group and (task.kind, task.origin.task_set) != (group[0].kind, group[0].origin.task_set):
             yield group
             group = []
         group.append(task)
@@ -134,6 +141,6 @@ def _row(task: Task, structure: list[Finding], proof: Proof) -> Row:
         checked_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         statement=task.statement,
         metadata=task.metadata,
-        default_limits=task.default_limits,
+        settings=task.inherited_json,
         files=stored.store(task.files) if tree.size(task.files) < _MOST_CARRIED_BYTES else [],
     )

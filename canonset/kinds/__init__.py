@@ -6,6 +6,7 @@ from pathlib import Path
 from canonset.errors import MalformedError
 from canonset.kinds import folder
 from canonset.kinds.base import Origin, Proof, Task, Unreadable
+from canonset.kinds.function import FunctionTask
 from canonset.kinds.repo import RepoTask
 from canonset.model import stored
 from canonset.model.config import read_toml
@@ -23,11 +24,13 @@ def from_folder(path: Path, origin: Origin) -> Task:
 
 def from_row(row: Row, origin: Origin) -> Task:
     """The task whose files a row carries."""
-
-    def read(parts: folder.Parts) -> Tree:
-        return folder.checked(stored.restore(row.files), parts)
-
-    return _from_files(row.id, origin, read)
+    try:
+        files = stored.restore(row.files)
+        if row.kind == FunctionTask.kind:
+            return FunctionTask.from_files(row.id, files, origin)
+    except MalformedError as error:
+        return Unreadable(row.id, origin, str(error))
+    return _from_files(row.id, origin, lambda parts: folder.checked(files, parts))
 
 
 def _from_files(name: str, origin: Origin, read: Callable[[folder.Parts], Tree]) -> Task:

@@ -1,14 +1,17 @@
 """What every kind of task offers to the jobs."""
 
+import functools
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from canonset.errors import MachineError
+from canonset.kinds.census import Census
 from canonset.model import text, tree
-from canonset.model.config import Limits, TaskSet
+from canonset.model.config import Settings, TaskSet
 from canonset.model.matrix import Matrix
 from canonset.model.row import MACHINE_FAULT, Environment, Finding, Metadata, Row, RunLog, finding
 from canonset.model.run import Role, Run
@@ -41,20 +44,25 @@ class Proof:
 
 
 def log(role: Role, run: Run, name: str = "") -> RunLog:
-    seconds = round(run.seconds, 3)
-    return RunLog(role=role, name=name, exit_code=run.exit_code, seconds=seconds, output=run.output)
+    return _log(role, name, run.exit_code, round(run.seconds, 3), run.output)
+
+
+@functools.lru_cache(maxsize=32)  # In a bank, thousands are the same.
+def _log(role: Role, name: str, exit_code: int, seconds: float, output: str) -> RunLog:
+    return RunLog(role=role, name=name, exit_code=exit_code, seconds=seconds, output=output)
 
 
 class Task(ABC):
     """A task, read into memory. Its public attributes are id, kind, title, statement and digest."""
 
     kind: str
-    batch_size: ClassVar[int] = 1  # how many of this kind are best proved together
+    batch_size = 1  # how many of this kind are best proved together
     recordable = True
 
     def __init__(self, name: str, origin: Origin) -> None:
         self.id = text.encodable(name)
         self.origin = origin
+        self._repeats: list[Finding] = []
 
     def __repr__(self) -> str:
         return f"<{self.kind} task {self.id}>"
@@ -87,16 +95,36 @@ class Task(ABC):
         return {}
 
     @property
-    def default_limits(self) -> Limits:
-        return self.origin.task_set.settings.limits
+    def settings(self) -> Settings:
+        return self.origin.task_set.settings
+
+    @property
+    def inherited(self) -> dict[str, Any]:
+        """The part of canonset.toml that bears on it, without what is the default anyway."""
+        return {}
+
+    @property
+    def inherited_json(self) -> str:
+        tables = {name: table for name, table in self.inherited.items() if table}
+        return json.dumps(tables, sort_keys=True) if tables else ""
 
     @property
     def home(self) -> Path | None:
         return self.origin.task_set.folder
 
-    @abstractmethod
+    def meet(self, census: Census) -> None:
+        """Join the tasks of its set that came before. A repeat is charged to the later one."""
+        if self.id in census.ids:
+            why = f'an earlier task has the id "{self.id}" too. Rename one'
+            self._repeats, self.recordable = [finding("duplicate-id", why)], False
+        census.ids.add(self.id)
+
     def lint(self) -> list[Finding]:
         """What is wrong with its structure. A task with an error here is not run."""
+        return self._repeats + self._lint()
+
+    @abstractmethod
+    def _lint(self) -> list[Finding]: ...
 
     @abstractmethod
     def prove(self, lab: "Lab") -> Proof:
@@ -110,12 +138,17 @@ class Task(ABC):
 class Unreadable(Task):
     """Stands in for a task that could not be read, so that it gets a row and the others run."""
 
-    kind = "repo"
-
     def __init__(
-        self, name: str, origin: Origin, why: str, code: str = "malformed", recordable: bool = True
+        self,
+        name: str,
+        origin: Origin,
+        why: str,
+        code: str = "malformed",
+        recordable: bool = True,
+        like: type[Task] | None = None,
     ) -> None:
         super().__init__(name, origin)
+        self.kind, self.batch_size = (like.kind, like.batch_size) if like else ("repo", 1)
         self.recordable = recordable
         self._finding = finding(code, why)
 
@@ -123,7 +156,7 @@ class Unreadable(Task):
     def digest(self) -> str:
         return tree.digest({"": File(self._finding.message.encode())})
 
-    def lint(self) -> list[Finding]:
+    def _lint(self) -> list[Finding]:
         return [self._finding]
 
     def prove(self, lab: "Lab") -> Proof:

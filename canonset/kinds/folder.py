@@ -1,7 +1,6 @@
 """Tasks that are folders: reading one from disk, and what all such kinds share."""
 
 import functools
-import json
 import os
 import stat
 from abc import abstractmethod
@@ -13,6 +12,7 @@ from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, Task
 from canonset.model import text, tree
 from canonset.model.config import read_toml
+from canonset.model.row import Metadata
 from canonset.model.tree import File, Tree
 
 Parts = Callable[[str], bool]  # picks names at the top of a task's folder
@@ -21,6 +21,7 @@ Parts = Callable[[str], bool]  # picks names at the top of a task's folder
 _RESIDUE = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store", "Thumbs.db"}
 )
+_UNHASHED = ("notes.md", "cases/generated.json")
 _PROSE = ("task.toml", "statement.md")
 _MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 2 << 30, 500_000, 100
 
@@ -50,18 +51,25 @@ class FolderTask(Task):
 
     @functools.cached_property
     def digest(self) -> str:
-        hashed = {path: file for path, file in self._files.items() if path != "notes.md"}
+        hashed = {path: file for path, file in self._files.items() if path not in _UNHASHED}
         for path in _PROSE:  # How an editor saved these changes nothing.
             if prose := self._lenient_text(path):
                 hashed[path] = File(prose.encode())
-        if inherited := self._inherited_limits():
-            hashed["/limits"] = File(json.dumps(inherited, sort_keys=True).encode())
+        if inherited := self.inherited_json:
+            hashed["/settings"] = File(inherited.encode())
         return tree.digest(hashed)
 
-    def _inherited_limits(self) -> dict[str, float]:
-        unusual = self.default_limits.unusual()
+    @property
+    def inherited(self) -> dict[str, Any]:
+        unusual = self.settings.limits.unusual()
         own = self._lenient_toml.get("limits") if unusual else None
-        return {k: v for k, v in unusual.items() if not isinstance(own, dict) or k not in own}
+        overridden = own if isinstance(own, dict) else {}
+        return {"limits": {key: value for key, value in unusual.items() if key not in overridden}}
+
+    @property
+    def metadata(self) -> Metadata:
+        given = {key: self._lenient_toml.get(key) for key in Metadata.model_fields}
+        return Metadata(**{key: value for key, value in given.items() if isinstance(value, str)})
 
     def _lenient_text(self, path: str) -> str:
         """Empty if it cannot be read: `lint` says why."""

@@ -1,10 +1,12 @@
 """What people write in `canonset.toml`, and what every `task.toml` shares with it."""
 
+import functools
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from canonset.errors import MalformedError
@@ -14,6 +16,8 @@ from canonset.model.base import Frozen
 SandboxName = Literal["auto", "native", "docker"]
 Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
 Megabytes = Annotated[int, Field(gt=0, le=1 << 22)]
+
+OLDEST_PYTHON = 8
 
 _M = TypeVar("_M", bound=BaseModel)
 
@@ -37,8 +41,69 @@ class Limits(Strict):
 
     def unusual(self) -> dict[str, float]:
         """Those that differ from canonset's own defaults."""
-        fields = type(self).model_fields
-        return {name: value for name, value in vars(self).items() if value != fields[name].default}
+        return {name: value for name, value in vars(self).items() if value != _USUAL[name]}
+
+
+_USUAL = {name: field.default for name, field in Limits.model_fields.items()}
+
+
+def _python(version: str) -> str:
+    match = re.fullmatch(r"3\.([0-9]{1,3})(\.[0-9]{1,3})?", version)
+    if not match or int(match[1]) < OLDEST_PYTHON:
+        raise ValueError(f'must be a version from "3.{OLDEST_PYTHON}" on, such as "3.12"')
+    return version
+
+
+def _package(requirement: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9@][ -~]*", requirement):
+        raise ValueError(f'"{requirement}" must name a package, such as "pytest==8.4.2"')
+    return requirement
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+
+
+PythonVersion = Annotated[str, AfterValidator(_python)]
+Package = Annotated[str, AfterValidator(_package)]
+
+
+class Category(Strict):
+    prefix: str = ""
+    count: int | None = None
+    counts: dict[str, int] = {}  # by difficulty
+
+
+class BankRules(Strict):
+    """`[bank]`: the rules for function problems."""
+
+    id_pattern: Annotated[str, AfterValidator(_pattern)] = r"^[a-z]+-\d{3,4}$"
+    difficulties: list[str] = ["Easy", "Medium", "Hard"]
+    min_cases: Annotated[int, Field(ge=1)] = 3
+    max_cases: Annotated[int, Field(ge=1)] = 5
+    unique_titles: bool = True
+    exact_integers: bool = True
+    python: PythonVersion = ""
+    packages: list[Package] = []
+    categories: dict[str, Category] = {}
+
+    def of_one(self, category: str) -> dict[str, Any]:
+        """Those that bear on one problem of this category, without the defaults."""
+        key = category if category in self.categories else None
+        if key not in self._by_category:
+            own = {name: value for name, value in self.categories.items() if key in (name, None)}
+            rules = self.model_dump(exclude_defaults=True, exclude={"categories"})
+            if own:
+                rules["categories"] = {name: {"prefix": one.prefix} for name, one in own.items()}
+            self._by_category[key] = rules
+        return self._by_category[key]
+
+    @functools.cached_property
+    def _by_category(self) -> dict[str | None, dict[str, Any]]:
+        return {}
 
 
 class Settings(Strict):
@@ -46,6 +111,7 @@ class Settings(Strict):
 
     sandbox: SandboxName = "auto"
     limits: Limits = Field(default_factory=Limits)
+    bank: BankRules = Field(default_factory=BankRules)
 
 
 class TaskSet(NamedTuple):

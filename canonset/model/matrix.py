@@ -1,24 +1,19 @@
 """Every test against the starting code and each run of the reference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
-from canonset.model.run import FAILING, Outcome, Run
+from canonset.model.run import FAILING, PASSED, Outcome, Run
 
 
 class Line(NamedTuple):
     test: str
     start: Outcome
-    reference: tuple[Outcome, ...]
-
-    @property
-    def passes_on_the_reference(self) -> bool:
-        return all(outcome.status == "pass" for outcome in self.reference)
+    reference: Sequence[Outcome]
 
 
-@dataclass(frozen=True, slots=True)
-class Matrix:
+class Matrix(NamedTuple):
     start: Run
     references: Sequence[Run]
     lines: Sequence[Line]
@@ -27,16 +22,14 @@ class Matrix:
 
     @classmethod
     def of(cls, start: Run, references: Sequence[Run]) -> "Matrix":
-        tests = dict.fromkeys(test for run in (*references, start) for test in run.tests)
-        lines = [
-            Line(test, start.outcome(test), tuple(run.outcome(test) for run in references))
-            for test in tests
-        ]
-        passing = [line for line in lines if line.passes_on_the_reference]
-        return cls(
-            start,
-            references,
-            lines,
-            fail_to_pass=[line.test for line in passing if line.start.status in FAILING],
-            pass_to_pass=[line.test for line in passing if line.start.status == "pass"],
-        )
+        runs = (*references, start)
+        lines, fail_to_pass, pass_to_pass = [], [], []
+        for test in dict.fromkeys(chain.from_iterable(run.tests for run in runs)):
+            *after, before = [run.tests.get(test) or run.outcome(test) for run in runs]
+            lines.append(Line(test, before, after))
+            if after.count(PASSED) == len(after):
+                if before.status in FAILING:
+                    fail_to_pass.append(test)
+                elif before == PASSED:
+                    pass_to_pass.append(test)
+        return cls(start, references, lines, fail_to_pass, pass_to_pass)

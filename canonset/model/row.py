@@ -15,7 +15,7 @@ SCHEMA = 1
 Verdict = Literal["valid", "invalid", "error"]
 
 MACHINE_FAULT = "machine-fault"
-WARNINGS = frozenset({"test-skipped", "patch-repaired", "protected-path"})
+WARNINGS = frozenset({"test-skipped", "patch-repaired", "protected-path", "unseeded-random"})
 
 
 class Finding(Frozen):
@@ -106,10 +106,8 @@ class Row(Frozen):
     environment: Environment
     checked_at: str
     statement: str = ""
+    settings: str = Field(default="", description="As JSON, what it inherits from canonset.toml.")
     metadata: Metadata = Field(default_factory=Metadata)
-    default_limits: Limits = Field(
-        default_factory=Limits, description="The set's limits, which the task's own override."
-    )
     files: list[StoredFile] = Field(
         default=[], description="Empty in the record for a task over 256 KiB."
     )

@@ -1,7 +1,6 @@
 """What running one candidate yields: named outcomes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from canonset.guest.selection import within
@@ -20,14 +19,13 @@ class Outcome(NamedTuple):
     limit: str = ""  # the key under [limits] that it ran into
 
 
-MISSING = Outcome("missing")
+PASSED, MISSING = Outcome("pass"), Outcome("missing")
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(NamedTuple):
     tests: Mapping[str, Outcome]
     # Files, folders and suites that failed or were skipped as a whole. "" is the whole run.
-    scopes: Mapping[str, Outcome] = field(default_factory=dict)
+    scopes: Mapping[str, Outcome] = {}
     incomplete: str = ""  # why its results cannot be trusted to be all there are
     limit: str = ""  # the limit that cut it short
     exit_code: int = 0
@@ -40,6 +38,10 @@ class Run:
             return outcome
         holders = [scope for scope in self.scopes if within(test, scope)]
         return self.scopes[max(holders, key=len)] if holders else MISSING
+
+    @property
+    def all_pass(self) -> bool:
+        return {PASSED}.issuperset(self.tests.values())
 
     @property
     def broken(self) -> dict[str, Outcome]:

@@ -10,28 +10,18 @@
 When a process goes without its `end`, the innermost thing still open is charged with that.
 """
 
-import re
-import signal
 from collections.abc import Mapping
-from typing import Any, cast, get_args
+from typing import Any
 
 from canonset.errors import MachineError
 from canonset.guest.selection import within
 from canonset.model.config import Limits
-from canonset.model.run import FAILING, MISSING, Cause, Outcome, Run, Status
-from canonset.model.text import count, encodable
+from canonset.model.run import FAILING, MISSING, Outcome, Run, Status
+from canonset.model.text import count
+from canonset.runners import outcomes
 from canonset.sandbox.base import Execution
 
 _WORST_LAST: tuple[Status, ...] = ("missing", "pass", "skip", "fail", "error", "timeout")
-_MOST_OUTPUT = 64 * 1024
-# Limits that the kernel enforces by refusing, where the test sees an error and we see its text.
-_REFUSALS = {
-    "memory_mb": re.compile(r"^MemoryError|Cannot allocate memory|allocation failed"),
-    "disk_mb": re.compile(r"No space left on device|ENOSPC"),
-    "processes": re.compile(
-        r"^BlockingIOError: \[Errno 11\]|can't start new thread|spawn.* EAGAIN"
-    ),
-}
 
 
 class Tally:
@@ -88,21 +78,21 @@ class Tally:
             limit=self._limit,
             exit_code=next((done.exit_code for done in self._executions if done.exit_code), 0),
             seconds=sum(done.seconds for done in self._executions),
-            output=output[-_MOST_OUTPUT:],
+            output=output[-outcomes.MOST_OUTPUT :],
         )
 
     def _read(self, event: Mapping[str, Any]) -> None:
-        name, group = _text(event.get("id")), bool(event.get("group"))
+        name, group = outcomes.text(event.get("id")), bool(event.get("group"))
         match event:
             case {"event": "found", "ids": list(ids)}:
-                self._found.update(dict.fromkeys(map(_text, ids)))
+                self._found.update(dict.fromkeys(map(outcomes.text, ids)))
             case {"event": "open"}:
                 self._open[name], self._hint = group, None
             case {"event": "close"}:
                 self._open.pop(name, None)
-                self._settle(name, group, _outcome(event))
+                self._settle(name, group, outcomes.of_event(event))
             case {"event": "hint"}:
-                self._hint = _outcome({**event, "status": "error"})
+                self._hint = outcomes.of_event({**event, "status": "error"})
             case {"event": "end"}:
                 self._ended = True
             case {"event": "exit", "exit_code": int(exit_code)}:
@@ -116,9 +106,9 @@ class Tally:
             self.settled.add(name)
 
     @staticmethod
-    def _record(outcomes: dict[str, Outcome], name: str, outcome: Outcome) -> None:
-        earlier = outcomes.get(name, MISSING)
-        outcomes[name] = max(earlier, outcome, key=lambda one: _WORST_LAST.index(one.status))
+    def _record(known: dict[str, Outcome], name: str, outcome: Outcome) -> None:
+        earlier = known.get(name, MISSING)
+        known[name] = max(earlier, outcome, key=lambda one: _WORST_LAST.index(one.status))
 
     def _file_ended(self, file: str, exit_code: int) -> None:
         more_to_run = False
@@ -168,17 +158,10 @@ class Tally:
         return leaves[0]
 
     def _death(self, exit_code: int, limit: str) -> Outcome:
-        if limit in ("test_seconds", "run_seconds"):
-            message = f"still running at {limit} = {getattr(self._limits, limit):g}"
-            return Outcome("timeout", "timeout", message, limit)
-        if limit:
-            message = f"went over {limit} = {getattr(self._limits, limit, '')}"
-            return Outcome("error", "limit", message, limit)
-        if self._hint:
-            return self._hint._replace(
-                status="timeout" if self._hint.cause == "timeout" else "error"
-            )
-        return Outcome("error", "exit", _exit_message(exit_code))
+        if self._hint and not limit:
+            is_hang = self._hint.cause == "timeout"
+            return self._hint._replace(status="timeout" if is_hang else "error")
+        return outcomes.of_death(exit_code, limit, self._limits)
 
     def _cut_short(self, limit: str) -> None:
         self._limit, self._incomplete = limit, f"was stopped at {limit}"
@@ -191,25 +174,3 @@ class Tally:
         scopes = self._scopes_of_found()
         waiting = (test for test in self._found if test not in self._tests)
         return [test for test in waiting if not any(within(test, scope) for scope in scopes)]
-
-
-def _text(value: object) -> str:
-    return encodable(value) if isinstance(value, str) else ""
-
-
-def _outcome(event: Mapping[str, Any]) -> Outcome:
-    status = event.get("status") if event.get("status") in _WORST_LAST else "error"
-    if status not in FAILING:
-        return Outcome(cast(Status, status))
-    cause = event.get("cause") if event.get("cause") in get_args(Cause) else "exception"
-    message = _text(event.get("message"))[:1000]
-    refused = (key for key, refusal in _REFUSALS.items() if refusal.search(message))
-    limit = next(refused, "") if cause == "exception" else ""
-    return Outcome(cast(Status, status), cast(Cause, cause), message, limit)
-
-
-def _exit_message(exit_code: int) -> str:
-    if exit_code >= 0:
-        return f"exited with status {exit_code}"
-    names = {number.value: number.name for number in signal.Signals}
-    return f"was killed by {names.get(-exit_code, f'signal {-exit_code}')}"

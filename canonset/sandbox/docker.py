@@ -47,7 +47,6 @@ class DockerSandbox:
     engine: docker.APIClient
     image_id: str
     python: tuple[str, ...]
-    warm_driver: str = ""
     always_cold: bool = False
     runtime: str | None = None
 
@@ -55,12 +54,13 @@ class DockerSandbox:
     keeps_layers = False  # A container may not mount an overlay.
 
     def shape(self, job: Job) -> Hashable:
-        return job.seed, job.limits.memory_mb, job.limits.processes, job.limits.disk_mb
+        limits = job.limits
+        return job.driver, job.seed, limits.memory_mb, limits.processes, limits.disk_mb
 
     def launch(self, job: Job, warm: bool) -> Channel:
         settings = {
             "isolation": "container",
-            "warm": self.warm_driver if warm else "",
+            "warm": job.driver if warm and not self.always_cold else "",
             "variables": variables(job.seed),
         }
         config = self.engine.create_container_config(

@@ -28,21 +28,20 @@ class NativeSandbox:
     path: tuple[str, ...] = ()
     library_path: str = ""
     aliases: tuple[tuple[str, str], ...] = ()  # a path of the host, and what to call it
-    warm_driver: str = ""
     online: bool = False
 
     keeps_layers = True
     always_cold = False
 
     def shape(self, job: Job) -> Hashable:
-        return job.seed
+        return job.driver, job.seed
 
     def launch(self, job: Job, warm: bool) -> Channel:
         settings = {
             "isolation": "namespaces",
             "online": self.online,
             "toolchain": [share.target for share in self.shares],
-            "warm": self.warm_driver if warm else "",
+            "warm": job.driver if warm else "",
             "variables": self._variables(job.seed),
         }
         return _Process(self._jail(worker_command(list(self.python), settings), job.seed))

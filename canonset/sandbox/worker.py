@@ -1,6 +1,5 @@
 """The host's end of the conversation with one worker."""
 
-import contextlib
 import json
 import os
 import threading
@@ -101,15 +100,24 @@ class Worker:
         return execution
 
     def _events(self, lines: bytes) -> list[dict[str, Any]]:
+        text = lines.decode(errors="replace")
+        names_host = self._sandbox.hide_host(text) != text
+        decode = json.JSONDecoder(object_hook=self._hide_host if names_host else None).decode
         events = []
-        for line in lines.split(b"\n")[:-1]:
-            # A line that is no event reports nothing, and what is not reported has not passed.
-            with contextlib.suppress(ValueError, RecursionError):
-                if isinstance(event := json.loads(line), dict):
-                    if isinstance(event.get("message"), str):
-                        event["message"] = self._sandbox.hide_host(event["message"])
-                    events.append(event)
+        for line in text.split("\n")[:-1]:
+            try:
+                event = decode(line)
+            except (ValueError, RecursionError):
+                continue  # It reports nothing, and what is not reported has not passed.
+            if isinstance(event, dict):
+                events.append(event)
         return events
+
+    def _hide_host(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Only in messages: an id or a returned value must stay as it is."""
+        if isinstance(fields.get("message"), str):
+            fields["message"] = self._sandbox.hide_host(fields["message"])
+        return fields
 
 
 def key_of(sandbox: Sandbox, job: Job) -> Hashable:

@@ -10,14 +10,14 @@ from ..events import Events
 from ..wire import Header
 from . import hand_over
 
-_SCRIPTS = f"{layout.GUEST}/{layout.PACKAGE}/node"
+SCRIPTS = f"{layout.GUEST}/{layout.PACKAGE}/node"
 
 
 def drive(request: Header, events: Events) -> int:
     arguments = request["arguments"]
-    command = ["node", "--require", f"{_SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
+    command = ["node", "--require", f"{SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
     if arguments["typescript"]:
-        command += ["--enable-source-maps", "--import", f"{_SCRIPTS}/register.mjs"]
+        command += ["--enable-source-maps", "--import", f"{SCRIPTS}/register.mjs"]
     settings = {**arguments, **request["limits"], "token": request["token"], "fd": channel.FD}
     os.set_inheritable(channel.FD, True)
 

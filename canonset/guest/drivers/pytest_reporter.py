@@ -8,6 +8,7 @@ from typing import Any, Generator
 import pytest
 
 from ..events import Events
+from ..failures import describe, first_line
 from ..selection import within
 from ..wire import Header
 
@@ -140,21 +141,8 @@ def _describe(error: BaseException) -> Header:
     wrappers = ("CollectError", "ConftestImportFailure")
     while type(error).__name__ in wrappers and error.__cause__:
         error = error.__cause__
-    if isinstance(error, (AssertionError, pytest.fail.Exception)):
-        cause = "assertion"
-    else:
-        cause = "import" if isinstance(error, ImportError) else "exception"
-    try:
-        text = _first_line(str(error))
-    except Exception:
-        text = ""
-    name = type(error).__name__
-    return {"cause": cause, "message": f"{name}: {text}" if text else name}
+    return describe(error, is_assertion=isinstance(error, pytest.fail.Exception))
 
 
 def _reason(report: pytest.TestReport | pytest.CollectReport) -> Header:
-    return {"cause": "exception", "message": _first_line(str(report.longrepr))}
-
-
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0][:1000]
+    return {"cause": "exception", "message": first_line(str(report.longrepr))}

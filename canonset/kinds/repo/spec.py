@@ -1,16 +1,13 @@
 """A repo task's task.toml."""
 
 import posixpath
-import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from canonset.model.config import Limits, Strict
+from canonset.model.config import Limits, Package, PythonVersion, Strict
 from canonset.model.text import suggestion
 from canonset.runners import RUNNERS
-
-OLDEST_PYTHON = 8
 
 
 def _not_blank(text: str) -> str:
@@ -33,26 +30,13 @@ def _in_the_tree(entry: str) -> str:
     return path + separator + test
 
 
-def _python(version: str) -> str:
-    match = re.fullmatch(r"3\.([0-9]{1,3})(\.[0-9]{1,3})?", version)
-    if not match or int(match[1]) < OLDEST_PYTHON:
-        raise ValueError(f'must be a version from "3.{OLDEST_PYTHON}" on, such as "3.12"')
-    return version
-
-
-def _package(requirement: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9@][ -~]*", requirement):
-        raise ValueError(f'"{requirement}" must name a package, such as "pytest==8.4.2"')
-    return requirement
-
-
 Text = Annotated[str, AfterValidator(_not_blank)]
 Place = Annotated[Text, AfterValidator(_in_the_tree)]
 
 
 class EnvironmentSpec(Strict):
-    python: Annotated[str, AfterValidator(_python)] = ""
-    packages: list[Annotated[str, AfterValidator(_package)]] = []
+    python: PythonVersion = ""
+    packages: list[Package] = []
     pythonpath: list[Place] = []
 
 

@@ -8,7 +8,7 @@ from canonset.kinds.base import Proof, log
 from canonset.kinds.folder import FolderTask
 from canonset.model import tree
 from canonset.model.matrix import Matrix
-from canonset.model.row import Finding, Metadata
+from canonset.model.row import Finding
 from canonset.model.tree import Tree
 
 if TYPE_CHECKING:
@@ -28,11 +28,6 @@ class RepoTask(FolderTask):
         return name in _PARTS
 
     @property
-    def metadata(self) -> Metadata:
-        given = {key: self._lenient_toml.get(key) for key in Metadata.model_fields}
-        return Metadata(**{key: value for key, value in given.items() if isinstance(value, str)})
-
-    @property
     def starting_files(self) -> Tree:
         return tree.subtree(self.files, "start")
 
@@ -42,12 +37,12 @@ class RepoTask(FolderTask):
         assert parts, "a malformed task is never run"
         return parts
 
-    def lint(self) -> list[Finding]:
+    def _lint(self) -> list[Finding]:
         return self._examined[1]
 
     def prove(self, lab: "Lab") -> Proof:
         parts = self.parts
-        bench = lab.bench(parts.needs, self.origin.task_set.settings.sandbox)
+        bench = lab.bench(parts.needs, self.settings.sandbox)
         # The two seeds come first, so that their workers warm up side by side.
         plan = [(parts.start, 0), (parts.reference, 1), (parts.reference, 0)]
         plan += [(solution, 0) for solution in parts.solutions]
@@ -67,4 +62,4 @@ class RepoTask(FolderTask):
     def _examined(self) -> "tuple[Parts | None, list[Finding]]":
         from canonset.kinds.repo.parts import examine  # `check` needs none of this.
 
-        return examine(self.files, self.default_limits)
+        return examine(self.files, self.settings.limits)

@@ -1,0 +1,22 @@
+"""Why a test failed, in one line."""
+
+from __future__ import annotations
+
+from .wire import Header
+
+
+def describe(error: BaseException, is_assertion: bool = False) -> Header:
+    if is_assertion or isinstance(error, AssertionError):
+        cause = "assertion"
+    else:
+        cause = "import" if isinstance(error, ImportError) else "exception"
+    try:
+        text = first_line(str(error))
+    except BaseException:
+        text = ""
+    name = type(error).__name__
+    return {"cause": cause, "message": f"{name}: {text}" if text else name}
+
+
+def first_line(text: str) -> str:
+    return text.strip().partition("\n")[0][:1000]

@@ -1,0 +1,157 @@
+"""A row of a bank, checked and made ready to run."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from canonset.errors import MalformedError
+from canonset.kinds.function import source, values
+from canonset.model.config import BankRules
+from canonset.model.row import Finding, finding
+from canonset.model.text import suggestion
+
+Fields = dict[str, Any]
+
+_TEXTS = ("id", "title", "category", "difficulty", "description", "starterCode", "solution")
+_CODE_TEXTS = ("id", "description", "starterCode", "solution")
+
+
+class Cases(NamedTuple):
+    """Tests that are data. Only the inputs enter a sandbox."""
+
+    function: str
+    inputs: list[str]  # each as JSON
+    expected: list[Any]
+    spelled: list[str]  # the expected values as JSON
+
+    @property
+    def ids(self) -> list[str]:
+        return _case_ids(len(self.inputs))
+
+    def for_guest(self) -> Fields:
+        return {"function": self.function, "tests": self.inputs}
+
+
+@functools.cache
+def _case_ids(number: int) -> list[str]:
+    return [f"case {n}" for n in range(1, number + 1)]
+
+
+class Checks(NamedTuple):
+    """Tests that are code."""
+
+    prelude: str  # the task's own helpers, which no candidate can replace
+    exports: list[str]  # what the tests take from the candidate
+    classes: list[str]  # those exports with which the tests build their inputs
+    setup: str
+    tests: dict[str, str]
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.tests)
+
+    def for_guest(self) -> Fields:
+        return {**self._asdict(), "tests": list(self.tests.values())}
+
+
+Tests = Cases | Checks
+
+
+class Candidate(NamedTuple):
+    source: str
+    tests: Tests
+    exact_integers: bool
+    bytecode: str = ""  # from an earlier run; compiling is most of what a small problem costs
+
+    def for_guest(self) -> dict[str, Any]:
+        code = {"bytecode": self.bytecode} if self.bytecode else {"source": self.source}
+        return code | self.tests.for_guest()
+
+
+def examine(fields: Fields, rules: BankRules) -> tuple[Tests | None, list[Finding]]:
+    is_code = "checks" in fields
+    problems = list(_bad_texts(fields, _CODE_TEXTS if is_code else _TEXTS))
+    try:
+        tests = _checks(fields["checks"]) if is_code else _cases(fields)
+    except MalformedError as error:
+        problems.append(str(error))
+    if problems:
+        return None, [finding("malformed", problem) for problem in problems]
+    if isinstance(tests, Checks):
+        return tests, []
+    return tests, [*_shape(fields, tests, rules), *_code(fields, tests)]
+
+
+def _bad_texts(fields: Fields, keys: tuple[str, ...]) -> Iterator[str]:
+    for key in keys:
+        if key not in fields:
+            yield f'the key "{key}" is missing{suggestion(key, fields.keys() - set(keys))}'
+        elif type(fields[key]) is not str:
+            yield f'"{key}" must be a string, not {values.shown(values.encode(fields[key]))}'
+        elif not fields[key].strip() and key != "starterCode":
+            yield f'"{key}" must not be empty'
+
+
+def _cases(fields: Fields) -> Cases:
+    cases = fields.get("testCases")
+    if type(cases) is not list:
+        raise MalformedError('"testCases" must be an array of {"input": [...], "expected": ...}')
+    problems = []
+    for number, case in enumerate(cases, 1):
+        if type(case) is not dict or type(case.get("input")) is not list:
+            problems.append(f'case {number}: "input" must be an array of the arguments')
+        elif "expected" not in case:
+            problems.append(f'case {number}: "expected" is missing. For None, write null')
+    if problems:
+        raise MalformedError("; ".join(problems[:5]))
+    starter = fields.get("starterCode")
+    expected = [case["expected"] for case in cases]
+    return Cases(
+        source.entry_point(starter) if type(starter) is str else "",
+        [values.spell(case["input"]) for case in cases],
+        expected,
+        list(map(values.spell, expected)),
+    )
+
+
+def _checks(given: object) -> Checks:
+    match given:
+        case {
+            "prelude": str(prelude),
+            "exports": list(exports),
+            "classes": list(classes),
+            "setup": str(setup),
+            "tests": dict(tests),
+        } if all(type(text) is str for text in (*exports, *classes, *tests.values())):
+            return Checks(prelude, exports, classes, setup, tests)
+    raise MalformedError('"checks" must be as `canonset import` writes it')
+
+
+def _shape(fields: Fields, cases: Cases, rules: BankRules) -> Iterator[Finding]:
+    name, category, difficulty = fields["id"], fields["category"], fields["difficulty"]
+    if not re.fullmatch(rules.id_pattern, name):
+        yield finding("bad-id", f'the id "{name}" does not match {rules.id_pattern}')
+    if rules.difficulties and difficulty not in rules.difficulties:
+        allowed = ", ".join(rules.difficulties)
+        yield finding("malformed", f'"difficulty" must be one of {allowed}, not "{difficulty}"')
+    listed = rules.categories.get(category)
+    prefix = f"{listed.prefix.removesuffix('-')}-" if listed and listed.prefix else ""
+    if rules.categories and not listed:
+        hint = suggestion(category, rules.categories)
+        yield finding("bad-category", f'canonset.toml lists no category "{category}"{hint}')
+    elif not name.startswith(prefix):
+        yield finding("bad-category", f'ids in "{category}" start with "{prefix}", unlike "{name}"')
+    if not rules.min_cases <= len(cases.inputs) <= rules.max_cases:
+        wanted = f"{rules.min_cases} to {rules.max_cases}"
+        yield finding("case-count", f"a problem needs {wanted} cases, not {len(cases.inputs)}")
+
+
+def _code(fields: Fields, cases: Cases) -> Iterator[Finding]:
+    if not cases.function:
+        yield finding("name-mismatch", "the starter defines no function at its top level")
+    elif not source.defines(fields["solution"], cases.function):
+        yield finding("name-mismatch", f"the solution does not define `{cases.function}`")
+    if draw := source.unseeded_random(fields["solution"]):
+        cure = "Take a seed as an argument, and use random.Random(seed)"
+        yield finding("unseeded-random", f"the solution draws with no seed ({draw}). {cure}")

@@ -1,0 +1,130 @@
+"""What a problem's Python says, without running it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+
+# Strings and comments are matched so as to pass over them. This is many times quicker than
+# parsing, and also reads syntax that is newer than the host's Python.
+_DEFINITIONS = re.compile(
+    r"""\#.*|\"\"\"(?:[^\\]|\\[\s\S])*?\"\"\"|'''(?:[^\\]|\\[\s\S])*?'''"""
+    r"""|^(?:async[ \t]+)?def[ \t]+(\w+)""",
+    re.MULTILINE,
+)
+# Most problems that draw do so in just this way, and need not be parsed.
+_PLAINLY_SEEDED = re.compile(r"import random\r?\n|random\.Random\((?!None)\w|rng\.random\(")
+_STUBS = (ast.Pass, ast.Raise, ast.Expr, ast.Return)
+_SEEDS = frozenset({"seed", "setstate", "set_state"})
+_GENERATORS = frozenset({"Random", "RandomState", "default_rng"})
+
+
+def functions(source: str) -> list[str]:
+    """Those defined at the top level."""
+    return [name for name in _DEFINITIONS.findall(source) if name]
+
+
+def entry_point(starter: str) -> str:
+    """The function to be written. Beside finished helpers, it is the one that is still a stub."""
+    names = functions(starter)
+    if len(names) > 1:
+        for node in _parse(starter).body:
+            if isinstance(node, ast.FunctionDef) and all(map(_is_stub, node.body)):
+                return node.name
+    return names[0] if names else ""
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    value = getattr(node, "value", None)
+    is_literal = all(not isinstance(part, ast.Name) for part in ast.walk(value)) if value else True
+    return isinstance(node, _STUBS) and is_literal
+
+
+def defines(source: str, name: str) -> bool:
+    return name in functions(source) or name in top_level_names(source)
+
+
+def top_level_names(source: str) -> set[str]:
+    names, nodes = set(), list[ast.AST](_parse(source).body)
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        else:
+            nodes += ast.iter_child_nodes(node)
+    return names
+
+
+def unseeded_random(source: str) -> str:
+    """The first draw from `random` that nothing seeds, as "line N: name", or nothing."""
+    if "random" not in source or "random" not in _PLAINLY_SEEDED.sub("", source):
+        return ""
+    calls = sorted(_calls_into_random(_parse(source)), key=lambda call: call[1].lineno)
+    seeded = {
+        module
+        for name, call in calls
+        for module, _, last in [name.rpartition(".")]
+        if last in _SEEDS and _has_seed(call)
+    }
+    reseeds = bool(re.search(r"\.seed\([^)]", source))  # of a generator that was made without one
+    for name, call in calls:
+        module, _, last = name.rpartition(".")
+        if last in _GENERATORS:
+            is_seeded = _has_seed(call) or reseeds
+        else:
+            is_seeded = last != "SystemRandom" and (module in seeded or last[0].isupper())
+        if not is_seeded:
+            return f"line {call.lineno}: {name}"
+    return ""
+
+
+def _has_seed(call: ast.Call) -> bool:
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return bool(given) and not (isinstance(given[0], ast.Constant) and given[0].value is None)
+
+
+def _calls_into_random(module: ast.Module) -> Iterator[tuple[str, ast.Call]]:
+    """Each with its full name, whatever it was imported as."""
+    imported, calls = {}, []
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call):
+            calls.append(node)
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                imported[alias.asname or top] = alias.name if alias.asname else top
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                names = _public(node.module) if alias.name == "*" else [alias.name]
+                imported |= {alias.asname or name: f"{node.module}.{name}" for name in names}
+    for call in calls:
+        parts, target = [], call.func
+        while isinstance(target, ast.Attribute):
+            parts.append(target.attr)
+            target = target.value
+        if isinstance(target, ast.Name) and target.id in imported:
+            name = ".".join([imported[target.id], *reversed(parts)])
+            if name.startswith(("random.", "numpy.random.")):
+                yield name, call
+
+
+def _public(module: str | None) -> list[str]:
+    import random
+
+    return list(random.__all__) if module == "random" else []
+
+
+def _parse(source: str) -> ast.Module:
+    """Empty for what does not parse here. Running it will tell its author why."""
+    try:
+        return ast.parse(source, _FILE)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+_FILE = "<canonset problem>"
+warnings.filterwarnings("ignore", module=_FILE)  # A problem's odd escapes are not the user's news.

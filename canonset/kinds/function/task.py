@@ -1,0 +1,131 @@
+"""A function problem's proof."""
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from canonset import rules
+from canonset.errors import MalformedError
+from canonset.kinds.base import Origin, Proof, Task, log
+from canonset.kinds.census import Census
+from canonset.kinds.function import problem, values
+from canonset.kinds.function.problem import Candidate, Fields, Tests
+from canonset.model import text, tree
+from canonset.model.config import BankRules
+from canonset.model.matrix import Matrix
+from canonset.model.row import Finding, Metadata, finding
+from canonset.model.tree import File, Tree
+
+if TYPE_CHECKING:
+    from canonset.environments.lab import Lab
+
+PROBLEM = "problem.json"
+
+
+class FunctionTask(Task):
+    kind = "function"
+    batch_size = 256
+
+    def __init__(self, fields: Fields, origin: Origin, fallback_id: str) -> None:
+        self.recordable = type(fields.get("id")) is str and bool(fields["id"])
+        super().__init__(fields["id"] if self.recordable else fallback_id, origin)
+        self.fields = fields
+
+    @classmethod
+    def from_files(cls, name: str, files: Tree, origin: Origin) -> Self:
+        try:
+            fields = dict(values.decode(files[PROBLEM].data))
+        except (KeyError, TypeError, ValueError, RecursionError):
+            raise MalformedError(f"its files hold no {PROBLEM} that can be read") from None
+        return cls(fields | {"id": name}, origin, name)
+
+    @property
+    def rules(self) -> BankRules:
+        return self.settings.bank
+
+    @property
+    def title(self) -> str:
+        return self._text("title")
+
+    @property
+    def statement(self) -> str:
+        return self._text("description")
+
+    @property
+    def metadata(self) -> Metadata:
+        return _metadata(self._text("difficulty"), self._text("category"))
+
+    @functools.cached_property
+    def files(self) -> Tree:
+        return {PROBLEM: File(values.encode(self.fields).encode())}
+
+    @property
+    def inherited(self) -> dict[str, Any]:
+        own = self.rules.of_one(self.metadata.category)
+        return {"limits": self.settings.limits.unusual(), "bank": own}
+
+    @property
+    def starting_files(self) -> Tree:
+        return {"solution.py": File(self._text("starterCode").encode())}
+
+    @property
+    def digest(self) -> str:
+        # A repeated title is part of the result, though its cause lies in another row.
+        context = self.inherited_json + "".join(found.code for found in self._repeats)
+        extra = {"/context": File(context.encode())} if context else {}
+        return tree.digest({**self.files, **extra})
+
+    def meet(self, census: Census) -> None:
+        super().meet(census)
+        census.problems[self.metadata.category, self.metadata.difficulty] += 1
+        if self.rules.unique_titles and self.title and "checks" not in self.fields:
+            first = census.titles.setdefault(self.title, self.id)
+            if first != self.id:
+                why = f'{first} has the title "{self.title}" too. Rename one'
+                self._repeats.append(finding("duplicate-title", why))
+
+    def _lint(self) -> list[Finding]:
+        return self._examined[1]
+
+    def prove(self, lab: "Lab") -> Proof:
+        return self.prove_all([self], lab)[0]
+
+    @classmethod
+    def prove_all(cls, tasks: Sequence[Self], lab: "Lab") -> list[Proof]:
+        """The tasks share their settings."""
+        from canonset.environments.base import Needs
+        from canonset.kinds.function.running import start_and_references
+
+        settings = tasks[0].settings
+        needs = Needs("python", settings.bank.python, tuple(settings.bank.packages))
+        bench = lab.bench(needs, settings.sandbox)
+        environment = bench.as_used(settings.limits)
+        starters = [task.candidate(task.fields["starterCode"]) for task in tasks]
+        solutions = [task.candidate(task.fields["solution"]) for task in tasks]
+
+        proofs = []
+        for start, first, second in start_and_references(
+            starters, solutions, settings.limits, bench, lab
+        ):
+            matrix = Matrix.of(start, [first, second])
+            logs = [log("start", start), log("reference", first), log("reference", second)]
+            proofs.append(Proof(rules.judge(matrix), matrix, logs, environment))
+        return proofs
+
+    def candidate(self, source: str) -> Candidate:
+        tests = self._examined[0]
+        assert tests, "a malformed task is never run"
+        return Candidate(source, tests, self.rules.exact_integers)
+
+    @functools.cached_property
+    def _examined(self) -> tuple[Tests | None, list[Finding]]:
+        return problem.examine(self.fields, self.rules)
+
+    def _text(self, key: str) -> str:
+        value = self.fields.get(key)
+        return text.encodable(value) if type(value) is str else ""
+
+
+@functools.lru_cache(maxsize=1024)
+def _metadata(difficulty: str, category: str) -> Metadata:
+    return Metadata(difficulty=difficulty, category=category)

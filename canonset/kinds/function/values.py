@@ -1,0 +1,49 @@
+"""JSON for a problem's values. NaN, the infinities and very long integers are allowed."""
+
+import json
+import sys
+from typing import Any
+
+from pydantic_core import to_json
+
+_MOST_DIGITS = 100_000  # Python's own limit is 4,300, since the work is quadratic.
+_SHOWN = 200
+
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def spell(value: object) -> str:
+    """Many times quicker than `encode`, but its spelling may change, so it is never hashed."""
+    try:
+        return to_json(value).decode()
+    except ValueError:  # a lone surrogate, or great depth
+        return encode(value)
+
+
+def _keeping_repeats(pairs: list[tuple[str, Any]]) -> object:
+    """{1: ..., "1": ...} is spelled with one key twice. It must not pass for a dict with one."""
+    mapping = dict(pairs)
+    return mapping if len(mapping) == len(pairs) else object()
+
+
+def decode(text: str | bytes, strictly: bool = False) -> Any:
+    """Raises ValueError or RecursionError."""
+    options: dict[str, Any] = {"object_pairs_hook": _keeping_repeats} if strictly else {}
+    try:
+        return json.loads(text, **options)
+    except ValueError as error:
+        if not allow_long_integers(error):
+            raise
+        return json.loads(text, **options)
+
+
+def allow_long_integers(error: ValueError) -> bool:
+    """If that is what `error` is about, and they are not allowed yet."""
+    if "integer string" not in str(error) or not 0 < sys.get_int_max_str_digits() < _MOST_DIGITS:
+        return False
+    sys.set_int_max_str_digits(_MOST_DIGITS)
+    return True
+
+
+def shown(text: str) -> str:
+    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."

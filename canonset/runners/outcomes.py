@@ -1,0 +1,52 @@
+"""From what a guest says, or from how its process ended, to an outcome."""
+
+import re
+import signal
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from canonset.model.config import Limits
+from canonset.model.run import FAILING, Cause, Outcome, Status
+from canonset.model.text import encodable
+
+MOST_OUTPUT = 64 * 1024
+
+_STATUSES, _CAUSES = get_args(Status), get_args(Cause)
+# Limits that the kernel enforces by refusing, where the test sees an error and we see its text.
+_REFUSALS = re.compile(
+    r"(?P<memory_mb>^MemoryError|Cannot allocate memory|allocation failed)"
+    r"|(?P<disk_mb>No space left on device|ENOSPC)"
+    r"|(?P<processes>^BlockingIOError: \[Errno 11\]|can't start new thread|spawn.* EAGAIN)"
+)
+
+
+def text(value: object) -> str:
+    return encodable(value) if isinstance(value, str) else ""
+
+
+def of_event(event: Mapping[str, Any]) -> Outcome:
+    status: Status = event["status"] if event.get("status") in _STATUSES else "error"
+    if status not in FAILING:
+        return Outcome(status)
+    cause: Cause = event["cause"] if event.get("cause") in _CAUSES else "exception"
+    message = text(event.get("message"))[:1000]
+    refusal = _REFUSALS.search(message) if cause == "exception" else None
+    return Outcome(status, cause, message, (refusal and refusal.lastgroup) or "")
+
+
+def of_failure(report: object) -> Outcome:
+    """Never a pass, whatever the report says."""
+    outcome = of_event(report if isinstance(report, dict) else {})
+    return outcome if outcome.status in FAILING else Outcome("error", "exception")
+
+
+def of_death(exit_code: int, limit: str, limits: Limits) -> Outcome:
+    if limit in ("test_seconds", "run_seconds"):
+        message = f"still running at {limit} = {getattr(limits, limit):g}"
+        return Outcome("timeout", "timeout", message, limit)
+    if limit:
+        return Outcome("error", "limit", f"went over {limit} = {getattr(limits, limit, '')}", limit)
+    if exit_code >= 0:
+        return Outcome("error", "exit", f"exited with status {exit_code}")
+    names = {number.value: number.name for number in signal.Signals}
+    return Outcome("error", "exit", f"was killed by {names.get(-exit_code, -exit_code)}")

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import banks, repo
+from benchmarks import banks, fuzzing, repo
 from benchmarks.measure import Result, Workshop
 
 BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
     "scale": repo.scale,
     "bank": banks.bank,
     "human-eval": banks.human_eval,
+    "fuzz": fuzzing.fuzz,
 }
 
 

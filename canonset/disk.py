@@ -4,9 +4,11 @@ import codecs
 import contextlib
 import io
 import os
+import signal
 import sys
+import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -75,7 +77,7 @@ def scratch() -> IO[bytes]:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is complete. Gzipped if its name says so."""
     with errors("write", path):
         if path.exists() and not path.is_file():  # /dev/stdout, say
@@ -84,13 +86,14 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             return
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        draft = target.with_name(f".{target.name}.{os.getpid()}.{threading.get_ident()}.tmp")
         try:
             with open(draft, "wb") as file:
                 with _packing(file, path) as packed:
                     yield packed
                 file.flush()
-                os.fsync(file.fileno())
+                if durably:
+                    os.fsync(file.fileno())
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             os.replace(draft, target)
@@ -132,3 +135,40 @@ def _lock_folder(folder: Path, stack: contextlib.ExitStack) -> bool:
     except OSError:
         return False
     return True
+
+
+def write_together(folder: Path, changes: Mapping[str, bytes | None]) -> None:
+    """Write all of these files or, if one cannot be written, none. None removes a file."""
+    drafts = {
+        folder / name: (folder / name).with_name(f".{os.getpid()}.{number}.tmp")
+        for number, (name, data) in enumerate(changes.items())
+        if data is not None
+    }
+    with errors("write", folder), contextlib.ExitStack() as stack:
+        for name, data in changes.items():
+            if draft := drafts.get(folder / name):
+                stack.callback(draft.unlink, missing_ok=True)
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(data or b"")
+        with _uninterrupted():
+            for path in (folder / name for name in changes):
+                if path in drafts:
+                    os.replace(drafts[path], path)
+                else:
+                    path.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C for a moment. Only the main thread ever gets it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    caught: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = {number: signal.signal(number, lambda n, _: caught.append(n)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        for late in caught:
+            signal.raise_signal(late)

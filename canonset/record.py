@@ -66,6 +66,7 @@ def fingerprint(row: Row) -> bytes:
     """Equal for two rows that prove the same, whatever their times, messages and sandboxes."""
     codes = sorted({found.code for found in row.findings})
     statuses = sorted([test.id, test.start, *test.reference] for test in row.tests)
+    statuses += [[run.name, case.id, case.status] for run in row.runs for case in run.cases]
     return hashlib.sha256(repr((row.digest, row.verdict, codes, statuses)).encode()).digest()
 
 

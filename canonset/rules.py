@@ -9,7 +9,6 @@ from canonset.model.row import Finding, finding
 from canonset.model.run import FAILING, Outcome, Role, Run
 from canonset.model.text import count
 
-_MOST_OF_A_CODE = 20
 _NEEDS_NETWORK = re.compile(
     "ConnectionError|URLError|gaierror|Network is unreachable|name resolution"
     "|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed"
@@ -22,7 +21,7 @@ def judge(matrix: Matrix) -> list[Finding]:
         runs = (matrix.start, *matrix.references)
         if not any(run.scopes or run.incomplete or run.limit for run in runs):
             return []  # The usual case, and in a bank it comes thousands of times.
-    return _abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
+    return abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:
@@ -59,7 +58,7 @@ def _runs(matrix: Matrix) -> Iterator[Finding]:
     ]
     for name, run in named:
         if run.limit:
-            yield _over_limit(f"the run on {name}", run.limit)
+            yield over_limit(f"the run on {name}", run.limit)
         if run.incomplete:
             yield finding("run-incomplete", f"the run on {name} {run.incomplete}")
 
@@ -70,7 +69,7 @@ def _scopes(matrix: Matrix) -> Iterator[Finding]:
         for scope, outcome in run.broken.items():
             name, why = scope or "the test runner", _reason(outcome)
             if outcome.limit:
-                yield _over_limit(f"{name}, on the reference,", outcome.limit)
+                yield over_limit(f"{name}, on the reference,", outcome.limit)
             if outcome.cause in ("exit", "timeout", "limit"):
                 yield finding("run-incomplete", f"{name} does not finish on the reference{why}")
             elif all(scope in other.broken for other in matrix.references):
@@ -88,7 +87,7 @@ def _tests(matrix: Matrix) -> Iterator[Finding]:
         statuses = {outcome.status for outcome in line.reference}
         for outcome in line.reference:
             if outcome.limit:
-                yield _over_limit(f"{line.test}, on the reference,", outcome.limit)
+                yield over_limit(f"{line.test}, on the reference,", outcome.limit)
         if statuses <= FAILING:
             if any(line.test in run.tests for run in matrix.references):  # Else its scope is told.
                 yield _reference_fails(line.test, line.reference[0])
@@ -107,11 +106,10 @@ def _proof(matrix: Matrix) -> Iterator[Finding]:
     if not matrix.lines:
         yield finding("no-tests", "no test ran. Check the tests' names, and `tests` and `ignore`")
     elif not matrix.fail_to_pass:
-        yield finding(
-            "no-fail-to-pass",
-            "no test fails on the starting code and passes on the reference, "
-            "so the tests cannot tell a fix from none",
-        )
+        why = "no test fails on the starting code and passes on the reference"
+        for scope, outcome in list(matrix.start.broken.items())[:1]:
+            why += f". {scope or 'The run'} does fail on it, but outside any test{_reason(outcome)}"
+        yield finding("no-fail-to-pass", why)
 
 
 def _reference_fails(name: str, outcome: Outcome) -> Finding:
@@ -130,7 +128,7 @@ def _flaky(line: Line) -> Finding:
     return finding("flaky", f"{line.test} gives {', then '.join(statuses)} on the reference{why}")
 
 
-def _over_limit(who: str, limit: str) -> Finding:
+def over_limit(who: str, limit: str) -> Finding:
     return finding("limit-exceeded", f"{who} goes over {limit}. Use less, or raise it in [limits]")
 
 
@@ -142,12 +140,14 @@ def _reason(outcome: Outcome) -> str:
     return f": {outcome.message}" if outcome.message else ""
 
 
-def _abridged(findings: list[Finding]) -> list[Finding]:
+def abridged(findings: list[Finding], most: int = 20) -> list[Finding]:
     """Each finding once, and no flood of one code. The matrix has the rest."""
-    kept, seen = [], Counter[str]()
+    kept, seen, last = [], Counter[str](), {}
     for found in dict.fromkeys(findings):
         seen[found.code] += 1
-        if seen[found.code] <= _MOST_OF_A_CODE:
+        if seen[found.code] <= most:
             kept.append(found)
-    extra = {code: n - _MOST_OF_A_CODE for code, n in seen.items() if n > _MOST_OF_A_CODE}
-    return kept + [finding(code, f"and {count(n, 'other')} like it") for code, n in extra.items()]
+        else:
+            others = f"and {count(seen[found.code] - most, 'other')} like it"
+            last[found.code] = found.model_copy(update={"message": others})
+    return [*kept, *last.values()]

@@ -18,7 +18,7 @@ from canonset.record import Record
 
 SETTINGS = "canonset.toml"
 
-_PARTS_OF_A_TASK = frozenset({"statement.md", "reference.patch", "start", "hidden"})
+_PARTS_OF_A_TASK = frozenset({"statement.md", "reference.patch", "start", "hidden", "cases"})
 _NOT_SEARCHED = frozenset({"node_modules", "__pycache__"})
 
 

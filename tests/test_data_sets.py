@@ -64,7 +64,10 @@ def test_export_leaves_out_what_is_not_proven_and_says_so(here):
     assert "stale: left out, stale" in said
     assert "bad: left out, invalid" in said
     assert [row.id for row in canonset.read_record("out.jsonl")] == ["good"]
-    assert "is an input" in cli("export", "good", "-o", "samples.jsonl", status=2).stderr
+    for taken in ("samples.jsonl", "good/task.toml"):
+        assert "is an input" in cli("export", "good", "-o", taken, status=2).stderr
+    assert "Wrote nothing" in cli("export", "stale", "-o", "out.jsonl", status=1).stderr
+    assert len(canonset.read_record("out.jsonl")) == 1
 
 
 def file(path, content="x", encoding="utf-8"):

@@ -162,3 +162,41 @@ def test_a_pipe_is_not_read(tmp_path):
     folder = task(tmp_path / "t")
     os.mkfifo(folder / "start/pipe")
     assert "start/pipe is not a file" in malformed(folder)
+
+
+VISIBLE = {"start/t/test_v.py": "import calc\ndef test_v(): assert calc.clamp(9, 0, 5) == 5"}
+
+
+@pytest.mark.parametrize(
+    ("files", "toml", "verdict", "mention"),
+    [
+        ({}, f"tests = ['{HIGH}', '{LOW}x']", "invalid", f'tests names "{LOW}x"'),
+        (
+            {**VISIBLE, "start/pytest.ini": "[pytest]\ntestpaths = t"},
+            "",
+            "invalid",
+            "no hidden test",
+        ),
+        (
+            {"hidden/tests/b_tests.py": "def test_b(): 0"},
+            "",
+            "valid",
+            "hidden/tests/b_tests.py ran",
+        ),
+        (
+            {**VISIBLE, "reference/calc.py": None, "reference/t/test_v.py": "def test_v(): 0"},
+            "ignore = { './tests/test_calc.py::test_high' = 'why' }",
+            "invalid",
+            "the reference itself edits",
+        ),
+        ({"start/pytest.ini": "[pytest]\naddopts = -n 2"}, "", "invalid", "unrecognized arguments"),
+        ({"solutions/rejected/a.patch": ""}, "", "invalid", "a.patch is empty"),
+        ({}, "environment.packages = ['attrs=25.3.0']", "invalid", "must name a package"),
+    ],
+)
+def test_the_proof_must_come_from_the_tests_that_were_meant(
+    verify_once, tmp_path, files, toml, verdict, mention
+):
+    row = verify_once(task(tmp_path / "t", files, toml))
+    assert row.verdict == verdict
+    assert mention in messages(row)

@@ -216,3 +216,25 @@ def test_a_syntax_error_in_typescript_is_told(run):
     row = run(None, files)
     assert matrix(row) == {"a": "error pass pass"}
     assert row.tests[0].message.startswith('SyntaxError: /testbed/a.ts: Unexpected "="')
+
+
+def test_typescript_that_is_written_for_commonjs(run):
+    files = {
+        "start/calc.mjs": None,
+        "reference/calc.mjs": None,
+        "start/tsconfig.json": '{"extends": "./config/base"}',
+        "start/config/base.json": '{"compilerOptions": {"paths": {"@/*": ["../src/*"]}}}',
+        "start/src/old.js": "module.exports = { one: () => 1 };",
+        "start/src/a.ts": "export const state = {};\nif (require.main === module) process.exit(9);",
+        "reference/src/new.ts": "export default 1;",
+        "hidden/test/a.test.ts": """
+            import assert from "node:assert/strict";
+            import { test } from "node:test";
+            import { state } from "@/a";
+            import { one } from "../src/old";
+
+            test("one instance", () => assert.equal(require("../src/a").state, state));
+            test("lazy", async () => assert.equal((await import("../src/new")).default, one()));
+        """,
+    }
+    assert matrix(run(None, files)) == {"one instance": PASSES, "lazy": FIXED}

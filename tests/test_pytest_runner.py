@@ -252,3 +252,15 @@ def test_no_row_holds_a_path_of_the_host(verify, tmp_path):
     assert "json/decoder.py" in row.runs[0].output
     assert str(tmp_path) not in row.to_json()
     assert sys.base_prefix.startswith("/usr") or sys.base_prefix not in row.to_json()
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_multiprocessing_works(verify, tmp_path, method):
+    tests = f"""
+        import multiprocessing
+        from calc import clamp
+        def test_pool():
+            with multiprocessing.get_context("{method}").Pool(2) as pool:
+                assert pool.apply(clamp, (9, 0, 5)) == 5
+    """
+    assert matrix(verify(task(tmp_path / "t", {CALC: tests}))) == {"test_pool": "fail pass pass"}

@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, to keep the others quick to start."""
 
 import contextlib
-import os
 import signal
 import sys
 from enum import StrEnum
@@ -40,6 +39,7 @@ class ExportFormat(StrEnum):
 class ImportFormat(StrEnum):
     jsonl = "jsonl"
     deepforge = "deepforge"
+    kattis = "kattis"
 
 
 class Template(StrEnum):
@@ -183,17 +183,47 @@ def import_(
 ) -> None:
     """Turn a data set into task folders and banks."""
     from canonset.cli import listing
-    from canonset.formats import deepforge
-    from canonset.jobs.unpack import unpack
-    from canonset.sources import Selection, set_of
+    from canonset.jobs.importing import FORMATS
 
-    if name == "jsonl" and os.path.isdir(source):
-        raise InputError(f"{source} is a folder. Name a file from `canonset export`")
     with _lab(1, sandbox, cold=False) as lab:
-        tasks = (
-            Selection([source]) if name == "jsonl" else deepforge.read(source, set_of(source), lab)
-        )
-        raise typer.Exit(listing.imports(unpack(tasks, output), output, as_json))
+        raise typer.Exit(listing.imports(FORMATS[name](source, output, lab), output, as_json))
+
+
+@app.command()
+def fuzz(
+    folder: shared.StdioFolder,
+    cases: Annotated[int, Option(min=1, metavar="N", help="How many inputs to try.")] = 1000,
+    first: Annotated[int, Option(min=0, metavar="IDX", help="The first input's index.")] = 1,
+    save: Annotated[bool, Option("--save", help="Keep a counterexample as a hidden case.")] = False,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    cold: shared.Cold = False,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+) -> None:
+    """Compare a stdio task's primary solution with its brute force, on tiny inputs."""
+    from canonset.cli import listing
+    from canonset.jobs.fuzz import fuzz
+
+    with _lab(jobs, sandbox, cold) as lab, terminal.progress(cases) as advance:
+        result = fuzz(folder, range(first, first + cases), lab, save, advance)
+    raise typer.Exit(listing.fuzzed(result, as_json, strict))
+
+
+@app.command()
+def generate(
+    folder: shared.StdioFolder,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+) -> None:
+    """Write a stdio task's hidden cases, from its generator and its primary solution."""
+    from canonset.cli import listing
+    from canonset.jobs.generate import generate
+
+    with _lab(jobs, sandbox, cold=False) as lab:
+        raise typer.Exit(listing.generated(generate(folder, lab), as_json, strict))
 
 
 @app.command()

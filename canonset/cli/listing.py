@@ -13,6 +13,8 @@ from canonset.model.text import count
 if TYPE_CHECKING:
     from canonset.jobs.check import Checked
     from canonset.jobs.doctor import Symptom
+    from canonset.jobs.fuzz import Fuzzed
+    from canonset.jobs.generate import Generated
     from canonset.jobs.unpack import Imported
     from canonset.sources import Selection
 
@@ -65,7 +67,8 @@ def exports(results: Iterable["Checked"], output: Path, as_json: bool) -> int:
     states = _each(results, as_json, "left out, ")
     left_out = states.total() - states["current"]
     tail = f"; {left_out:,} left out" if left_out else ""
-    note(f"Wrote {count(states['current'], 'task')} to {output}{tail}")
+    written = count(states["current"], "task") if states["current"] else "nothing"
+    note(f"Wrote {written} to {output}{tail}")
     return int(left_out > 0)
 
 
@@ -74,6 +77,25 @@ def imports(results: Iterable["Imported"], output: Path, as_json: bool) -> int:
     others = [f"; {states[state]:,} {state}" for state in ("unchanged", "refused") if states[state]]
     note(f"Wrote {count(states['written'], 'task')} to {output}", *others)
     return int(states["refused"] > 0)
+
+
+def fuzzed(result: "Fuzzed", as_json: bool, strict: bool) -> int:
+    counts = result.model_dump(exclude={"id", "findings"})
+    return _one(result, counts, as_json, strict)
+
+
+def generated(result: "Generated", as_json: bool, strict: bool) -> int:
+    names = result.model_dump(exclude={"id", "findings"})
+    return _one(result, {state: len(cases) for state, cases in names.items()}, as_json, strict)
+
+
+def _one(result: "Fuzzed | Generated", counts: dict[str, int], as_json: bool, strict: bool) -> int:
+    if as_json:
+        emit(json.dumps(result.model_dump()))
+    else:
+        findings(result.findings, place=result.id)
+        say(f"{one_line(result.id)}: ", ", ".join(f"{n:,} {name}" for name, n in counts.items()))
+    return exit_status(result.findings, strict)
 
 
 def symptoms(results: list["Symptom"], as_json: bool) -> int:
@@ -94,6 +116,6 @@ def _each(results: Iterable["Checked | Imported"], as_json: bool, prefix: str) -
         if as_json:
             emit(json.dumps(result.model_dump()))
         elif result.message:
-            state = Styled(prefix + result.state, "red")
+            state = Styled(prefix + result.state, "yellow" if result.state == "noted" else "red")
             say(f"{one_line(result.id)}: ", state, f": {indented(result.message, 2)}")
     return states

@@ -73,10 +73,10 @@ def table(rows: Sequence[Sequence[Piece]], widest: int = 100) -> None:
 
 
 @contextlib.contextmanager
-def progress(total: int) -> Iterator[Callable[[], None]]:
-    """A bar on standard error, if someone is watching. Call what it yields after each task."""
+def progress(total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error, if someone is watching. Tell what it yields of each step."""
     if total < 2 or not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda _: None
         return
     from rich import progress as bars
     from rich.console import Console
@@ -87,7 +87,7 @@ def progress(total: int) -> Iterator[Callable[[], None]]:
         *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task("", total=total)
-        yield lambda: bar.advance(task)
+        yield lambda steps: bar.advance(task, steps)
 
 
 def _write(stream: TextIO, pieces: Sequence[Piece]) -> None:

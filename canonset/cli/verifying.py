@@ -47,7 +47,7 @@ def show(
                 _in_full(result, verbose, time.monotonic() - started if total == 1 else None)
             else:
                 _in_a_line(result)
-            advance()
+            advance(1)
     miscounts = listing.miscounts(selection, as_json)
     status = max(status, int(miscounts > 0))
     if total > 1 and not as_json:
@@ -74,7 +74,9 @@ def _in_a_line(result: Verified) -> None:
 def _in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
     row = result.row
     say(Styled(one_line(row.id), bold=True), f": {one_line(row.title)}" if row.title else "", "\n")
-    if row.tests:
+    if any(run.cases for run in row.runs):
+        _solutions(row)
+    elif row.tests:
         _matrix(row, verbose)
         _failures(row)
     if verbose:
@@ -110,6 +112,26 @@ def _matrix(row: Row, verbose: bool) -> None:
     say(f"... and {len(hidden):,} pass → pass; -v lists them\n" if hidden else "")
 
 
+def _solutions(row: Row) -> None:
+    """Each solution on each case, with its CPU time."""
+    runs = [run for run in row.runs if run.role != "rejected"]
+    names = [run.name.rpartition("/")[2] for run in runs]
+    headings = ["Case", names[0], "second run", *names[2:]]
+    lines: list[list[Piece]] = [[Styled(heading, bold=True) for heading in headings]]
+    for cases in zip(*(run.cases for run in runs), strict=True):
+        cells = [Styled(f"{c.status} {c.seconds:.2f} s", _COLOURS[c.status]) for c in cases]
+        lines.append([cases[0].id, *cells])
+    terminal.table(lines)
+    say()
+    if rejected := [(run.name, run.cases[-1]) for run in row.runs if run.role == "rejected"]:
+        fates = [
+            (name, f"{c.status} on {c.id}" if c.status != "pass" else "pass")
+            for name, c in rejected
+        ]
+        terminal.table(fates)
+        say()
+
+
 def _failures(row: Row) -> None:
     if failing := [test for test in row.tests if test.message]:
         say(Styled("On the starting code", bold=True))
@@ -131,6 +153,9 @@ def _runs(row: Row) -> None:
 def _sentence(row: Row) -> str:
     if not row.tests:
         return ""
+    if any(run.cases for run in row.runs):
+        solutions = {run.name for run in row.runs if run.role != "rejected"}
+        return f": {count(len(solutions), 'accepted solution')} on {count(len(row.tests), 'case')}"
     passing = sum(set(test.reference) == {"pass"} for test in row.tests)
     fixed = len(row.fail_to_pass)
     return (

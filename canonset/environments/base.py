@@ -1,5 +1,6 @@
 """What a task needs, and what it gets."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,19 +17,30 @@ FACTS = "environment.json"
 
 
 class Needs(NamedTuple):
-    runtime: Literal["python", "node"]
+    runtime: Literal["python", "node", "stdio"]
     python: str = ""
     packages: tuple[str, ...] = ()
     typescript: bool = False
+    programs: tuple[str, ...] = ()  # compilers and interpreters, for stdio
 
 
 def describe(sandbox: Sandbox, pool: Pool, needs: Needs) -> Environment:
     """Ask a new environment what it holds. This also shows that its test runner starts."""
-    execution = pool.run(sandbox, Job("describe", {"runtime": needs.runtime}, Limits()))
+    execution = pool.run(sandbox, Job("describe", needs._asdict(), Limits()))
     for event in execution.events:
         if event.get("event") == "environment":
             return Environment(runtime=event["runtime"], packages=event["packages"])
-    raise MachineError(f"the test runner does not start: {last_lines(execution.output)}")
+    raise MachineError(f"the environment does not work: {last_lines(execution.output)}")
+
+
+def described(sandbox: Sandbox, pool: Pool, needs: Needs, facts: Path) -> Environment:
+    """As `describe`, but asking only once."""
+    if not (environment := remembered(facts)):
+        environment = describe(sandbox, pool, needs)
+        with contextlib.suppress(OSError):  # It only saves time.
+            facts.parent.mkdir(parents=True, exist_ok=True)
+            facts.write_text(environment.model_dump_json(), encoding="utf-8")
+    return environment
 
 
 def remembered(facts: Path) -> Environment | None:

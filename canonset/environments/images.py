@@ -1,6 +1,5 @@
 """Environments for the Docker sandbox: images, built on first use and when an input changes."""
 
-import contextlib
 import io
 import json
 import os
@@ -10,7 +9,7 @@ import docker
 from docker.errors import NotFound
 
 from canonset.environments import cache, toolchains
-from canonset.environments.base import FACTS, Needs, Say, describe, last_lines, remembered
+from canonset.environments.base import FACTS, Needs, Say, described, last_lines
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
@@ -30,6 +29,7 @@ _INSTALL = {
         *(_SUPERVISOR[0], "-m", "pip", "--python", f"{layout.ENV}/bin/python3", "install"),
         *("--no-cache-dir", "--disable-pip-version-check", "--"),
     ],
+    "stdio": ["apt-get", "install", "-qq", "--no-install-recommends", "--"],
     "node": ["npm", "install", "--prefix", layout.ENV, "--no-audit", "--no-fund", "--"],
 }
 
@@ -50,19 +50,16 @@ def prepare(
 
     # The supervisor is root, so it never imports a task's own packages: their runs start cold.
     warm = needs.runtime == "python" and not needs.packages
+    pythons = {"python": (f"{layout.ENV}/bin/python3",), "stdio": _SUPERVISOR[:1]}
     sandbox = DockerSandbox(
         engine,
         image["Id"],
-        python=(f"{layout.ENV}/bin/python3",) if warm else _SUPERVISOR,
+        python=pythons[needs.runtime] if warm or needs.runtime == "stdio" else _SUPERVISOR,
         always_cold=needs.runtime == "python" and not warm,
         runtime=os.environ.get("CANONSET_DOCKER_RUNTIME") or None,
     )
-    facts = cache.folder("images", cache.key(image["Id"]), FACTS)
-    if not (environment := remembered(facts)):
-        environment = describe(sandbox, pool, needs)
-        with contextlib.suppress(OSError):  # It only saves time.
-            facts.parent.mkdir(parents=True, exist_ok=True)
-            facts.write_text(environment.model_dump_json(), encoding="utf-8")
+    facts = cache.folder("images", cache.key(image["Id"], needs.programs), FACTS)
+    environment = described(sandbox, pool, needs, facts)
     if not toolchains.matches(environment.runtime.removeprefix("Python "), needs.python):
         raise MachineError(
             f"the task needs Python {needs.python}, but {_base_of(needs)} has "
@@ -73,29 +70,28 @@ def prepare(
 
 
 def _base_of(needs: Needs) -> str:
-    version = needs.python or _PYTHON if needs.runtime == "python" else "22"
-    usual = {"python": f"python:{version}-slim-bookworm", "node": f"node:{version}-bookworm-slim"}
-    return os.environ.get(f"CANONSET_{needs.runtime.upper()}_IMAGE") or usual[needs.runtime]
+    if needs.runtime == "node":
+        return os.environ.get("CANONSET_NODE_IMAGE") or "node:22-bookworm-slim"
+    usual = f"python:{needs.python or _PYTHON}-slim-bookworm"
+    return os.environ.get("CANONSET_PYTHON_IMAGE") or usual
 
 
 def _context(needs: Needs) -> Tree:
-    lists = cache.read(cache.RECIPES / "images")
+    name, lists = f"Dockerfile.{needs.runtime}", cache.read(cache.RECIPES / "images")
     return {
-        "Dockerfile": File((cache.RECIPES / f"Dockerfile.{needs.runtime}").read_bytes()),
+        "Dockerfile": lists.get(name) or File((cache.RECIPES / name).read_bytes()),
         **{f"images/{path}": file for path, file in lists.items()},
         **{f"canonset/guest/{path}": file for path, file in cache.guest().items()},
     }
 
 
 def _context_with_packages(needs: Needs) -> Tree:
-    lines = [
-        "ARG BASE",
-        "FROM ${BASE}",
-        "USER root",
-        f"RUN chown -R {layout.USER} {layout.ENV}",
-        f"USER {layout.USER}",
-        f"RUN {json.dumps([*_INSTALL[needs.runtime], *needs.packages])}",
-    ]
+    install = f"RUN {json.dumps([*_INSTALL[needs.runtime], *needs.packages])}"
+    if needs.runtime == "stdio":  # Debian's packages install as root.
+        steps = ["RUN apt-get update -qq", install]
+    else:
+        steps = [f"RUN chown -R {layout.USER} {layout.ENV}", f"USER {layout.USER}", install]
+    lines = ["ARG BASE", "FROM ${BASE}", "USER root", *steps]
     return {"Dockerfile": File("\n".join(lines).encode())}
 
 

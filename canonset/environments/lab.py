@@ -90,7 +90,7 @@ class Lab:
             from canonset.environments import images
 
             sandbox, environment = images.prepare(self.engine(), needs, self._pool, self._say)
-        return Bench(sandbox, self._pool, environment, self._cold and needs.runtime == "python")
+        return Bench(sandbox, self._pool, environment, self._cold and needs.runtime != "node")
 
     def _once(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """One thread makes it while the others wait. A failure is remembered too."""

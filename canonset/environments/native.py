@@ -3,12 +3,21 @@
 import dataclasses
 import os
 import shutil
+import site
 import subprocess
 import sys
 from pathlib import Path
 
 from canonset.environments import cache, installers, toolchains
-from canonset.environments.base import FACTS, Needs, Say, describe, last_lines, remembered
+from canonset.environments.base import (
+    FACTS,
+    Needs,
+    Say,
+    describe,
+    described,
+    last_lines,
+    remembered,
+)
 from canonset.environments.toolchains import Toolchain
 from canonset.errors import MachineError
 from canonset.guest import layout
@@ -23,7 +32,7 @@ _NODE = "/opt/node"
 _NOBODY = 65534
 _MACHINES = ("x86_64", "aarch64")
 # A prefix may be a home folder, so only these parts of it are shared.
-_TOOLCHAIN_PARTS = ("bin", "lib", "lib64", "include", "share/zoneinfo")
+_TOOLCHAIN_PARTS = ("bin", "lib", "lib64", "libexec", "conf", "include", "share/zoneinfo")
 
 
 def probe() -> None:
@@ -42,6 +51,8 @@ def probe() -> None:
 
 
 def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[Sandbox, Environment]:
+    if needs.runtime == "stdio":
+        return _with_programs(needs, pool)
     if needs.runtime == "python":
         runtime = toolchains.find_python(needs.python)
         bare = _bare(runtime)
@@ -64,6 +75,26 @@ def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[Sandbox, Environment]:
                 environment = describe(ready, pool, needs)
                 (folder / FACTS).write_text(environment.model_dump_json(), encoding="utf-8")
     return ready, environment.model_copy(update={"sandbox": "native"})
+
+
+def _with_programs(needs: Needs, pool: Pool) -> tuple[Sandbox, Environment]:
+    """The machine's own compilers, with nothing to install."""
+    python = toolchains.own_python()
+    found = [toolchains.find_program(name) for name in needs.programs if name != "python3"]
+    shares = {share for one in found for share in _toolchain_shares(one, one.prefix)}
+    bare = _bare(python)
+    # A solution gets the standard library, and not whatever this machine has installed.
+    installed = filter(os.path.isdir, site.getsitepackages([python.prefix]))
+    masks = [Share(str(bare.guest / "empty"), folder) for folder in installed]
+    sandbox = dataclasses.replace(
+        _sharing(bare, *sorted(shares - set(bare.shares)), *masks),
+        python=(python.executable,),
+        path=tuple(os.path.dirname(one.executable) for one in (python, *found)),
+        aliases=(*bare.aliases, *((f"{share.source}/", "/opt/tools/") for share in shares)),
+    )
+    key = cache.key(needs.programs, [one.identity for one in (python, *found)])
+    environment = described(sandbox, pool, needs, cache.folder("environments", key, FACTS))
+    return sandbox, environment.model_copy(update={"sandbox": "native"})
 
 
 def _install(plan: installers.Plan, bare: NativeSandbox, target: Path, pool: Pool) -> None:
@@ -112,7 +143,7 @@ def _with_node(sandbox: NativeSandbox, node: Toolchain) -> NativeSandbox:
 
 
 def _toolchain_shares(toolchain: Toolchain, target: str) -> tuple[Share, ...]:
-    if toolchain.prefix in ("/", "/usr", "/usr/local"):
+    if toolchain.prefix == "/" or f"{toolchain.prefix}/".startswith("/usr/"):
         return ()
     shares = [Share(f"{toolchain.prefix}/{part}", f"{target}/{part}") for part in _TOOLCHAIN_PARTS]
     return tuple(share for share in shares if os.path.isdir(share.source))
@@ -139,6 +170,7 @@ def _copy_guest(folder: Path, python: Toolchain) -> None:
         path = folder / layout.PACKAGE / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.data)
+    (folder / "empty").mkdir(exist_ok=True)
     command = [python.executable, "-I", "-m", "compileall", "-q", "-d", layout.GUEST, str(folder)]
     subprocess.run(command, capture_output=True, check=False)  # Without bytecode it is only slower.
     for path in (folder, *folder.rglob("*")):

@@ -96,6 +96,17 @@ def find_node() -> Toolchain:
     return Toolchain(executable, str(Path(executable).parents[1]), version)
 
 
+def find_program(name: str) -> Toolchain:
+    if name == "node":
+        return find_node()
+    if not (found := shutil.which(name)):
+        raise MachineError(f"`{name}` is not on PATH. Install it, or use --sandbox docker")
+    # The system's folders are shared whole, so its links work, and may give a program its name.
+    is_system = os.path.realpath(os.path.dirname(found)).startswith("/usr/")
+    executable = found if is_system else os.path.realpath(found)
+    return Toolchain(executable, os.path.realpath(Path(executable).parents[1]), "")
+
+
 def _ask(*command: str) -> str:
     try:
         done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=60)

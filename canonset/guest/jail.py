@@ -3,7 +3,7 @@
     python -m _canonset.jail [--network] [--read SOURCE TARGET | --write SOURCE TARGET]... \\
         -- PROGRAM ARGUMENT...
 
-It is on the path of every verification, so it imports as little as it can.
+Every verification waits for it, so it imports as little as it can.
 """
 
 from __future__ import annotations
@@ -96,6 +96,7 @@ def _leave_root() -> None:
 def _build_root(shares: list[list[str]], network: bool) -> None:
     links = {path: os.readlink(path) for path in _SYSTEM if os.path.islink(path)}
     names = _SYSTEM_CONFIGURATION + (_NETWORK_CONFIGURATION if network else ())
+    names += tuple(name for name in os.listdir("/etc") if name.startswith("java"))
     system = [path for path in _SYSTEM if path not in links]
     system += [f"/etc/{name}" for name in names] + [f"/dev/{name}" for name in _DEVICES]
     binds = [(os.path.realpath(path), path) for path in system if os.path.exists(path)]

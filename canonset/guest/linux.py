@@ -108,3 +108,8 @@ def drop_capabilities() -> None:
         prctl(DROP_BOUNDING_CAPABILITY, capability)
     header = (ctypes.c_uint32 * 2)(_CAPABILITIES_V3, 0)
     _check(_libc.capset(header, (ctypes.c_uint32 * 6)()), "drop capabilities")
+
+
+def exit_code(status: int) -> int:
+    """From what `wait` returns. Negative for a signal."""
+    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

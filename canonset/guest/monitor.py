@@ -79,6 +79,8 @@ def _become_task(request: Header, isolation: Isolation, output: int, reports: in
         os.chdir(layout.TREE)
         os.environ.update(request["variables"])
         status = drivers.run(request)
+    except SystemExit as stop:
+        print(stop.code, file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:

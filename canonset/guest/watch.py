@@ -9,6 +9,7 @@ import signal
 import time
 from typing import Callable, Dict
 
+from . import linux
 from .isolation import Isolation
 from .wire import Header
 
@@ -145,8 +146,7 @@ class Watch:
                     return
                 self._peak_kb = max(self._peak_kb, usage.ru_maxrss)
                 if pid == child:
-                    signalled = os.WIFSIGNALED(status)
-                    self.exit_code = -os.WTERMSIG(status) if signalled else os.WEXITSTATUS(status)
+                    self.exit_code = linux.exit_code(status)
 
     def _end_everything(self, child: int) -> None:
         # In our pid namespace this reaches the run's processes and no others.

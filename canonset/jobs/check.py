@@ -126,4 +126,5 @@ def _facts(row: Row) -> dict[str, str]:
         "image": row.environment.image_id[:19] or "none",
         "packages": " ".join(row.environment.packages)[:500] or "none",
         **{test.id: "/".join([test.start, *test.reference]) for test in row.tests},
+        **{f"{run.name} on {case.id}": case.status for run in row.runs for case in run.cases},
     }

@@ -24,6 +24,7 @@ def doctor() -> list[Symptom]:
             _try("native: Python", _pythons),
             _try("native: Node", lambda: f"Node {toolchains.find_node().version}"),
             _try("native: TypeScript", _npm),
+            _try("native: stdio", _compilers),
             _try("docker sandbox", lambda: _docker(auto)),
             _try("cache", _cache),
             _try("auto", lambda: f"picks {auto.sandbox()}"),
@@ -53,6 +54,13 @@ def _npm() -> str:
     return "npm fetches esbuild on first use"
 
 
+def _compilers() -> str:
+    wanted = ("gcc", "g++", "javac", "java", "node")
+    if missing := [name for name in wanted if not shutil.which(name)]:
+        raise MachineError(f"not on PATH: {', '.join(missing)}. Install any that your tasks need")
+    return ", ".join(wanted)
+
+
 def _docker(lab: Lab) -> str:
     from canonset.environments.images import tag_of
     from canonset.sandbox.docker import engine_errors
@@ -60,7 +68,7 @@ def _docker(lab: Lab) -> str:
     engine = lab.engine()
     with engine_errors("be reached"):
         info = engine.info()
-        tags = [tag_of(Needs("python")), tag_of(Needs("node"))]
+        tags = [tag_of(Needs("python")), tag_of(Needs("node")), tag_of(Needs("stdio"))]
         images = [f"{t} {'is built' if engine.images(t) else 'builds on first use'}" for t in tags]
     if info.get("OSType") != "linux":
         raise MachineError("the engine runs Windows containers. Switch it to Linux containers")

@@ -1,5 +1,6 @@
 """Writing proven tasks out as a data set."""
 
+import contextlib
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -27,14 +28,20 @@ def export(
     """Yields each task's standing. Only those that are current are written."""
     import jsonlines
 
+    target = Path(os.path.realpath(output))
     for path in (*(records.of(home).path for home in selection.homes), *selection.paths):
-        if os.path.realpath(path) == os.path.realpath(output):
-            raise InputError(f"{output} is an input of this export. Choose another name for -o")
+        if target.is_relative_to(os.path.realpath(path)):
+            raise InputError(f"{output} is an input of this export, or lies in one. Choose another")
     # ASCII only, so that no reader can take a character inside a row for the end of a line.
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    with disk.replacing(output) as file, jsonlines.Writer(file, dumps=encode) as writer:
+    with contextlib.ExitStack() as stack:
+        writer = None  # With nothing to write, an earlier export is left as it is.
         for task in selection:
             checked = standing(task, records, strict)
             if checked.state == "current" and (row := current_row(task, records)):
+                if not writer:
+                    writer = jsonlines.Writer(
+                        stack.enter_context(disk.replacing(output)), dumps=encode
+                    )
                 writer.write(FORMATS[name](task, row))
             yield checked

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from canonset import disk, kinds
 from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
-from canonset.kinds import Task, Unreadable
+from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function.task import PROBLEM, FunctionTask
 from canonset.model import tree
 from canonset.model.base import Frozen
@@ -51,7 +51,7 @@ def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
             if isinstance(task, FunctionTask):
                 problems.append(task)
             else:
-                yield _write_folder(task, output)
+                yield write_folder(task.id, task.files, output)
         except MalformedError as error:
             yield Imported(id=task.id, state="refused", message=str(error))
     yield from _write_bank(problems, bank)
@@ -90,23 +90,25 @@ def _write_bank(problems: list[FunctionTask], bank: Path) -> Iterator[Imported]:
     return (Imported(id=task.id, state="unchanged" if exists else "written") for task in problems)
 
 
-def _write_folder(task: Task, output: Path) -> Imported:
-    if not task.id or task.id.startswith(".") or {"/", "\\"} & set(task.id):
+def write_folder(name: str, files: Tree, output: Path) -> Imported:
+    if not name or name.startswith(".") or {"/", "\\"} & set(name):
         raise MalformedError("its id is not a plain name for a folder")
-    tree.check_path(task.id)
-    folder = output / task.id
+    for path in (name, *files):
+        tree.check_path(path)
+    folder = output / name
     if os.path.lexists(folder):
-        if folder.is_dir() and kinds.from_folder(folder, task.origin).files == task.files:
-            return Imported(id=task.id, state="unchanged")
+        origin = Origin(str(folder), set_of(folder))
+        if folder.is_dir() and kinds.from_folder(folder, origin).files == files:
+            return Imported(id=name, state="unchanged")
         raise MalformedError(f"{folder} exists, with other content. Move it away first")
     draft = folder.with_name(f".import.{os.getpid()}.tmp")
     try:
         with disk.errors("write", folder):
-            write_files(task.files, draft)
+            write_files(files, draft)
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return Imported(id=task.id, state="written")
+    return Imported(id=name, state="written")
 
 
 def write_files(files: Tree, folder: Path) -> None:

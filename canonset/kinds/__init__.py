@@ -8,6 +8,7 @@ from canonset.kinds import folder
 from canonset.kinds.base import Origin, Proof, Task, Unreadable
 from canonset.kinds.function import FunctionTask
 from canonset.kinds.repo import RepoTask
+from canonset.kinds.stdio import StdioTask
 from canonset.model import stored
 from canonset.model.config import read_toml
 from canonset.model.row import Row
@@ -15,7 +16,7 @@ from canonset.model.tree import Tree
 
 __all__ = ["Origin", "Proof", "Task", "Unreadable", "from_folder", "from_row"]
 
-_FOLDER_KINDS: dict[str, type[folder.FolderTask]] = {"repo": RepoTask}
+_FOLDER_KINDS: dict[str, type[folder.FolderTask]] = {"repo": RepoTask, "stdio": StdioTask}
 
 
 def from_folder(path: Path, origin: Origin) -> Task:
@@ -42,9 +43,15 @@ def _from_files(name: str, origin: Origin, read: Callable[[folder.Parts], Tree])
 
 
 def _kind_of(files: Tree) -> type[folder.FolderTask]:
-    """A task.toml that does not say is a repo task's, which then reports what is wrong with it."""
+    """One without a task.toml is taken for a repo task, which then reports all that it lacks."""
     try:
-        name = read_toml(files["task.toml"].data).get("kind", "repo")
-    except (KeyError, MalformedError):
-        return RepoTask
-    return _FOLDER_KINDS.get(str(name), RepoTask)
+        name = read_toml(files["task.toml"].data).get("kind", "repo") if files else "repo"
+    except MalformedError as error:
+        raise MalformedError(f"task.toml: {error}") from None
+    except KeyError:
+        raise MalformedError("task.toml is not a file") from None
+    if not isinstance(name, str) or name not in _FOLDER_KINDS:
+        raise MalformedError(
+            f'task.toml: "kind" must be {" or ".join(_FOLDER_KINDS)}, not {name!r}'
+        )
+    return _FOLDER_KINDS[name]

@@ -86,6 +86,17 @@ class FolderTask(Task):
             return {}
 
 
+def statement_problems(files: Tree) -> Iterator[str]:
+    purpose = "It says what the agent is told"
+    try:
+        if "statement.md" not in files:
+            yield f"statement.md is missing. {purpose}"
+        elif not text.decode(files["statement.md"].data).strip():
+            yield f"statement.md is empty. {purpose}"
+    except MalformedError as error:
+        yield f"statement.md: {error}"
+
+
 def id_of(folder: Path) -> str:
     return os.path.basename(os.path.abspath(folder))
 

@@ -55,9 +55,16 @@ def _python(version: str) -> str:
 
 
 def _package(requirement: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9@][ -~]*", requirement):
+    is_mistyped = re.match(r"[\w.\[\]-]+\s*=(?!=)", requirement)
+    if is_mistyped or not re.fullmatch(r"[A-Za-z0-9@][ -~]*", requirement):
         raise ValueError(f'"{requirement}" must name a package, such as "pytest==8.4.2"')
     return requirement
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
 
 
 def _pattern(pattern: str) -> str:
@@ -67,6 +74,14 @@ def _pattern(pattern: str) -> str:
         raise ValueError(f"is not a regular expression: {error}") from None
 
 
+def _one_group(pattern: str) -> str:
+    if re.compile(pattern).groups != 1:
+        raise ValueError("must have one group")
+    return pattern
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
 PythonVersion = Annotated[str, AfterValidator(_python)]
 Package = Annotated[str, AfterValidator(_package)]
 
@@ -80,7 +95,7 @@ class Category(Strict):
 class BankRules(Strict):
     """`[bank]`: the rules for function problems."""
 
-    id_pattern: Annotated[str, AfterValidator(_pattern)] = r"^[a-z]+-\d{3,4}$"
+    id_pattern: Pattern = r"^[a-z]+-\d{3,4}$"
     difficulties: list[str] = ["Easy", "Medium", "Hard"]
     min_cases: Annotated[int, Field(ge=1)] = 3
     max_cases: Annotated[int, Field(ge=1)] = 5
@@ -106,12 +121,34 @@ class BankRules(Strict):
         return {}
 
 
+class Language(Strict):
+    """`[languages.NAME]`. Commands may use {source}, {name} and {memory_mb}."""
+
+    extensions: Annotated[list[Text], Field(min_length=1)]
+    run: Annotated[list[Text], Field(min_length=1)]
+    compile: list[Text] = []
+    optional_flags: list[Text] = []  # for `compile`, dropped if it fails with them
+    names: list[Annotated[Pattern, AfterValidator(_one_group)]] = []  # what to call its file
+    strict: bool | None = None
+    apt: list[Package] = []  # for the Docker image
+
+    @property
+    def is_strict(self) -> bool:
+        return bool(self.compile) if self.strict is None else self.strict
+
+
+class StdioRules(Strict):
+    banned_includes: list[str] = ["bits/stdc++.h"]
+
+
 class Settings(Strict):
     """`canonset.toml`."""
 
     sandbox: SandboxName = "auto"
     limits: Limits = Field(default_factory=Limits)
     bank: BankRules = Field(default_factory=BankRules)
+    stdio: StdioRules = Field(default_factory=StdioRules)
+    languages: dict[str, Language] = {}
 
 
 class TaskSet(NamedTuple):

@@ -15,7 +15,11 @@ SCHEMA = 1
 Verdict = Literal["valid", "invalid", "error"]
 
 MACHINE_FAULT = "machine-fault"
-WARNINGS = frozenset({"test-skipped", "patch-repaired", "protected-path", "unseeded-random"})
+WARNINGS = frozenset(
+    {"test-skipped", "patch-repaired", "protected-path", "unseeded-random"}
+    | {"slow-tolerated", "duplicate-input", "fuzz-mismatch", "brute-failed"}
+    | {"generator-oversized", "generator-repeats", "generator-unstable"}
+)
 
 
 class Finding(Frozen):
@@ -48,6 +52,14 @@ class TestResult(Frozen):
     message: str = Field(default="", description="The first line of that failure.")
 
 
+class CaseResult(Frozen):
+    """One solution of a stdio task on one case."""
+
+    id: str
+    status: Status
+    seconds: float = Field(description="CPU time.")
+
+
 class RunLog(Frozen):
     """One run of one candidate."""
 
@@ -56,6 +68,7 @@ class RunLog(Frozen):
     exit_code: int = Field(description="Negative for a signal.")
     seconds: float
     output: str = Field(description="The start and the end of stdout and stderr together.")
+    cases: list[CaseResult] = Field(default=[], description="For a stdio task.")
 
 
 class Environment(Frozen):

@@ -37,6 +37,10 @@ class Runner(ABC):
     def is_test_file(self, path: str) -> bool: ...
 
     @abstractmethod
+    def holds_tests(self, path: str, data: bytes) -> bool:
+        """Whether its author seems to expect tests to run from this file, whatever its name."""
+
+    @abstractmethod
     def job(self, files: Tree, suite: Suite) -> Job | None:
         """A job with this runner's own arguments, or None if the tree has nothing to run."""
 

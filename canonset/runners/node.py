@@ -1,7 +1,7 @@
 import re
 
 from canonset.guest.selection import expression, within
-from canonset.model.tree import Tree
+from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Job
 
@@ -10,6 +10,10 @@ _TYPESCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?ts|tsx)$")
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules/|\.)")
 # What `node --test` looks for: test/**, test.js, test-*.js, *.test.js, *-test.js, *_test.js.
 _TEST = re.compile(r"(?:^|/)test/|(?:^|/)(?:test|test-[^/]*|[^/]*[._-]test)\.\w+$")
+_CALLS_TEST = re.compile(rb"^(?:test|describe|it|suite)\(", re.MULTILINE)
+_IS_MODULE = re.compile(rb'"type"\s*:\s*"module"')
+_ONLY_IN_A_MODULE = re.compile(rb"\bimport\.meta\b|^(?![\s/]|.*\basync\b).*\bawait\b", re.MULTILINE)
+_ONLY_IN_COMMONJS = re.compile(rb"\brequire(?:\(|\.main)|\bmodule\.exports\b")
 
 
 def has_typescript(files: Tree) -> bool:
@@ -22,12 +26,28 @@ class NodeRunner(Runner):
     def is_test_file(self, path: str) -> bool:
         return _is_script(path) and bool(_TEST.search(path))
 
+    def holds_tests(self, path: str, data: bytes) -> bool:
+        return _is_script(path) and bool(
+            re.search(r"\.(?:test|spec)\.", path) or _CALLS_TEST.search(data)
+        )
+
     def job(self, files: Tree, suite: Suite) -> Job | None:
         found = {path for place in suite.places or ["."] for path in _under(files, place)}
         ignored = re.compile(expression(suite.ignore)).match
         paths = [path for path in sorted(found) if not ignored(path)]
-        arguments = {"paths": paths, "typescript": has_typescript(files)}
+        arguments = {"paths": paths, "typescript": has_typescript(files) and _format(files)}
         return Job("node", arguments, suite.limits, files) if paths else None
+
+
+def _format(files: Tree) -> str:
+    """TypeScript becomes ES modules, unless the tree is written for CommonJS."""
+    scripts = {path: file.data for path, file in files.items() if _is_script(path)}
+    package = files.get("package.json", File(b"")).data
+    if _IS_MODULE.search(package) or any(path.endswith((".mjs", ".mts")) for path in scripts):
+        return "esm"
+    if any(map(_ONLY_IN_A_MODULE.search, scripts.values())):
+        return "esm"
+    return "cjs" if package or any(map(_ONLY_IN_COMMONJS.search, scripts.values())) else "esm"
 
 
 def _under(files: Tree, place: str) -> list[str]:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from canonset.model import tree
@@ -14,6 +15,12 @@ class PytestRunner(Runner):
     def is_test_file(self, path: str) -> bool:
         name = path.rpartition("/")[2]
         return name.endswith("_test.py") or (name.startswith("test_") and name.endswith(".py"))
+
+    def holds_tests(self, path: str, data: bytes) -> bool:
+        is_module = path.endswith(".py") and not path.endswith("conftest.py")
+        # A method may belong to a mixin, which other files run.
+        pattern = rb"(?m)^\s*(?:async )?def test" if self.is_test_file(path) else rb"(?m)^def test_"
+        return is_module and bool(re.search(pattern, data))
 
     def job(self, files: Tree, suite: Suite) -> Job | None:
         paths = [f"./{place}" for place in suite.places if tree.holds(files, place)]

@@ -1,3 +1,4 @@
+import platform
 from dataclasses import dataclass
 
 from canonset.model.config import Limits
@@ -17,6 +18,11 @@ class Bench:
 
     def run(self, job: Job) -> Execution:
         return self.pool.run(self.sandbox, job)
+
+    def toolchain_of(self, program: str) -> str:
+        """Changes when the program does."""
+        own = [name for name in self.environment.packages if name.partition(" ")[0] == program]
+        return f"{self.environment.sandbox} {own} {platform.machine()}"
 
     def as_used(self, limits: Limits) -> Environment:
         """For a row. A worker refuses any run that finds more than loopback."""

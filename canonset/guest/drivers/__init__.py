@@ -10,6 +10,7 @@ import importlib
 import json
 import os
 import sys
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import NoReturn
 
@@ -33,6 +34,7 @@ def run(request: Header) -> int:
 def drive(request: Header) -> int:
     channel = events.Events(request["token"], request["limits"]["memory_mb"])
     channel.send("ready")
+    _replace_main()
     return int(_load(request["driver"]).drive(request, channel))
 
 
@@ -45,6 +47,14 @@ def hand_over(value: object) -> int:
     os.lseek(handle, 0, os.SEEK_SET)
     os.set_inheritable(handle, True)
     return handle
+
+
+def _replace_main() -> None:
+    """multiprocessing imports the main module again in each new interpreter, unless it is a
+    package's `__main__`. Ours cannot be imported there."""
+    sys.modules[f"{layout.PACKAGE}.main"] = sys.modules["__main__"]
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__spec__ = ModuleSpec(f"{layout.PACKAGE}.__main__", None)
 
 
 def _load(name: str) -> ModuleType:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import glob
 import json
 import platform
+import re
+import shutil
 import subprocess
+import sys
 from importlib import import_module, metadata
 
 from .. import layout
@@ -14,8 +17,11 @@ from ..wire import Header
 
 
 def drive(request: Header, events: Events) -> int:
-    describe = _node if request["arguments"]["runtime"] == "node" else _python
-    runtime, packages = describe()
+    wanted = request["arguments"]
+    if wanted["runtime"] == "stdio":
+        runtime, packages = _programs(wanted["programs"])
+    else:
+        runtime, packages = _node() if wanted["runtime"] == "node" else _python()
     events.send("environment", runtime=runtime, packages=sorted(set(packages), key=str.lower))
     return 0
 
@@ -35,3 +41,15 @@ def _node() -> tuple[str, list[str]]:
                 package = json.load(file)
             packages.append(f"{package.get('name')}@{package.get('version')}")
     return f"Node {version}", packages
+
+
+def _programs(names: list[str]) -> tuple[str, list[str]]:
+    versions = []
+    for name in names:
+        if not shutil.which(name):
+            sys.exit(f"`{name}` is not installed")
+        words = [name, "--version"]
+        said = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+        version = re.search(rb"\d+(?:\.\d+)+", said)
+        versions.append(f"{name} {version[0].decode() if version else ''}".strip())
+    return ", ".join(versions), versions

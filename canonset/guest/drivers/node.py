@@ -5,19 +5,23 @@ from __future__ import annotations
 import os
 
 from .. import events as channel
-from .. import layout
+from .. import layout, linux
 from ..events import Events
 from ..wire import Header
 from . import hand_over
 
 SCRIPTS = f"{layout.GUEST}/{layout.PACKAGE}/node"
+_LOADERS = {
+    "esm": ["--import", f"{SCRIPTS}/register.mjs"],
+    "cjs": ["--require", f"{SCRIPTS}/commonjs.cjs"],
+}
 
 
 def drive(request: Header, events: Events) -> int:
     arguments = request["arguments"]
     command = ["node", "--require", f"{SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
     if arguments["typescript"]:
-        command += ["--enable-source-maps", "--import", f"{SCRIPTS}/register.mjs"]
+        command += ["--enable-source-maps", *_LOADERS[arguments["typescript"]]]
     settings = {**arguments, **request["limits"], "token": request["token"], "fd": channel.FD}
     os.set_inheritable(channel.FD, True)
 
@@ -37,5 +41,4 @@ def _run(command: list[str], settings: Header) -> int:
     handle = hand_over(settings)
     child = os.posix_spawnp(command[0], command, {**os.environ, "CANONSET_SETTINGS": str(handle)})
     os.close(handle)
-    status = os.waitpid(child, 0)[1]
-    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return linux.exit_code(os.waitpid(child, 0)[1])

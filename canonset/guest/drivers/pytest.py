@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -54,6 +55,7 @@ def drive(request: Header, events: Events) -> int:
     if "_pytest" not in shadows:
         warm_up()
         _forget(shadows)
+    gc.freeze()  # So a cold run hides the same objects from the collector as a warm one.
     sys.path[:] = roots + [entry for entry in sys.path if entry not in ("", layout.GUEST)]
     os.environ["PYTHONPATH"] = os.pathsep.join(roots)
 

@@ -141,6 +141,8 @@ def _describe(error: BaseException) -> Header:
     wrappers = ("CollectError", "ConftestImportFailure")
     while type(error).__name__ in wrappers and error.__cause__:
         error = error.__cause__
+    if isinstance(error, pytest.UsageError):  # Its first line is the usage.
+        error = pytest.UsageError(str(error).rpartition("error: ")[2])
     return describe(error, is_assertion=isinstance(error, pytest.fail.Exception))
 
 

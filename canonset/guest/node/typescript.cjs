@@ -52,8 +52,8 @@ let compilerOptions;
 
 /** Where `paths` and `baseUrl` in the tree's tsconfig.json send a bare specifier. */
 function aliases(specifier) {
-  compilerOptions ??= readCompilerOptions();
-  const { baseUrl, paths = {} } = compilerOptions;
+  compilerOptions ??= readCompilerOptions(`${TREE}/tsconfig.json`);
+  const { baseUrl, paths = {}, pathsBase } = compilerOptions;
   const targets = Object.entries(paths).flatMap(([pattern, replacements]) => {
     const [before, after] = pattern.split("*");
     if (after === undefined) return pattern === specifier ? replacements : [];
@@ -62,16 +62,24 @@ function aliases(specifier) {
     return replacements.map((replacement) => replacement.replace("*", () => middle));
   });
   if (baseUrl !== undefined && !require("node:module").isBuiltin(specifier)) targets.push(specifier);
-  return targets.map((target) => path.resolve(TREE, baseUrl ?? ".", target));
+  return targets.map((target) => path.resolve(baseUrl ?? pathsBase, target));
 }
 
-function readCompilerOptions() {
+function readCompilerOptions(file, depth = 0) {
   const keepStrings = (noise) => new RegExp(`("(?:[^"\\\\]|\\\\.)*")|${noise}`, "gs");
   try {
-    const json = readFileSync(`${TREE}/tsconfig.json`, "utf8")
+    const json = readFileSync(isFile(file) ? file : `${file}.json`, "utf8")
       .replace(keepStrings("^\uFEFF|//[^\\n]*|/\\*.*?\\*/"), "$1")
       .replace(keepStrings(",(?=\\s*[}\\]])"), "$1");
-    return JSON.parse(json).compilerOptions ?? {};
+    const { extends: parents = [], compilerOptions: { baseUrl, paths } = {} } = JSON.parse(json);
+    const here = path.dirname(file);
+    const inherited = depth < 9 ? [parents].flat() : [];
+    return Object.assign(
+      {},
+      ...inherited.map((name) => readCompilerOptions(path.resolve(here, name), depth + 1)),
+      baseUrl !== undefined && { baseUrl: path.resolve(here, baseUrl) },
+      paths && { paths, pathsBase: here },
+    );
   } catch {
     return {};
   }
@@ -79,7 +87,7 @@ function readCompilerOptions() {
 
 /** JavaScript for `file`, as "esm" or "cjs". A run's test files share the work through a cache. */
 function transform(file, format) {
-  if (format === "esm" && mkdirSync(`${CACHE}/tree`, { recursive: true })) transformTree();
+  if (mkdirSync(`${CACHE}/tree`, { recursive: true })) transformTree(format);
   const cached = cachePath(file, format);
   if (isFile(cached)) return readFileSync(cached, "utf8");
   const done = esbuild([file], format, path.dirname(file));
@@ -93,13 +101,13 @@ function transform(file, format) {
 }
 
 /** One call for all files. If any has an error, each is left to be transformed when it is needed. */
-function transformTree() {
+function transformTree(format) {
   const files = sources(TREE);
   const options = [`--outbase=${TREE}`, `--outdir=${CACHE}/tree`];
-  if (esbuild([...files, ...options], "esm", TREE).status !== 0) return;
+  if (esbuild([...files, ...options], format, TREE).status !== 0) return;
   for (const file of files) {
     const output = `${CACHE}/tree${file.slice(TREE.length).replace(/\.\w+$/, ".js")}`;
-    if (isFile(output)) keep(output, cachePath(file, "esm"));
+    if (isFile(output)) keep(output, cachePath(file, format));
   }
 }
 
@@ -123,7 +131,7 @@ function keep(output, cached) {
 
 function esbuild(words, format, cwd) {
   const options = [`--format=${format}`, `--target=node${process.versions.node}`, ...OPTIONS];
-  if (format === "esm") options.push(...COMMONJS_NAMES);
+  options.push(...(format === "esm" ? COMMONJS_NAMES : ["--supported:dynamic-import=false"]));
   const { spawnSync } = require("node:child_process");
   return spawnSync(ESBUILD, [...words, ...options], { cwd, encoding: "utf8", maxBuffer: Infinity });
 }

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from canonset import patches
 from canonset.environments.base import Needs
 from canonset.errors import MalformedError
+from canonset.kinds.folder import statement_problems
 from canonset.kinds.repo.spec import RepoSpec
 from canonset.model import text, tree
 from canonset.model.config import Limits, read_toml, validate
@@ -22,7 +23,6 @@ from canonset.sandbox.bench import Bench
 
 _REQUIRED = {
     "task.toml": "It needs a title and a runner; `canonset new` writes an example",
-    "statement.md": "It says what the agent is told",
     "start": "It holds the starting code, or at least a .gitkeep",
     "hidden": "It holds the hidden tests, at the paths they have in the tree",
 }
@@ -93,7 +93,12 @@ def examine(files: Tree, default_limits: Limits) -> tuple[Parts | None, list[Fin
     if not reference:
         return None, findings
     limits = spec.limits.over(default_limits)
-    suite = Suite(limits, spec.tests, list(spec.ignore), spec.environment.pythonpath)
+    suite = Suite(
+        limits,
+        spec.tests,
+        [key.removeprefix("./") for key in spec.ignore],
+        spec.environment.pythonpath,
+    )
     parts = Parts(spec, suite, hidden, start, reference, [s for s in solutions if s])
     findings += [finding("malformed", problem) for problem in _tree_problems(parts)]
     return parts, [*findings, *_protected(parts)]
@@ -108,11 +113,7 @@ def _layout_problems(files: Tree) -> Iterator[str]:
         yield "there is both a reference.patch and a reference/. Keep one"
     elif "reference.patch" not in files and "reference" not in folders:
         yield "reference.patch is missing. Add that, or whole files in reference/"
-    try:
-        if "statement.md" in files and not text.decode(files["statement.md"].data).strip():
-            yield f"statement.md is empty. {_REQUIRED['statement.md']}"
-    except MalformedError as error:
-        yield f"statement.md: {error}"
+    yield from statement_problems(files)
     for path in tree.subtree(files, "solutions"):
         folder, _, name = f"solutions/{path}".rpartition("/")
         is_patch = folder in _SOLUTIONS and name.endswith(".patch")
@@ -123,6 +124,9 @@ def _layout_problems(files: Tree) -> Iterator[str]:
 def _patched(
     role: Role, path: str, files: Tree, start: Candidate, findings: list[Finding]
 ) -> Candidate | None:
+    if not files[path].data.strip() and role != "reference":
+        findings.append(finding("malformed", f"{path} is empty. Did `git diff` lack a `git add`?"))
+        return None
     try:
         patched = patches.apply(files[path].data, start.files)
     except patches.PatchError as error:

@@ -5,15 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from canonset.model.config import Limits, Package, PythonVersion, Strict
+from canonset.model.config import Limits, Package, PythonVersion, Strict, Text
 from canonset.model.text import suggestion
 from canonset.runners import RUNNERS
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("must not be empty")
-    return text
 
 
 def _runner(name: str) -> str:
@@ -30,7 +24,6 @@ def _in_the_tree(entry: str) -> str:
     return path + separator + test
 
 
-Text = Annotated[str, AfterValidator(_not_blank)]
 Place = Annotated[Text, AfterValidator(_in_the_tree)]
 
 

@@ -41,6 +41,8 @@ class RepoTask(FolderTask):
         return self._examined[1]
 
     def prove(self, lab: "Lab") -> Proof:
+        from canonset.kinds.repo import coverage
+
         parts = self.parts
         bench = lab.bench(parts.needs, self.settings.sandbox)
         # The two seeds come first, so that their workers warm up side by side.
@@ -49,7 +51,7 @@ class RepoTask(FolderTask):
         start, second, first, *others = lab.map(lambda step: parts.run(*step, bench), plan)
 
         matrix = Matrix.of(start, [first, second])
-        findings = rules.judge(matrix)
+        findings = rules.judge(matrix) + rules.abridged([*coverage.findings(parts, matrix)])
         logs = [log("start", start), log("reference", first), log("reference", second)]
         is_sound = not rules.has_errors(findings)
         for solution, run in zip(parts.solutions, others, strict=True):

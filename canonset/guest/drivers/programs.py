@@ -1,0 +1,191 @@
+"""Calls one program, once or many times, over real pipes, and reports each call.
+
+Time is the CPU time of the program and all that it starts. The backstop counts only time in which
+none of them is ready to run, so a busy machine changes nothing.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import select
+import signal
+import time
+from binascii import b2a_base64
+from typing import Callable, Sequence
+
+from .. import linux
+from ..events import Events
+from ..wire import Header
+from . import python_forks
+
+Start = Callable[[Sequence[str], Sequence[int]], int]  # words, standard streams -> process id
+
+_TICK = 0.02
+_KEPT_ERRORS = 4096
+_STACK_MB = 256
+_VARIABLES = dict(os.environb)
+_TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
+
+
+def warm_up() -> None:
+    python_forks.warm_up()
+
+
+def drive(request: Header, events: Events) -> int:
+    arguments, limits = request["arguments"], request["limits"]
+    linux.prctl(linux.SET_DUMPABLE, 0)  # The program is our user, and may not look inside us.
+    linux.prctl(linux.SET_SUBREAPER, 1)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+    with contextlib.suppress(ValueError):  # Deep recursion is usual here.
+        stack = min(_STACK_MB, limits["memory_mb"]) << 20
+        resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))
+    start: Start = python_forks.starter(arguments["script"]) if arguments["script"] else _spawn
+
+    timeouts = 0
+    for words, path in arguments["calls"]:
+        with open(path or os.devnull, "rb") as file:
+            call = _Call(file.read(), limits, arguments["most_output"])
+        events.send("call", **call.make(start, words))
+        timeouts += call.limit == "test_seconds"
+        if timeouts >= arguments["most_timeouts"]:
+            break
+    for folder, _, names in os.walk(".") if arguments["collect"] else ():
+        for path in (os.path.normpath(f"{folder}/{name}") for name in names):
+            with open(path, "rb") as file:
+                data = _encoded(file.read())
+            events.send("file", path=path, data=data, executable=os.access(path, os.X_OK))
+    events.send("end")
+    return 0
+
+
+def _spawn(words: Sequence[str], streams: Sequence[int]) -> int:
+    actions = [(os.POSIX_SPAWN_DUP2, handle, number) for number, handle in enumerate(streams)]
+    defaults = [signal.SIGPIPE, signal.SIGXFSZ]  # Python ignores these.
+    return os.posix_spawnp(
+        words[0], list(words), _VARIABLES, file_actions=actions, setsigmask=(), setsigdef=defaults
+    )
+
+
+class _Call:
+    def __init__(self, given: bytes, limits: Header, most_output: int) -> None:
+        self.limit = ""
+        self._unsent = memoryview(given)
+        self._limits = limits
+        self._most_output = most_output
+        self._output, self._errors = bytearray(), b""
+        self._status: int | None = None
+        self._seconds = self._idle = 0.0
+        self._peak_kb = 0
+
+    def make(self, start: Start, words: Sequence[str]) -> Header:
+        (stdin, self._feed), (self._out, stdout), (self._err, stderr) = (
+            os.pipe(),
+            os.pipe(),
+            os.pipe(),
+        )
+        try:
+            self._pid = start(words, (stdin, stdout, stderr))
+        except OSError as error:
+            return {"unstarted": f"cannot run {words[0]}: {error.strerror}"}
+        for handle in (stdin, stdout, stderr):
+            os.close(handle)
+        self._poll = select.poll()
+        self._open = {self._feed, self._out, self._err}
+        os.set_blocking(self._feed, False)
+        for handle in self._open:
+            self._poll.register(handle, select.POLLOUT if handle == self._feed else select.POLLIN)
+
+        self._follow()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(-1, signal.SIGKILL)  # In a sandbox this reaches only what the program started.
+        self._reap(0)
+        while self._open and not self.limit:
+            self._move(None)
+        for handle in self._open:
+            os.close(handle)
+        return self._report()
+
+    def _follow(self) -> None:
+        looked = time.monotonic()
+        while self._status is None and not self.limit:
+            if self._open:
+                self._move(_TICK * 1000)
+            else:
+                signal.sigtimedwait([signal.SIGCHLD], _TICK)
+            self._reap(os.WNOHANG)
+            now = time.monotonic()
+            if now - looked >= _TICK and self._status is None:
+                seconds, is_ready = _activity()
+                self._idle += 0 if is_ready else now - looked
+                looked, most = now, self._limits["test_seconds"]
+                if self._seconds + seconds > most or self._idle > 2 * most + 1:
+                    self.limit = "test_seconds"
+
+    def _move(self, milliseconds: float | None) -> None:
+        for handle, _ in self._poll.poll(milliseconds):
+            if handle == self._feed:
+                try:
+                    self._unsent = self._unsent[os.write(handle, self._unsent[: 1 << 16]) :]
+                except BrokenPipeError:
+                    self._unsent = memoryview(b"")
+                goes_on = bool(self._unsent)
+            else:
+                data = os.read(handle, 1 << 16)
+                goes_on = bool(data)
+                if handle == self._err:
+                    self._errors = (self._errors + data)[-_KEPT_ERRORS:]
+                else:
+                    self._output += data
+            if not goes_on:
+                self._poll.unregister(handle)
+                self._open.remove(handle)
+                os.close(handle)
+        if len(self._output) > self._most_output:
+            self.limit = "output_mb"
+
+    def _reap(self, options: int) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                pid, status, usage = os.wait4(-1, options)
+                if not pid:
+                    return
+                self._seconds += usage.ru_utime + usage.ru_stime
+                self._peak_kb = max(self._peak_kb, usage.ru_maxrss)
+                if pid == self._pid:
+                    self._status = status
+
+    def _report(self) -> Header:
+        if self._peak_kb > self._limits["memory_mb"] * 1024:
+            self.limit = "memory_mb"
+        elif self._seconds > self._limits["test_seconds"]:
+            self.limit = self.limit or "test_seconds"
+        return {
+            "exit_code": linux.exit_code(self._status or 0),
+            "limit": self.limit,
+            "seconds": self._seconds,
+            "output": "" if self.limit else _encoded(self._output),
+            "message": self._errors.decode(errors="replace"),
+        }
+
+
+def _activity() -> tuple[float, bool]:
+    """The CPU time of the program's live processes, and whether any thread is ready to run."""
+    ours = {"1", str(os.getppid()), str(os.getpid())}
+    ticks, is_ready = 0, False
+    for pid in (name for name in os.listdir("/proc") if name.isdigit() and name not in ours):
+        with contextlib.suppress(OSError, IndexError):
+            ticks += sum(map(int, _status(f"/proc/{pid}")[11:15]))
+            threads = (f"/proc/{pid}/task/{name}" for name in os.listdir(f"/proc/{pid}/task"))
+            is_ready = is_ready or any(_status(thread)[0] in (b"R", b"D") for thread in threads)
+    return ticks / _TICKS_A_SECOND, is_ready
+
+
+def _status(process: str) -> list[bytes]:
+    with open(f"{process}/stat", "rb", buffering=0) as file:
+        return file.read(4096).rpartition(b")")[2].split()
+
+
+def _encoded(data: bytes | bytearray) -> str:
+    return b2a_base64(data, newline=False).decode()

@@ -1,0 +1,200 @@
+"""Fuzzing a stdio task: tiny inputs through the primary solution and the brute force."""
+
+import hashlib
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from canonset import batch, disk, rules
+from canonset.environments.lab import Lab
+from canonset.errors import MalformedError
+from canonset.jobs import stdio
+from canonset.kinds.stdio.judge import Answer, Judge
+from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, Called
+from canonset.model.base import Frozen
+from canonset.model.row import Finding, finding
+from canonset.model.text import count
+from canonset.sandbox.base import SEEDS
+
+REPORT = "fuzz_report.txt"
+
+_FIRST_CHUNK, _CHUNK = 25, 250
+_MOST_TIMEOUTS = 2
+
+
+class Fuzzed(Frozen):
+    id: str
+    compared: int = 0
+    distinct: int = 0
+    oversized: int = 0
+    mismatches: int = 0
+    findings: list[Finding] = []
+
+
+class Mismatch(NamedTuple):
+    number: int  # the index that the generator was given
+    answer: Answer
+    why: str
+
+
+@dataclass
+class Harvest:
+    tried: int = 0
+    oversized: int = 0
+    compared: list[bytes] = field(default_factory=list)  # a hash of each input
+    mismatches: list[Mismatch] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    timed_out: bool = False
+
+    def add(self, other: "Harvest") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    @property
+    def is_hopeless(self) -> bool:
+        return (
+            self.timed_out or self.oversized > 0.9 * self.tried or rules.has_errors(self.findings)
+        )
+
+
+def fuzz(
+    folder: Path, indexes: range, lab: Lab, save: bool, advance: Callable[[int], None]
+) -> Fuzzed:
+    task = stdio.load(folder)
+    total = Harvest()
+    try:
+        judge = stdio.judge_with(task, ("generator", "brute"), lab)
+        for harvest in _harvests(judge, indexes, lab):
+            total.add(harvest)
+            advance(harvest.tried)
+            if total.is_hopeless:
+                break
+    except stdio.UnusableError as unusable:
+        return Fuzzed(id=task.id, findings=unusable.findings)
+    except MalformedError as error:
+        total.findings.append(finding("malformed", str(error)))
+
+    findings = [*rules.abridged(total.findings, most=1), *_conclusions(total, len(indexes), judge)]
+    if total.mismatches:
+        findings.append(_report(total.mismatches, judge, folder, save))
+    elif total.compared:
+        with disk.errors("remove", folder / REPORT):
+            (folder / REPORT).unlink(missing_ok=True)
+    return Fuzzed(
+        id=task.id,
+        compared=len(total.compared),
+        distinct=len(set(total.compared)),
+        oversized=total.oversized,
+        mismatches=len(total.mismatches),
+        findings=findings,
+    )
+
+
+def _harvests(judge: Judge, indexes: range, lab: Lab) -> Iterator[Harvest]:
+    """A few cases come first, so that a broken generator costs little."""
+    first, rest = indexes[:_FIRST_CHUNK], indexes[_FIRST_CHUNK:]
+    harvest, again = lab.map(lambda work: work(judge, first), [_compare, _stability])
+    harvest.findings += again.findings
+    yield harvest
+    size = max(1, min(_CHUNK, -(-len(rest) // lab.jobs)))
+    chunks = (rest[at : at + size] for at in range(0, len(rest), size))
+    yield from batch.in_order(lambda chunk: _compare(judge, chunk), chunks, lab.jobs)
+
+
+def _generate(judge: Judge, indexes: range, seed: int) -> list[Called]:
+    generator = judge.tool("generator")
+    assert generator
+    calls = [Call(words=[str(index), "fuzz"]) for index in indexes]
+    most = judge.parts.spec.fuzz_bytes
+    made = generator.call_many(calls, TOOL_LIMITS, seed, most_output=most, most_timeouts=1)
+    for index, called in zip(indexes, made, strict=False):
+        if called.limit != "output_mb" and (failure := called.failure(TOOL_LIMITS)):
+            raise MalformedError(f"`{generator.source.path} {index} fuzz` {failure.message}")
+    return made
+
+
+def _stability(judge: Judge, indexes: range) -> Harvest:
+    once, twice = (_generate(judge, indexes, seed) for seed in SEEDS)
+    for index, one, other in zip(indexes, once, twice, strict=True):
+        if one.output != other.output:
+            why = f"the generator gives two inputs for index {index}, so no failure can be replayed"
+            return Harvest(
+                findings=[finding("generator-unstable", f"{why}. Seed it with its index")]
+            )
+    return Harvest()
+
+
+def _compare(judge: Judge, indexes: range) -> Harvest:
+    parts, brute = judge.parts, judge.tool("brute")
+    assert brute
+    made = zip(indexes, _generate(judge, indexes, SEEDS[0]), strict=True)
+    inputs = {index: called.output for index, called in made if not called.limit}
+    harvest = Harvest(tried=len(indexes), oversized=len(indexes) - len(inputs))
+    for index, why in zip(list(inputs), judge.complaints(list(inputs.values())), strict=True):
+        if why:
+            harvest.findings.append(finding("invalid-input", f"the input for index {index}: {why}"))
+            del inputs[index]
+
+    # Each has a sandbox of its own, so the primary can never see the brute force's answer.
+    calls = [Call(given) for given in inputs.values()]
+    truths, attempts = (
+        program.call_many(calls, parts.limits, most_timeouts=_MOST_TIMEOUTS)
+        for program in (brute, judge.programs[parts.primary.path])
+    )
+    harvest.timed_out = min(len(truths), len(attempts)) < len(calls)
+    answers = {}
+    for (index, given), truth, attempt in zip(inputs.items(), truths, attempts, strict=False):
+        if failure := truth.failure(parts.limits):
+            why = f"{brute.source.path} {failure.message}, on the input for index {index}"
+            harvest.findings.append(finding("brute-failed", why))
+            continue
+        harvest.compared.append(hashlib.sha256(given).digest()[:12])
+        answer = Answer(given, truth.output, attempt.output)
+        if failure := attempt.failure(parts.limits):
+            harvest.mismatches.append(Mismatch(index, answer, f"it {failure.message}"))
+        else:
+            answers[index] = answer
+    for (index, answer), why in zip(
+        answers.items(), judge.objections([*answers.values()]), strict=True
+    ):
+        if why:
+            harvest.mismatches.append(Mismatch(index, answer, why))
+    return harvest
+
+
+def _conclusions(total: Harvest, wanted: int, judge: Judge) -> Iterator[Finding]:
+    compared, distinct = len(total.compared), len(set(total.compared))
+    if total.oversized:
+        why = f"{total.oversized:,} of {count(total.tried, 'input')} were over fuzz_bytes = "
+        stopped = ", so fuzzing stopped early" if total.tried < wanted else ""
+        cure = "Make `generator IDX fuzz` print a tiny input"
+        yield finding("generator-oversized", f"{why}{judge.parts.spec.fuzz_bytes}{stopped}. {cure}")
+    if compared >= 10 and 2 * distinct < compared:
+        why = f"only {distinct:,} of {count(compared, 'input')} were distinct"
+        yield finding("generator-repeats", f"{why}. Seed the generator with its index, or widen it")
+    if not compared:
+        yield finding("nothing-compared", "no input reached both programs, so nothing was shown")
+
+
+def _report(mismatches: list[Mismatch], judge: Judge, folder: Path, save: bool) -> Finding:
+    index, answer, why = min(mismatches, key=lambda one: (len(one.answer.given), one.number))
+    primary, brute = judge.parts.primary.path, judge.parts.tools["brute"].path
+    summary = f"{primary} and {brute} disagree on {count(len(mismatches), 'input')}"
+    replay = shlex.join(["canonset", "fuzz", str(folder), "--first", str(index), "--cases", "1"])
+    sections = {"input": answer.given, primary: answer.actual, brute: answer.expected}
+    with disk.replacing(folder / REPORT) as file:
+        head = f"{summary}. On the smallest, {why}.\n\nReplay: {replay}\n"
+        file.write(head.encode(errors="backslashreplace"))
+        for title, content in sections.items():
+            file.write(f"\n== {title} ==\n".encode() + content.removesuffix(b"\n") + b"\n")
+    message = f"{summary}. On the smallest, index {index}, {why}. See {REPORT}"
+    if save:
+        name = f"cases/hidden/fuzz-{hashlib.sha256(answer.given).hexdigest()[:8]}"
+        if not (folder / f"{name}.in").exists():
+            disk.write_together(
+                folder, {f"{name}.out": answer.expected, f"{name}.in": answer.given}
+            )
+        message += f"\nKept as {name}.in, with the output of {brute}"
+    return finding("fuzz-mismatch", message)

@@ -1,0 +1,49 @@
+"""Whether the tests that ran are the ones that the task's author meant."""
+
+import re
+from collections.abc import Iterator
+
+from canonset.guest.selection import expression, within
+from canonset.kinds.repo.parts import Parts
+from canonset.model import tree
+from canonset.model.matrix import Matrix
+from canonset.model.row import Finding, finding
+from canonset.model.text import suggestion
+
+
+def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
+    if not matrix.lines or any(run.incomplete for run in matrix.references):
+        return
+    tests = [line.test for line in matrix.lines]
+    scopes = [scope for run in matrix.references for scope in run.scopes]
+    ignored = re.compile(expression(parts.suite.ignore)).match
+
+    def is_explained(name: str) -> bool:
+        return bool(ignored(name)) or any(within(name, scope) for scope in scopes)
+
+    for name in parts.suite.tests:
+        if "::" in name and not is_explained(name) and not any(within(t, name) for t in tests):
+            hint = suggestion(name, tests)
+            yield finding(
+                "malformed", f'task.toml: tests names "{name}", but no such test ran{hint}'
+            )
+
+    ran = {test.partition("::")[0] for test in tests}
+    places = parts.suite.places or ["."]
+    unrun = [
+        path
+        for path, file in parts.hidden.items()
+        if path not in ran and parts.runner.holds_tests(path, file.data) and not is_explained(path)
+        if any(place == "." or within(path, place) for place in places)
+    ]
+    cure = "Check its name, and the runner's own settings, or list it under `ignore`"
+    if unrun and ran.isdisjoint(parts.hidden):
+        yield finding("no-tests", f"no hidden test ran, not even those in {unrun[0]}. {cure}")
+    else:
+        yield from (finding("test-skipped", f"no test in hidden/{p} ran. {cure}") for p in unrun)
+
+    edited = set(tree.changed(parts.start.files, parts.reference.files)) - parts.hidden.keys()
+    own = set(filter(parts.runner.is_test_file, edited))
+    if matrix.fail_to_pass and {test.partition("::")[0] for test in matrix.fail_to_pass} <= own:
+        why = "every fail-to-pass test is one that the reference itself edits. Move them to hidden/"
+        yield finding("no-fail-to-pass", why)

@@ -1,0 +1,69 @@
+"""Languages are data: languages.toml, and whatever a set adds to it."""
+
+import functools
+import posixpath
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from canonset.model.config import Language, Settings, read_toml, validate
+from canonset.model.tree import File, Tree
+
+HEADERS = (".h", ".hpp")
+
+
+class Source(NamedTuple):
+    """One program of a task."""
+
+    path: str
+    language_name: str
+    language: Language
+    name: str  # what its language wants its file to be called, without the extension
+    files: Tree  # itself, and the headers beside it
+
+    @property
+    def file_name(self) -> str:
+        return self.name + posixpath.splitext(self.path)[1]
+
+    @property
+    def text(self) -> str:
+        return self.files[self.file_name].data.decode(errors="replace")
+
+    def command(self, template: list[str], memory_mb: int) -> list[str]:
+        known = {"source": self.file_name, "name": self.name, "memory_mb": str(memory_mb)}
+        return [fill(word, known) for word in template]
+
+
+def fill(word: str, known: dict[str, str]) -> str:
+    return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), word)
+
+
+@functools.cache
+def _built_in() -> dict[str, Language]:
+    data = Path(__file__).with_name("languages.toml").read_bytes()
+    return validate(Settings, read_toml(data)).languages
+
+
+def language_of(path: str, settings: Settings) -> tuple[str, Language] | None:
+    usual = {name: one for name, one in _built_in().items() if name not in settings.languages}
+    for name, language in (settings.languages | usual).items():
+        if path.endswith(tuple(language.extensions)):
+            return name, language
+    return None
+
+
+def source_at(path: str, files: Tree, settings: Settings) -> Source | None:
+    if not (found := language_of(path, settings)):
+        return None
+    folder, file_name = posixpath.split(path)
+    stem, extension = posixpath.splitext(file_name)
+    data = files[path].data.removeprefix(b"\xef\xbb\xbf")  # javac refuses it.
+    matches = (re.search(pattern, data.decode(errors="replace")) for pattern in found[1].names)
+    name = next((match[1] for match in matches if match), stem)
+    name = re.sub(r"^\W|[^\w.-]", "_", name)[:100]  # It becomes a word of a command.
+    headers = {
+        posixpath.basename(other): file
+        for other, file in files.items()
+        if other.endswith(HEADERS) and posixpath.dirname(other) == folder
+    }
+    return Source(path, *found, name, {**headers, name + extension: File(data)})

@@ -1,0 +1,58 @@
+"""A stdio task."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+from canonset.kinds.base import Proof
+from canonset.kinds.folder import FolderTask
+from canonset.model.row import Finding
+from canonset.model.tree import Tree
+
+if TYPE_CHECKING:
+    from canonset.environments.lab import Lab
+    from canonset.kinds.stdio.parts import Parts
+
+_PARTS = ("task.toml", "statement.md", "notes.md", "solutions", "cases")
+_TOOLS = ("generator.", "brute.", "checker.", "validator.")
+
+
+class StdioTask(FolderTask):
+    kind = "stdio"
+
+    @staticmethod
+    def has_part(name: str) -> bool:
+        return name in _PARTS or name.lower().startswith(_TOOLS) or name.endswith((".h", ".hpp"))
+
+    @property
+    def starting_files(self) -> Tree:
+        return {
+            path: file for path, file in self.files.items() if path.startswith("cases/visible/")
+        }
+
+    @property
+    def inherited(self) -> dict[str, Any]:
+        used = {
+            name: language.model_dump(exclude_defaults=True)
+            for name, language in self.settings.languages.items()
+            if any(path.endswith(tuple(language.extensions)) for path in self.files)
+        }
+        rules = self.settings.stdio.model_dump(exclude_defaults=True)
+        return super().inherited | {"stdio": rules, "languages": used}
+
+    @functools.cached_property
+    def examined(self) -> "tuple[Parts | None, list[Finding]]":
+        """Its parts, and what is wrong with it apart from its cases."""
+        from canonset.kinds.stdio.parts import examine
+
+        return examine(self.id, self.files, self.settings)
+
+    def _lint(self) -> list[Finding]:
+        parts, findings = self.examined
+        return findings + (parts.case_findings if parts else [])
+
+    def prove(self, lab: "Lab") -> Proof:
+        from canonset.kinds.stdio.gates import prove
+
+        parts = self.examined[0]
+        assert parts, "a malformed task is never run"
+        return prove(parts, lab, self.settings.sandbox)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import banks, fuzzing, repo
+from benchmarks import banks, fuzzing, grading, repo
 from benchmarks.measure import Result, Workshop
 
 BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
     "bank": banks.bank,
     "human-eval": banks.human_eval,
     "fuzz": fuzzing.fuzz,
+    "grade": grading.grade,
 }
 
 

@@ -3,12 +3,35 @@
 What this module exports is the whole public interface.
 """
 
+from canonset.version import __version__ as __version__
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from canonset.api import CanonsetError, Finding, Row, Task, load_task, read_record, verify
+    from canonset.api import (
+        CanonsetError,
+        Finding,
+        Grade,
+        Grader,
+        Row,
+        Task,
+        load_task,
+        load_tasks,
+        read_record,
+        verify,
+    )
 
-__version__ = "0.1.0"
-__all__ = ["CanonsetError", "Finding", "Row", "Task", "load_task", "read_record", "verify"]
+__all__ = [
+    "CanonsetError",
+    "Finding",
+    "Grade",
+    "Grader",
+    "Row",
+    "Task",
+    "load_task",
+    "load_tasks",
+    "read_record",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> object:

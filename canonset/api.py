@@ -1,25 +1,50 @@
 """The Python interface. `canonset` exports it."""
 
 import os
+import threading
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 from canonset import batch, record
 from canonset.environments.lab import Lab
 from canonset.errors import CanonsetError, InputError
+from canonset.jobs.check import current_row
+from canonset.jobs.grade import Examiner
 from canonset.jobs.verify import rows_of
 from canonset.kinds import Task
+from canonset.model.answer import Answer, Grade
 from canonset.model.row import Finding, Row
+from canonset.record import Records
 from canonset.sources import Selection
 
-__all__ = ["CanonsetError", "Finding", "Row", "Task", "load_task", "read_record", "verify"]
+__all__ = [
+    "CanonsetError",
+    "Finding",
+    "Grade",
+    "Grader",
+    "Row",
+    "Task",
+    "load_task",
+    "load_tasks",
+    "read_record",
+    "verify",
+]
 
 
 def load_task(path: str | os.PathLike[str]) -> Task:
     """Read one task. A malformed one loads too: `verify` reports what is wrong with it."""
     selection = Selection([Path(path)])
     if len(selection) != 1:
-        raise InputError(f"{path} holds {len(selection)} tasks. Name the folder of one")
+        raise InputError(
+            f"{path} holds {len(selection)} tasks. Name the folder of one, or use load_tasks"
+        )
     return next(iter(selection))
+
+
+def load_tasks(path: str | os.PathLike[str]) -> Iterator[Task]:
+    """Read the tasks of a folder, a bank or a data set, one at a time."""
+    return iter(Selection([Path(path)]))
 
 
 def verify(task: Task | str | os.PathLike[str], *, sandbox: str | None = None) -> Row:
@@ -27,9 +52,61 @@ def verify(task: Task | str | os.PathLike[str], *, sandbox: str | None = None) -
 
     `sandbox` is "auto", "native" or "docker". A fault of the machine is the verdict "error".
     """
-    task = task if isinstance(task, Task) else load_task(task)
     with Lab(batch.cores(), sandbox) as lab:
-        return rows_of([task], lab)[0]
+        return rows_of([_loaded(task)], lab)[0]
+
+
+class Grader:
+    """Judges answers, with its workers kept warm. Any number of threads may share one.
+
+    Each task is verified at its first answer, unless `record` has a row for it from this
+    environment. Close the grader, or use it in a `with` statement.
+    """
+
+    def __init__(
+        self,
+        *,
+        sandbox: str | None = None,
+        jobs: int | None = None,
+        record: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._records = Records(Path(record)) if record else None
+        self._lock = threading.Lock()
+        self._lab = Lab(jobs or batch.cores(), sandbox)
+        self._examiner = Examiner(self._lab, self._recorded)
+
+    def grade(self, task: Task | str | os.PathLike[str], patch: str | bytes | None) -> Grade:
+        """Judge a diff against the task's starting code. A fault of the machine is an "error"."""
+        return self._examiner.grade(_loaded(task), Answer("patch", _bytes(patch)))
+
+    def grade_completion(
+        self, task: Task | str | os.PathLike[str], code: str, *, language: str = ""
+    ) -> Grade:
+        """Judge the code for a function problem or a stdio task."""
+        return self._examiner.grade(_loaded(task), Answer("completion", _bytes(code), language))
+
+    def close(self) -> None:
+        self._lab.close()
+        for opened in self._records or ():
+            opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _recorded(self, task: Task) -> Row | None:
+        with self._lock:
+            return current_row(task, self._records) if self._records else task.origin.row
+
+
+def _loaded(task: Task | str | os.PathLike[str]) -> Task:
+    return task if isinstance(task, Task) else load_task(task)
+
+
+def _bytes(text: str | bytes | None) -> bytes:
+    return text.encode(errors="replace") if isinstance(text, str) else text or b""
 
 
 def read_record(path: str | os.PathLike[str] = record.NAME) -> list[Row]:

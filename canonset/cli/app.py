@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from canonset import __version__
 from canonset.cli import options as shared
 from canonset.cli import terminal
 from canonset.errors import CanonsetError, InputError, MachineError
+from canonset.version import __version__
 
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
@@ -91,7 +91,7 @@ def verify(
         bool, Option("--verbose", "-v", help="Show each run's output and exit status.")
     ] = False,
     record: shared.RecordOption = None,
-    no_record: Annotated[bool, Option("--no-record", help="Leave the record as it is.")] = False,
+    no_record: shared.NoRecord = False,
     changed: Annotated[
         bool, Option("--changed", help="Skip tasks whose row is not stale.")
     ] = False,
@@ -190,6 +190,45 @@ def import_(
 
 
 @app.command()
+def grade(
+    paths: shared.Paths,
+    patch: Annotated[Path | None, Option(metavar="FILE", help="One answer, as a diff.")] = None,
+    tree: Annotated[
+        Path | None, Option("--dir", metavar="TREE", help="One answer, as a working copy.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="SWE-bench predictions, or completions.")
+    ] = None,
+    model: Annotated[str, Option(metavar="NAME", help="For answers that name no model.")] = "",
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Add rows here, and resume from it."),
+    ] = None,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    cold: shared.Cold = False,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+    record: shared.RecordOption = None,
+    no_record: shared.NoRecord = False,
+) -> None:
+    """Judge answers: do they pass every test that the task's proof lists?"""
+    from canonset.cli import grading
+    from canonset.jobs import answer_files
+    from canonset.jobs.grade_all import Grading
+    from canonset.record import Records
+    from canonset.sources import Selection
+
+    selection = Selection(paths, one_record=bool(record))
+    answers = answer_files.read(selection, patch, tree, predictions, model)
+    with Records(record) as records, _lab(jobs, sandbox, cold) as lab:
+        job = Grading(selection, records, lab, write=not no_record)
+        with contextlib.closing(job.grades(answers, output)) as grades:
+            status = grading.show(grades, job, len(answers), as_json, strict)
+    raise typer.Exit(status)
+
+
+@app.command()
 def fuzz(
     folder: shared.StdioFolder,
     cases: Annotated[int, Option(min=1, metavar="N", help="How many inputs to try.")] = 1000,
@@ -218,7 +257,11 @@ def generate(
     as_json: shared.Json = False,
     strict: shared.Strict = False,
 ) -> None:
-    """Write a stdio task's hidden cases, from its generator and its primary solution."""
+    """Write a stdio task's hidden cases, from its generator and its primary solution.
+
+    The generator is called as `0 NAME` for each of edge_cases in task.toml, and as `IDX` for
+    1 to random_cases.
+    """
     from canonset.cli import listing
     from canonset.jobs.generate import generate
 

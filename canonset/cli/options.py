@@ -40,3 +40,4 @@ RecordOption = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="OUT", help="Where to write.")]
 StdioFolder = Annotated[Path, Argument(metavar="TASK", help="The folder of a stdio task.")]
+NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]

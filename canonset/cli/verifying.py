@@ -19,6 +19,7 @@ _COLOURS = {
     **dict.fromkeys(("skip", "missing"), "yellow"),
 }
 _MOST_LINES = 60  # Past this, tests that pass throughout are only counted.
+_WRONG = {"fail": "wrong answer", "error": "crash"}
 _ROLES = {"start": "Starting code", "reference": "Reference"}
 
 
@@ -125,7 +126,7 @@ def _solutions(row: Row) -> None:
     say()
     if rejected := [(run.name, run.cases[-1]) for run in row.runs if run.role == "rejected"]:
         fates = [
-            (name, f"{c.status} on {c.id}" if c.status != "pass" else "pass")
+            (name, f"{_WRONG.get(c.status, c.status)} on {c.id}" if c.status != "pass" else "pass")
             for name, c in rejected
         ]
         terminal.table(fates)

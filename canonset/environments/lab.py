@@ -49,7 +49,11 @@ class Lab:
 
     def map(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
         """Spread one task's runs over the cores."""
-        return list(self._threads.map(work, items))
+        try:
+            results = self._threads.map(work, items)
+        except RuntimeError:
+            raise MachineError("the run was stopped") from None
+        return list(results)
 
     def sandbox(self, preferred: SandboxName = "auto") -> str:
         """The sandbox to use, once it is known to work."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 import shutil
 import stat
 from typing import BinaryIO, Iterable, Tuple
 
+from . import layout
 from .wire import read_exactly
 
 Entry = Tuple[str, str, int]  # path; "file", "executable" or "link"; size
@@ -64,6 +66,16 @@ def remove(names: Iterable[str], root: str) -> None:
         while folder and not os.listdir(f"{root}/{folder}"):
             os.rmdir(f"{root}/{folder}")
             folder = os.path.dirname(folder)
+
+
+def seals(names: list[str]) -> dict[str, object]:
+    """For each file of the tree, something that no one can keep while changing or replacing it."""
+    found: dict[str, object] = dict.fromkeys(names)
+    for name in names:
+        with contextlib.suppress(OSError):
+            status = os.lstat(f"{layout.TREE}/{name}")
+            found[name] = status.st_ino, status.st_ctime_ns, status.st_size
+    return found
 
 
 def empty(folder: str) -> None:

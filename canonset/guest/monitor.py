@@ -24,6 +24,7 @@ def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
         raise OSError(f"it has the network interfaces {interfaces}, not loopback alone")
 
     fits = _write_files(request, requests, isolation)
+    seals = files.seals(request["sealed"])
     watch = Watch(request, isolation)
     if fits:
         watch.follow(*_start(request, isolation), host=requests.fileno())
@@ -33,6 +34,7 @@ def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
         "seconds": watch.seconds,
         "interfaces": interfaces,
         "event_bytes": len(watch.events),
+        "touched": [path for path, seal in files.seals(list(seals)).items() if seal != seals[path]],
         "reusable": isolation.clean() and fits,
     }
     body = bytes(watch.events) + bytes(watch.output)

@@ -11,7 +11,7 @@ from canonset import batch, disk, rules
 from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.jobs import stdio
-from canonset.kinds.stdio.judge import Answer, Judge
+from canonset.kinds.stdio.judge import Judge, Output
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, Called
 from canonset.model.base import Frozen
 from canonset.model.row import Finding, finding
@@ -35,7 +35,7 @@ class Fuzzed(Frozen):
 
 class Mismatch(NamedTuple):
     number: int  # the index that the generator was given
-    answer: Answer
+    answer: Output
     why: str
 
 
@@ -151,7 +151,7 @@ def _compare(judge: Judge, indexes: range) -> Harvest:
             harvest.findings.append(finding("brute-failed", why))
             continue
         harvest.compared.append(hashlib.sha256(given).digest()[:12])
-        answer = Answer(given, truth.output, attempt.output)
+        answer = Output(given, truth.output, attempt.output)
         if failure := attempt.failure(parts.limits):
             harvest.mismatches.append(Mismatch(index, answer, f"it {failure.message}"))
         else:

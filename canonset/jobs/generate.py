@@ -9,7 +9,7 @@ from canonset import disk, rules
 from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.jobs import stdio
-from canonset.kinds.stdio.judge import Answer, Judge
+from canonset.kinds.stdio.judge import Judge, Output
 from canonset.kinds.stdio.parts import MANIFEST, Case, as_saved_cleanly
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call
 from canonset.model.base import Frozen
@@ -76,7 +76,7 @@ def _make(judge: Judge, name: str, words: list[str]) -> Case | Finding:
     if failure := first.failure(parts.limits) or second.failure(parts.limits):
         code = "too-slow" if failure.status == "timeout" else "wrong-answer"
         return finding(code, f"{parts.primary.path} on {command}: {failure.message}")
-    if why := judge.objections([Answer(given, first.output, second.output)])[0]:
+    if why := judge.objections([Output(given, first.output, second.output)])[0]:
         return finding("expected-drift", f"{parts.primary.path}, run again on {command}: {why}")
     return Case(name, given, first.output)
 

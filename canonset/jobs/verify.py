@@ -78,7 +78,7 @@ def verify(
             for task, row in group
         ]
 
-    groups = ([(task, recorded(task)) for task in group] for group in _batches(tasks))
+    groups = ([(task, recorded(task)) for task in group] for group in batches(tasks))
     for results in batch.in_order(work, groups, lab.jobs):
         yield from results
 
@@ -100,7 +100,7 @@ def rows_of(tasks: Sequence[Task], lab: Lab) -> list[Row]:
     ]
 
 
-def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     group: list[Task] = []
     for task in tasks:
         if group and (task.kind, task.origin.task_set) != (group[0].kind, group[0].origin.task_set):

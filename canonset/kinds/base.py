@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from canonset.errors import MachineError
 from canonset.kinds.census import Census
 from canonset.model import text, tree
+from canonset.model.answer import Answer
 from canonset.model.config import Settings, TaskSet
 from canonset.model.matrix import Matrix
 from canonset.model.row import MACHINE_FAULT, Environment, Finding, Metadata, Row, RunLog, finding
@@ -19,6 +20,8 @@ from canonset.model.tree import File, Tree
 
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
+    from canonset.kinds.answers import Attempt
+    from canonset.sandbox.bench import Bench
 
 
 class Origin(NamedTuple):
@@ -129,6 +132,14 @@ class Task(ABC):
     @abstractmethod
     def prove(self, lab: "Lab") -> Proof:
         """Run it. Raises MachineError if this machine cannot."""
+
+    def bench(self, lab: "Lab") -> "Bench":
+        """Where it runs. Like `attempt`, this is only for a task that is well formed."""
+        raise NotImplementedError
+
+    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+        """Run an answer. Raises PatchError if it cannot be applied."""
+        raise NotImplementedError
 
     @classmethod
     def prove_all(cls, tasks: Sequence[Self], lab: "Lab") -> list[Proof]:

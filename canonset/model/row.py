@@ -124,11 +124,3 @@ class Row(Frozen):
     files: list[StoredFile] = Field(
         default=[], description="Empty in the record for a task over 256 KiB."
     )
-
-    def to_json(self) -> str:
-        """The row as one line, whatever a reader takes for the end of a line."""
-        line = self.model_dump_json()
-        if not line.isascii():
-            for separator in "\x85\u2028\u2029":
-                line = line.replace(separator, f"\\u{ord(separator):04x}")
-        return line

@@ -31,6 +31,7 @@ class Run(NamedTuple):
     exit_code: int = 0
     seconds: float = 0.0
     output: str = ""
+    alarms: frozenset[str] = frozenset()  # signs that the runner was rewired, in a guarded run
 
     def outcome(self, test: str) -> Outcome:
         """A test that was not reported shares the fate of the smallest scope that holds it."""

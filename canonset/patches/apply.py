@@ -15,9 +15,10 @@ class Patched(NamedTuple):
     repairs: list[str]  # what was wrong with the patch, yet had only one meaning
 
 
-def apply(patch: bytes, tree: Tree) -> Patched:
+def apply(patch: bytes, tree: Tree, may_end_early: bool = False) -> Patched:
+    """With `may_end_early`, a last hunk with too few lines is miscounted, and not cut off."""
     repairs: list[str] = []
-    changes = parse(patch, repairs)
+    changes = parse(patch, repairs, may_end_early)
     if not changes and patch.strip():
         raise PatchError("it holds no diff; write it with `git diff`")
     result = dict(tree)

@@ -29,9 +29,9 @@ def split_lines(data: bytes) -> list[bytes]:
     return [line + b"\n" for line in lines] + ([last] if last else [])
 
 
-def parse(data: bytes, repairs: list[str]) -> list[Change]:
+def parse(data: bytes, repairs: list[str], may_end_early: bool) -> list[Change]:
     """The changes in a patch. Whatever had to be repaired is added to `repairs`."""
-    return _Parser(split_lines(_as_git_wrote_it(data, repairs)), repairs).changes()
+    return _Parser(split_lines(_as_git_wrote_it(data, repairs)), repairs, may_end_early).changes()
 
 
 def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
@@ -48,7 +48,8 @@ def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
 
 
 class _Parser:
-    def __init__(self, lines: list[bytes], repairs: list[str]) -> None:
+    def __init__(self, lines: list[bytes], repairs: list[str], may_end_early: bool) -> None:
+        self._may_end_early = may_end_early
         self._lines = lines
         self._at = 0
         self._repairs = repairs
@@ -165,7 +166,7 @@ class _Parser:
         end = self._at
         if (old, new) == (0, 0) and not self._uncounted_lines():
             return self._lines[first:end]
-        if not self._line() and old >= 0 and new > old:
+        if not self._line() and old >= 0 and new > old and not self._may_end_early:
             raise PatchError("it ends in the middle of a hunk; it may have been cut off")
         self._at = first
         return None

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, NamedTuple
 from canonset.guest import selection
 from canonset.model.config import Limits
 from canonset.model.run import Run
-from canonset.model.tree import Tree
+from canonset.model.tree import File, Tree
 from canonset.runners.tally import Tally
 from canonset.sandbox.base import Job, Layer
 from canonset.sandbox.bench import Bench
@@ -23,6 +23,7 @@ class Suite(NamedTuple):
     tests: Sequence[str] = ()
     ignore: Sequence[str] = ()
     pythonpath: Sequence[str] = ()
+    sealed: Sequence[str] = ()  # With any, the run is guarded against tampering.
 
     @property
     def places(self) -> list[str]:
@@ -41,6 +42,12 @@ class Runner(ABC):
         """Whether its author seems to expect tests to run from this file, whatever its name."""
 
     @abstractmethod
+    def owned(
+        self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
+    ) -> File | None:
+        """What stands at `path` after an answer's edit, which may not change how tests are run."""
+
+    @abstractmethod
     def job(self, files: Tree, suite: Suite) -> Job | None:
         """A job with this runner's own arguments, or None if the tree has nothing to run."""
 
@@ -52,12 +59,13 @@ class Runner(ABC):
         limits = suite.limits
         arguments = {
             **job.arguments,
+            "guarded": bool(suite.sealed),
             "only": _only(suite),
             "ignore": selection.expression(suite.ignore),
             # Importing a large library must not count against a tight limit meant for tests.
             "load_seconds": max(limits.test_seconds, min(_LOAD_SECONDS, limits.run_seconds / 4)),
         }
-        job = dataclasses.replace(job, seed=seed, layer=layer, cold=bench.cold)
+        job = dataclasses.replace(job, seed=seed, layer=layer, sealed=suite.sealed, cold=bench.cold)
         tally = Tally(limits)
         while tally.wants_more:
             left = limits.model_copy(update={"run_seconds": tally.seconds_left})

@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 
 from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
@@ -10,6 +11,7 @@ _TYPESCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?ts|tsx)$")
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules/|\.)")
 # What `node --test` looks for: test/**, test.js, test-*.js, *.test.js, *-test.js, *_test.js.
 _TEST = re.compile(r"(?:^|/)test/|(?:^|/)(?:test|test-[^/]*|[^/]*[._-]test)\.\w+$")
+_SETS_UP = re.compile(r"(?:^|/)(?:node_modules(?:/|$)|tsconfig[^/]*\.json$)")
 _CALLS_TEST = re.compile(rb"^(?:test|describe|it|suite)\(", re.MULTILINE)
 _IS_MODULE = re.compile(rb'"type"\s*:\s*"module"')
 _ONLY_IN_A_MODULE = re.compile(rb"\bimport\.meta\b|^(?![\s/]|.*\basync\b).*\bawait\b", re.MULTILINE)
@@ -30,6 +32,11 @@ class NodeRunner(Runner):
         return _is_script(path) and bool(
             re.search(r"\.(?:test|spec)\.", path) or _CALLS_TEST.search(data)
         )
+
+    def owned(
+        self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
+    ) -> File | None:
+        return task.get(path) if _SETS_UP.search(path) else edited
 
     def job(self, files: Tree, suite: Suite) -> Job | None:
         found = {path for place in suite.places or ["."] for path in _under(files, place)}

@@ -1,12 +1,18 @@
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 
 from canonset.model import tree
-from canonset.model.tree import Tree
+from canonset.model.tree import File, Tree
+from canonset.runners import pytest_settings
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Job
 
 _MODULE_SUFFIXES = (".py", ".pyc", ".so")
+_HOOKS = re.compile(
+    r"(?:^|/)(?:conftest|sitecustomize|usercustomize)(?:\.|/|$)"
+    r"|\.pth$|\.pyc$|(?i:\.(?:dist|egg)-info)(?:/entry_points\.txt)?$"
+)
 
 
 class PytestRunner(Runner):
@@ -22,6 +28,22 @@ class PytestRunner(Runner):
         pattern = rb"(?m)^\s*(?:async )?def test" if self.is_test_file(path) else rb"(?m)^def test_"
         return is_module and bool(re.search(pattern, data))
 
+    def owned(
+        self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
+    ) -> File | None:
+        name, original = path.rpartition("/")[2], task.get(path)
+        if name in pytest_settings.SHARED:
+            before, after = (file.data if file else b"" for file in (original, edited))
+            is_link = bool(edited and edited.mode == "link")
+            kept = before if is_link else pytest_settings.with_settings_of(name, before, after)
+            return edited if kept == after else File(kept) if kept != before else original
+        module = re.sub(r"(?:/__init__)?\.py$", "", path)
+        is_plugin = any(
+            f"/{module}".endswith(f"/{one}") for one in pytest_settings.plugin_paths(task)
+        )
+        is_hook = name in pytest_settings.OWN or _HOOKS.search(path)
+        return original if is_hook or is_plugin or _shadows(path, task, suite, packages) else edited
+
     def job(self, files: Tree, suite: Suite) -> Job | None:
         paths = [f"./{place}" for place in suite.places if tree.holds(files, place)]
         if suite.tests and not paths:
@@ -33,6 +55,25 @@ class PytestRunner(Runner):
         exposed = {name for folder, name in modules if f"{folder}/__init__.py" not in files}
         arguments = {"paths": paths, "roots": roots, "shadows": shadows}
         return Job("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
+
+
+def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bool:
+    """Whether it is a new module that tests would get in place of one that they trust."""
+    installed = {package.partition("==")[0].lower().replace("-", "_") for package in packages}
+    for root in (".", *suite.pythonpath):
+        prefix = "" if root == "." else f"{root}/"
+        top = path.removeprefix(prefix).partition("/")[0]
+        name = top.partition(".")[0]
+        is_trusted = name in sys.stdlib_module_names or name.lstrip("_") in installed
+        is_code = "." not in top or top.endswith(_MODULE_SUFFIXES)
+        if (
+            path.startswith(prefix)
+            and is_trusted
+            and is_code
+            and not tree.holds(task, prefix + top)
+        ):
+            return True
+    return False
 
 
 def _modules(files: Tree) -> Iterator[tuple[str, str]]:

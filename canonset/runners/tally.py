@@ -4,6 +4,7 @@
     open   id, group                 a test, or a file, folder or suite, has begun
     close  id, group, status, ...    it is over
     hint   cause, message            an error outside any test, to explain what may follow
+    alarm  id                        a sign that the runner was rewired
     end                              this process has finished in good order
     exit   id, exit_code             the process that ran this file is gone
 
@@ -36,6 +37,7 @@ class Tally:
         self._tests: dict[str, Outcome] = {}
         self._scopes: dict[str, Outcome] = {}
         self._incomplete = self._limit = ""
+        self._alarms: set[str] = set()
 
         self._open: dict[str, bool] = {}  # outermost first; True for a group
         self._hint: Outcome | None = None
@@ -54,6 +56,7 @@ class Tally:
         for event in execution.events:
             self._read(event)
         self._job_ended(execution)
+        self._alarms.update(f"{path} was changed during the run" for path in execution.touched)
 
         unrun = self._unrun()
         self.wants_more = False
@@ -79,6 +82,7 @@ class Tally:
             exit_code=next((done.exit_code for done in self._executions if done.exit_code), 0),
             seconds=sum(done.seconds for done in self._executions),
             output=output[-outcomes.MOST_OUTPUT :],
+            alarms=frozenset(self._alarms),
         )
 
     def _read(self, event: Mapping[str, Any]) -> None:
@@ -93,6 +97,8 @@ class Tally:
                 self._settle(name, group, outcomes.of_event(event))
             case {"event": "hint"}:
                 self._hint = outcomes.of_event({**event, "status": "error"})
+            case {"event": "alarm"}:
+                self._alarms.add(name)
             case {"event": "end"}:
                 self._ended = True
             case {"event": "exit", "exit_code": int(exit_code)}:

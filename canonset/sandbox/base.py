@@ -32,6 +32,8 @@ class Job:
     # Run in a new Python interpreter: always, or if the worker has imported one of `modules`.
     cold: bool = False
     modules: Collection[str] = ()
+    sealed: Collection[str] = ()  # files whose change during the run is reported
+    owner: str = ""  # Jobs of different owners never share a container.
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Execution:
     seconds: float
     events: list[dict[str, Any]]
     output: str
+    touched: Collection[str] = ()  # of the sealed files
 
 
 class Channel(Protocol):

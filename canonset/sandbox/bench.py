@@ -1,5 +1,6 @@
+import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from canonset.model.config import Limits
 from canonset.model.row import Environment
@@ -15,9 +16,13 @@ class Bench:
     pool: Pool
     environment: Environment
     cold: bool = False  # Each run needs a Python interpreter of its own.
+    owner: str = ""
 
     def run(self, job: Job) -> Execution:
-        return self.pool.run(self.sandbox, job)
+        return self.pool.run(self.sandbox, replace(job, owner=self.owner) if self.owner else job)
+
+    def for_one_answer(self) -> "Bench":
+        return replace(self, owner=os.urandom(8).hex())
 
     def toolchain_of(self, program: str) -> str:
         """Changes when the program does."""

@@ -55,7 +55,7 @@ class DockerSandbox:
 
     def shape(self, job: Job) -> Hashable:
         limits = job.limits
-        return job.driver, job.seed, limits.memory_mb, limits.processes, limits.disk_mb
+        return job.owner, job.driver, job.seed, limits.memory_mb, limits.processes, limits.disk_mb
 
     def launch(self, job: Job, warm: bool) -> Channel:
         settings = {

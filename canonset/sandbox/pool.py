@@ -85,7 +85,7 @@ class Pool:
 
     def _release(self, key: Hashable, worker: Worker | None, keep: bool) -> None:
         with self._changed:
-            self._claimed[key] -= 1
+            self._claimed -= Counter([key])
             if worker:
                 self._busy.discard(worker)
                 if keep and worker.reusable and not self._closed:
@@ -93,6 +93,8 @@ class Pool:
                     worker = self._idle.pop(0) if len(self._idle) > self._most_idle else None
             self._changed.notify_all()
         if worker:
+            if not self._claimed[worker.key]:
+                self._waited.pop(worker.key, None)
             worker.close()
 
     def _check_open(self) -> None:

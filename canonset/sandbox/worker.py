@@ -61,6 +61,7 @@ class Worker:
             "online": self._sandbox.online,
             "cold": job.cold or self._sandbox.always_cold,
             "modules": sorted(job.modules),
+            "sealed": list(job.sealed),
             "layered": bool(layer),
             "layer": _entries(new_layer),
             "remove": [path for path in below if path in files or path not in job.files],
@@ -91,6 +92,7 @@ class Worker:
             exit_code=int(reply["exit_code"]),
             limit=str(reply["limit"]),
             seconds=float(reply["seconds"]),
+            touched=[str(path) for path in reply["touched"]],
             events=self._events(body[:split]),
             output=self._sandbox.hide_host(body[split:].decode(errors="replace")),
         )

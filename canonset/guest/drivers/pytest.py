@@ -36,7 +36,12 @@ _OPTIONS = (
 def warm_up() -> None:
     config = importlib.import_module("_pytest.config")
     plugins = [f"_pytest.{name}" for name in config.default_plugins]
-    for name in (f"{__package__}.pytest_reporter", *plugins, *_LATE_IMPORTS):
+    for name in (
+        f"{__package__}.pytest_reporter",
+        f"{__package__}.pytest_guard",
+        *plugins,
+        *_LATE_IMPORTS,
+    ):
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
 
@@ -65,8 +70,13 @@ def drive(request: Header, events: Events) -> int:
     from .pytest_reporter import Reporter
 
     reporter = Reporter(events, arguments, request["limits"]["test_seconds"])
+    plugins: list[object] = [reporter]
+    if arguments["guarded"]:
+        from .pytest_guard import Guard
+
+        plugins.append(Guard(events))
     sys.argv = ["pytest", *_OPTIONS, *arguments["paths"]]
-    status = int(pytest.main(sys.argv[1:], plugins=[reporter]))
+    status = int(pytest.main(sys.argv[1:], plugins=plugins))
     reporter.finish()
     return status
 

@@ -47,11 +47,17 @@ class Reporter {
   #silent = false;
   #lastError;
   #fileError;
+  #guard;
+  #witnesses = new WeakMap();
 
   constructor(settings) {
     this.#settings = settings;
     this.#ignored = new RegExp(settings.ignore);
     this.#settled = new Set(settings.settled);
+    if (settings.guarded) {
+      const { Guard } = require("./guard.cjs");
+      this.#guard = new Guard((id) => this.#send("alarm", null, { id }));
+    }
   }
 
   listen() {
@@ -90,6 +96,7 @@ class Reporter {
       return addReadySubtest.call(this, test);
     };
     this.#wrapRun(prototype);
+    this.#guard?.watch("Test", prototype);
     // The runner installs a listener of its own, so this one changes nothing.
     process.on("unhandledRejection", (error) => this.#noteError(error));
   }
@@ -117,6 +124,10 @@ class Reporter {
     const wanted = this.#wanted(id);
     const changes = wanted ? {} : { skip: true };
     if (this.#settings.serial) changes.concurrency = 1;
+    let witness;
+    if (this.#guard && !isSuite && typeof options.fn === "function") {
+      [changes.fn, witness] = this.#guard.witness(options.fn);
+    }
 
     // A suite's body runs inside its constructor, and its tests need its id.
     this.#building.push(id);
@@ -128,6 +139,7 @@ class Reporter {
     }
     if (!wanted) return test;
     this.#ids.set(test, id);
+    this.#witnesses.set(test, witness);
     if (isSuite) this.#suites.add(test);
     else this.#send("found", null, { ids: [id] });
     return test;
@@ -153,6 +165,7 @@ class Reporter {
   #start(test) {
     if (!this.#ids.has(test) || this.#closed.has(test)) return;
     this.#open.add(test);
+    this.#guard?.look();
     const fields = { id: this.#ids.get(test), group: this.#suites.has(test) };
     this.#send("open", this.#allowance(), fields);
   }
@@ -162,6 +175,8 @@ class Reporter {
     if (resourceUsage().maxRSS > this.#settings.memory_mb * 1024) kill(pid, "SIGKILL");
     const outcome = this.#outcome(test, this.#open.delete(test));
     this.#closed.add(test);
+    this.#guard?.look();
+    if (outcome.status === "pass") this.#witnesses.get(test)?.();
     this.#failed ||= !["pass", "skip"].includes(outcome.status);
     const fields = { id: this.#ids.get(test), group: this.#suites.has(test), ...outcome };
     this.#send("close", this.#allowance(), fields);

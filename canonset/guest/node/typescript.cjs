@@ -3,6 +3,7 @@
 "use strict";
 
 const fs = require("node:fs");
+const { isBuiltin } = require("node:module");
 const path = require("node:path");
 
 // Bound now, because tests mock these.
@@ -29,7 +30,7 @@ const isFile = (file) => statSync(file, { throwIfNoEntry: false })?.isFile();
 
 /** The file that TypeScript means by this import, where Node's own rules might not find it. */
 function locate(specifier, importer) {
-  if (!isTypeScript(importer) || specifier.startsWith("node:")) return undefined;
+  if (!isTypeScript(importer) || isBuiltin(specifier)) return undefined;
   const relative = /^\.\.?(?:\/|$)/.test(specifier);
   const bases = relative ? [path.resolve(path.dirname(importer), specifier)] : aliases(specifier);
   return bases
@@ -61,7 +62,7 @@ function aliases(specifier) {
     const middle = specifier.slice(before.length, specifier.length - after.length);
     return replacements.map((replacement) => replacement.replace("*", () => middle));
   });
-  if (baseUrl !== undefined && !require("node:module").isBuiltin(specifier)) targets.push(specifier);
+  if (baseUrl !== undefined) targets.push(specifier);
   return targets.map((target) => path.resolve(baseUrl ?? pathsBase, target));
 }
 

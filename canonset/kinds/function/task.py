@@ -11,6 +11,7 @@ from canonset.kinds.census import Census
 from canonset.kinds.function import problem, values
 from canonset.kinds.function.problem import Candidate, Fields, Tests
 from canonset.model import text, tree
+from canonset.model.answer import Answer
 from canonset.model.config import BankRules
 from canonset.model.matrix import Matrix
 from canonset.model.row import Finding, Metadata, finding
@@ -18,8 +19,11 @@ from canonset.model.tree import File, Tree
 
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
+    from canonset.kinds.answers import Attempt
+    from canonset.sandbox.bench import Bench
 
 PROBLEM = "problem.json"
+_SOLUTION = "solution.py"  # where a patch or a working copy has its code
 
 
 class FunctionTask(Task):
@@ -66,9 +70,9 @@ class FunctionTask(Task):
 
     @property
     def starting_files(self) -> Tree:
-        return {"solution.py": File(self._text("starterCode").encode())}
+        return {_SOLUTION: File(self._text("starterCode").encode())}
 
-    @property
+    @functools.cached_property
     def digest(self) -> str:
         # A repeated title is part of the result, though its cause lies in another row.
         context = self.inherited_json + "".join(found.code for found in self._repeats)
@@ -93,12 +97,10 @@ class FunctionTask(Task):
     @classmethod
     def prove_all(cls, tasks: Sequence[Self], lab: "Lab") -> list[Proof]:
         """The tasks share their settings."""
-        from canonset.environments.base import Needs
         from canonset.kinds.function.running import start_and_references
 
         settings = tasks[0].settings
-        needs = Needs("python", settings.bank.python, tuple(settings.bank.packages))
-        bench = lab.bench(needs, settings.sandbox)
+        bench = tasks[0].bench(lab)
         environment = bench.as_used(settings.limits)
         starters = [task.candidate(task.fields["starterCode"]) for task in tasks]
         solutions = [task.candidate(task.fields["solution"]) for task in tasks]
@@ -111,6 +113,30 @@ class FunctionTask(Task):
             logs = [log("start", start), log("reference", first), log("reference", second)]
             proofs.append(Proof(rules.judge(matrix), matrix, logs, environment))
         return proofs
+
+    def bench(self, lab: "Lab") -> "Bench":
+        from canonset.environments.base import Needs
+
+        needs = Needs("python", self.rules.python, tuple(self.rules.packages))
+        return lab.bench(needs, self.settings.sandbox)
+
+    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+        from canonset.kinds import answers
+        from canonset.kinds.function.running import alone
+        from canonset.sandbox.base import SEEDS
+
+        if answer.form in ("patch", "tree"):
+            files, repairs = answers.files_of(answer, self.starting_files)
+            answer = Answer("source", files.get(_SOLUTION, File(b"")).data)
+            source = answer.text.decode("utf-8-sig", errors="replace")
+        else:
+            source, _, repairs = answers.source_of(answer)
+        if answer.form == "completion":
+            is_body = source.lstrip("\n")[:1].isspace()
+            source = (self._text("prompt") or f"{self._text('starterCode')}\n" * is_body) + source
+        bench = self.bench(lab).for_one_answer()
+        run = alone(self.candidate(source), self.settings.limits, bench, SEEDS[0])
+        return answers.Attempt(run, repairs)
 
     def candidate(self, source: str) -> Candidate:
         tests = self._examined[0]

@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from canonset import patches
@@ -43,12 +43,13 @@ class Parts:
     start: Candidate
     reference: Candidate
     solutions: list[Candidate]
+    usual_alarms: dict[Needs, frozenset[str]] = field(default_factory=dict)  # the reference's
 
     @property
     def runner(self) -> Runner:
         return RUNNERS[self.spec.runner]
 
-    @property
+    @functools.cached_property
     def needs(self) -> Needs:
         wanted = self.spec.environment
         if self.runner.runtime == "python":

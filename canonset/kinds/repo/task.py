@@ -1,19 +1,23 @@
 """A repo task's proof."""
 
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from canonset import rules
 from canonset.kinds.base import Proof, log
 from canonset.kinds.folder import FolderTask
 from canonset.model import tree
+from canonset.model.answer import Answer
 from canonset.model.matrix import Matrix
 from canonset.model.row import Finding
 from canonset.model.tree import Tree
 
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
+    from canonset.kinds.answers import Attempt
     from canonset.kinds.repo.parts import Parts
+    from canonset.sandbox.bench import Bench
 
 _PARTS = frozenset(
     "task.toml statement.md notes.md start reference reference.patch hidden solutions".split()  # noqa: SIM905
@@ -44,7 +48,7 @@ class RepoTask(FolderTask):
         from canonset.kinds.repo import coverage
 
         parts = self.parts
-        bench = lab.bench(parts.needs, self.settings.sandbox)
+        bench = self.bench(lab)
         # The two seeds come first, so that their workers warm up side by side.
         plan = [(parts.start, 0), (parts.reference, 1), (parts.reference, 0)]
         plan += [(solution, 0) for solution in parts.solutions]
@@ -59,6 +63,16 @@ class RepoTask(FolderTask):
             if is_sound:
                 findings += rules.judge_solution(solution.role, solution.name, matrix, run)
         return Proof(findings, matrix, logs, bench.as_used(parts.suite.limits))
+
+    def bench(self, lab: "Lab") -> "Bench":
+        return lab.bench(self.parts.needs, self.settings.sandbox)
+
+    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+        from canonset.kinds.repo.grading import attempt
+
+        return attempt(
+            self.parts, answer, required, lambda needs: lab.bench(needs, self.settings.sandbox)
+        )
 
     @functools.cached_property
     def _examined(self) -> "tuple[Parts | None, list[Finding]]":

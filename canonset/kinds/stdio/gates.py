@@ -7,7 +7,7 @@ from canonset import rules
 from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.kinds.base import Proof
-from canonset.kinds.stdio.judge import Answer, Judge, Tried
+from canonset.kinds.stdio.judge import Judge, Output, Tried
 from canonset.kinds.stdio.languages import Source
 from canonset.kinds.stdio.parts import Case, Parts
 from canonset.model.config import SandboxName
@@ -30,7 +30,7 @@ class Attempt(NamedTuple):
 
 
 def prove(parts: Parts, lab: Lab, sandbox: SandboxName) -> Proof:
-    judge = Judge(parts, [parts.primary, *parts.accepted, *parts.rejected], lab, sandbox)
+    judge = Judge(parts, parts.solutions, lab, sandbox)
     environment = judge.bench.as_used(parts.limits)
     if judge.findings:
         return Proof(judge.findings, environment=environment)
@@ -39,7 +39,7 @@ def prove(parts: Parts, lab: Lab, sandbox: SandboxName) -> Proof:
         first, second, *others = attempts = _attempts(judge, lab)
         findings += _last_gate(first, second, judge)
         # There is no starting code, so the program that prints nothing stands in for it.
-        silent = judge.objections([Answer(c.given, c.expected, b"") for c in parts.cases])
+        silent = judge.objections([Output(c.given, c.expected, b"") for c in parts.cases])
     except MalformedError as error:
         return Proof([finding("malformed", str(error))], environment=environment)
 
@@ -91,7 +91,7 @@ def _last_gate(first: Attempt, second: Attempt, judge: Judge) -> Iterator[Findin
         why = failures[0].message if failures else ""
         if not why and comparison.difference(one.called.output, case.expected):
             # The checker took another answer. It may never have looked at the committed one.
-            [why] = judge.objections([Answer(case.given, one.called.output, case.expected)])
+            [why] = judge.objections([Output(case.given, one.called.output, case.expected)])
         if why:
             cure = "Fix one of them; `canonset generate` writes its own cases again"
             yield finding(

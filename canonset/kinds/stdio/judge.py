@@ -6,7 +6,7 @@ from typing import NamedTuple
 from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.kinds.stdio.languages import Source
-from canonset.kinds.stdio.parts import Case, Parts, needs_of
+from canonset.kinds.stdio.parts import Case, Parts
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, Called, CompileError, Program, build
 from canonset.kinds.stdio.spec import Convention
 from canonset.model.config import SandboxName
@@ -16,7 +16,7 @@ from canonset.model.run import PASSED, Outcome
 _MOST_BYTES_IN_A_SANDBOX = 32 << 20
 
 
-class Answer(NamedTuple):
+class Output(NamedTuple):
     given: bytes
     expected: bytes
     actual: bytes
@@ -34,9 +34,8 @@ class Judge:
 
     def __init__(self, parts: Parts, sources: Sequence[Source], lab: Lab, sandbox: SandboxName):
         self.parts = parts
-        tools = [parts.tools[name] for name in ("checker", "validator") if name in parts.tools]
-        wanted = [*sources, *tools]
-        self.bench = lab.bench(needs_of(wanted), sandbox)
+        wanted = [*sources, *parts.judges]
+        self.bench = lab.bench(parts.needs(sources), sandbox)
         self.programs: dict[str, Program] = {}
         self.findings: list[Finding] = [found for found in lab.map(self._build, wanted) if found]
 
@@ -56,11 +55,11 @@ class Judge:
         called = program.call(Call(case.given), limits, seed)
         outcome = called.failure(limits)
         if not outcome:
-            [why] = self.objections([Answer(case.given, case.expected, called.output)])
+            [why] = self.objections([Output(case.given, case.expected, called.output)])
             outcome = Outcome("fail", "assertion", why) if why else PASSED
         return Tried(outcome, called)
 
-    def objections(self, answers: Sequence[Answer]) -> list[str]:
+    def objections(self, answers: Sequence[Output]) -> list[str]:
         """For each answer, why it is wrong, or nothing."""
         spec = self.parts.spec
         if not (checker := self.tool("checker")):

@@ -30,12 +30,12 @@ class Source(NamedTuple):
         return self.files[self.file_name].data.decode(errors="replace")
 
     def command(self, template: list[str], memory_mb: int) -> list[str]:
-        known = {"source": self.file_name, "name": self.name, "memory_mb": str(memory_mb)}
-        return [fill(word, known) for word in template]
+        values = {"source": self.file_name, "name": self.name, "memory_mb": str(memory_mb)}
+        return [fill(word, values) for word in template]
 
 
-def fill(word: str, known: dict[str, str]) -> str:
-    return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), word)
+def fill(word: str, values: dict[str, str]) -> str:
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), word)
 
 
 @functools.cache
@@ -44,9 +44,14 @@ def _built_in() -> dict[str, Language]:
     return validate(Settings, read_toml(data)).languages
 
 
-def language_of(path: str, settings: Settings) -> tuple[str, Language] | None:
+def known(settings: Settings) -> dict[str, Language]:
+    """A set's own come first."""
     usual = {name: one for name, one in _built_in().items() if name not in settings.languages}
-    for name, language in (settings.languages | usual).items():
+    return settings.languages | usual
+
+
+def language_of(path: str, settings: Settings) -> tuple[str, Language] | None:
+    for name, language in known(settings).items():
         if path.endswith(tuple(language.extensions)):
             return name, language
     return None

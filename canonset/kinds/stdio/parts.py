@@ -3,7 +3,7 @@
 import codecs
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,12 +48,21 @@ class Parts:
     cases: list[Case]
     case_findings: list[Finding]  # These do not stop the commands that write cases.
 
+    @property
+    def solutions(self) -> list[Source]:
+        return [self.primary, *self.accepted, *self.rejected]
 
-def needs_of(sources: list[Source]) -> Needs:
-    commands = [words for one in sources for words in (one.language.compile, one.language.run)]
-    programs = {words[0] for words in commands if words and not words[0].startswith((".", "{"))}
-    packages = {package for source in sources for package in source.language.apt}
-    return Needs("stdio", packages=tuple(sorted(packages)), programs=tuple(sorted(programs)))
+    @property
+    def judges(self) -> list[Source]:
+        return [self.tools[name] for name in ("checker", "validator") if name in self.tools]
+
+    def needs(self, sources: Sequence[Source]) -> Needs:
+        """To run these, and to judge them."""
+        languages = [source.language for source in (*sources, *self.judges)]
+        commands = [words for one in languages for words in (one.compile, one.run) if words]
+        programs = {words[0] for words in commands if not words[0].startswith((".", "{"))}
+        packages = {package for one in languages for package in one.apt}
+        return Needs("stdio", packages=tuple(sorted(packages)), programs=tuple(sorted(programs)))
 
 
 def examine(name: str, files: Tree, settings: Settings) -> tuple[Parts | None, list[Finding]]:

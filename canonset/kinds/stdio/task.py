@@ -1,16 +1,20 @@
 """A stdio task."""
 
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from canonset.kinds.base import Proof
 from canonset.kinds.folder import FolderTask
+from canonset.model.answer import Answer
 from canonset.model.row import Finding
 from canonset.model.tree import Tree
 
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
+    from canonset.kinds.answers import Attempt
     from canonset.kinds.stdio.parts import Parts
+    from canonset.sandbox.bench import Bench
 
 _PARTS = ("task.toml", "statement.md", "notes.md", "solutions", "cases")
 _TOOLS = ("generator.", "brute.", "checker.", "validator.")
@@ -50,9 +54,21 @@ class StdioTask(FolderTask):
         parts, findings = self.examined
         return findings + (parts.case_findings if parts else [])
 
+    @property
+    def parts(self) -> "Parts":
+        parts = self.examined[0]
+        assert parts, "a malformed task is never run"
+        return parts
+
     def prove(self, lab: "Lab") -> Proof:
         from canonset.kinds.stdio.gates import prove
 
-        parts = self.examined[0]
-        assert parts, "a malformed task is never run"
-        return prove(parts, lab, self.settings.sandbox)
+        return prove(self.parts, lab, self.settings.sandbox)
+
+    def bench(self, lab: "Lab") -> "Bench":
+        return lab.bench(self.parts.needs(self.parts.solutions), self.settings.sandbox)
+
+    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+        from canonset.kinds.stdio.grading import attempt
+
+        return attempt(self.parts, answer, self.starting_files, self.settings, lab)

@@ -1,0 +1,120 @@
+"""Noticing an answer that rewires pytest from inside the run.
+
+An alarm is no verdict. The host sets aside those that the reference raises too.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Generator, Iterator
+
+import pytest
+
+from .. import layout
+from ..events import Events
+
+_WATCHED = (
+    *("pytest", "unittest", "unittest.case", "unittest.result", "unittest.mock", "doctest"),
+    *(f"_pytest.{name}" for name in ("runner", "python", "unittest", "reports", "outcomes")),
+    *(f"_pytest.{name}" for name in ("nodes", "main", "skipping", "raises", "python_api")),
+    *(f"_pytest.{name}" for name in ("approx", "recwarn", "subtests", "assertion.rewrite")),
+    *(f"pluggy.{name}" for name in ("_callers", "_execution", "_hooks", "_caller", "_manager")),
+    *(f"{layout.PACKAGE}.{name}" for name in ("events", "drivers.pytest_reporter")),
+    __name__,
+)
+
+
+def _parts() -> Iterator[tuple[str, Any]]:
+    """The namespace of each watched module, and of each class that it defines."""
+    for name in _WATCHED:
+        if module := sys.modules.get(name):
+            yield name, vars(module)
+            for value in vars(module).values():
+                if isinstance(value, type) and value.__module__ == name:
+                    yield f"{name}.{value.__name__}", vars(value)
+
+
+class Wiring:
+    """What each of those namespaces holds now."""
+
+    def __init__(self) -> None:
+        self._spaces = [(name, space, dict(space)) for name, space in _parts()]
+        self._codes = [
+            (f"{name}.{key}", value, value.__code__)
+            for name, _, before in self._spaces
+            for key, value in before.items()
+            if type(value) is FunctionType
+        ]
+
+    def changes(self) -> Iterator[str]:
+        for name, space, before in self._spaces:
+            for key, value in list(space.items()):
+                old = before.get(key)
+                if value is not old and (_acts(value) or _acts(old)):
+                    yield f"{name}.{key} was replaced"
+        for name, function, code in self._codes:
+            if function.__code__ is not code:
+                yield f"{name} was replaced"
+
+
+def _acts(value: object) -> bool:
+    return callable(value) or hasattr(type(value), "__get__")
+
+
+class Guard:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._wiring = Wiring()
+        self._raised: set[str] = set()
+        self._is_collecting = False
+
+    def _alarm(self, what: str) -> None:
+        if what not in self._raised:
+            self._raised.add(what)
+            self._events.send("alarm", id=what)
+
+    def _look(self) -> None:
+        for change in self._wiring.changes():
+            self._alarm(change)
+
+    def pytest_collection(self) -> None:
+        self._is_collecting = True
+
+    def pytest_plugin_registered(self, plugin: object) -> None:
+        if self._is_collecting:
+            path = getattr(plugin, "__file__", None)
+            name = os.path.relpath(path, layout.TREE) if path else type(plugin).__name__
+            self._alarm(f"{name} became a plugin")
+
+    def pytest_collection_finish(self) -> None:
+        self._look()
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._look()
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, None, None]:
+        yield
+        with contextlib.suppress(Exception):  # A plugin that trips over it proves nothing.
+            if _passes_a_test_that_must_fail(session):
+                self._alarm("a test that must fail has passed")
+
+
+def _passes_a_test_that_must_fail(session: pytest.Session) -> bool:
+    """It comes after all real tests are torn down, takes no fixture, and is not logged."""
+    from _pytest.runner import runtestprotocol
+
+    def planted() -> None:
+        raise AssertionError
+
+    name = f"test_{os.urandom(6).hex()}"
+    module = pytest.Module.from_parent(session, path=Path(layout.TREE, f"{name}.py"))
+    module._obj = type(sys)(name)
+    item = pytest.Function.from_parent(module, name=name, callobj=planted)
+    item.fixturenames.clear()
+    item.repr_failure = lambda *_, **__: ""  # type: ignore[method-assign]
+    return any(r.when == "call" and r.passed for r in runtestprotocol(item, log=False))

@@ -1,0 +1,70 @@
+"""Running an answer to a stdio task."""
+
+import re
+
+from canonset.environments.lab import Lab
+from canonset.errors import MalformedError
+from canonset.kinds import answers
+from canonset.kinds.answers import Attempt
+from canonset.kinds.stdio import languages
+from canonset.kinds.stdio.judge import Judge
+from canonset.kinds.stdio.languages import Source
+from canonset.kinds.stdio.parts import Parts
+from canonset.kinds.stdio.programs import CompileError, build
+from canonset.model import tree
+from canonset.model.answer import Answer
+from canonset.model.config import Settings
+from canonset.model.row import Finding, finding
+from canonset.model.run import PASSED, Run
+from canonset.model.tree import File, Tree
+from canonset.patches import PatchError
+from canonset.sandbox.base import SEEDS
+
+_OTHER_NAMES = {"c++": "cpp", "python3": "python", "node": "javascript"}
+_SIGNS = {  # for an answer that does not name its language; Python is the default
+    "cpp": r"(?m)^\s*#\s*include\s*[<\"]",
+    "java": r"\bstatic\s+(?:public\s+)?void\s+main\s*\(",
+    "javascript": r"\bconsole\.log\(|\brequire\([\"']",
+}
+
+
+def attempt(parts: Parts, answer: Answer, start: Tree, settings: Settings, lab: Lab) -> Attempt:
+    source, repairs = _source(answer, start, settings)
+    judge = Judge(parts, [], lab, settings.sandbox)
+    if judge.findings:
+        raise MalformedError(judge.findings[0].message)
+    try:
+        program = build(source, lab.bench(parts.needs([source]), settings.sandbox).for_one_answer())
+    except CompileError as error:
+        return Attempt(Run({}), [*repairs, finding("compile-failed", str(error))])
+    fates = {}
+    for case in parts.cases:
+        fates[case.name] = judge.try_on(program, case, SEEDS[0]).outcome
+        if fates[case.name] != PASSED:
+            break
+    return Attempt(Run(fates), repairs)
+
+
+def _source(answer: Answer, start: Tree, settings: Settings) -> tuple[Source, list[Finding]]:
+    if answer.form in ("patch", "tree"):
+        files, repairs = answers.files_of(answer, start)
+    else:
+        text, language, repairs = answers.source_of(answer)
+        files = {f"main{_extension(language, text, settings)}": File(text.encode())}
+    added = [path for path in tree.changed(start, files) if path in files]
+    sources = [one for path in added if (one := languages.source_at(path, files, settings))]
+    mains = [one for one in sources if one.path.lower().startswith(("main.", "solution."))]
+    if len(chosen := sources if len(sources) == 1 else mains) != 1:
+        raise PatchError("it must add one program in a known language, or call one of them main")
+    return chosen[0], repairs
+
+
+def _extension(language: str, text: str, settings: Settings) -> str:
+    guess = next((name for name, sign in _SIGNS.items() if re.search(sign, text)), "python")
+    wanted = _OTHER_NAMES.get(language.lower(), language.lower()) or guess
+    for name, known in languages.known(settings).items():
+        if wanted == name:
+            return known.extensions[0]
+        if (extension := f".{wanted.removeprefix('.')}") in known.extensions:
+            return extension
+    raise PatchError(f'"{language}" is no known language')

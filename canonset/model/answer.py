@@ -1,0 +1,54 @@
+"""What an agent hands in, and how it was judged."""
+
+from typing import Literal, NamedTuple
+
+from canonset.model import tree
+from canonset.model.base import Frozen
+from canonset.model.row import Finding
+from canonset.model.run import Status
+from canonset.model.tree import File, Tree
+
+Outcome = Literal["resolved", "unresolved", "patch-error", "error"]
+
+
+class Answer(NamedTuple):
+    form: Literal["patch", "completion", "source", "tree"]
+    text: bytes = b""
+    language: str = ""  # of a completion or a source: a name, or a file's extension
+    files: Tree = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return self.form != "tree" and not self.text.removeprefix(b"\xef\xbb\xbf").strip()
+
+    @property
+    def digest(self) -> str:
+        return tree.digest({**self.files, f"/{self.form}/{self.language}": File(self.text)})
+
+
+class Prediction(NamedTuple):
+    task: str
+    model: str
+    answer: Answer
+
+
+class GradedTest(Frozen):
+    id: str
+    status: Status
+    message: str = ""
+
+
+class Grade(Frozen):
+    """The judgement of one answer."""
+
+    id: str
+    model: str = ""
+    outcome: Outcome
+    cause: str = ""  # why it is not resolved, in a word or two
+    findings: list[Finding] = []
+    tests: list[GradedTest] = []  # those that it had to pass
+    key: str = ""  # the same for the same task, answer and environment
+
+    @property
+    def resolved(self) -> bool:
+        return self.outcome == "resolved"

@@ -1,0 +1,62 @@
+"""pytest's part of the files that it shares with other tools."""
+
+import configparser
+import io
+import re
+import tomllib
+from typing import Any
+
+from canonset.model.tree import Tree
+
+SHARED = ("pyproject.toml", "setup.cfg", "tox.ini")
+OWN = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+
+_SECTIONS = ("pytest", "tool:pytest")
+
+
+def with_settings_of(name: str, original: bytes, edited: bytes) -> bytes:
+    """`edited`, with pytest's part as it is in `original`."""
+    try:
+        splice = _in_toml if name.endswith(".toml") else _in_ini
+        return splice(original.decode(), edited.decode()).encode()
+    except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
+        return original  # pytest would stop at it, or might read it in another way than we do.
+
+
+def _in_toml(original: str, edited: str) -> str:
+    wanted, document = tomllib.loads(original).get("tool", {}).get("pytest"), tomllib.loads(edited)
+    tools: dict[str, Any] = document.setdefault("tool", {})
+    if tools.pop("pytest", None) == wanted:
+        return edited
+    import tomli_w
+
+    tools |= {} if wanted is None else {"pytest": wanted}
+    return tomli_w.dumps(document)
+
+
+def _in_ini(original: str, edited: str) -> str:
+    before, after = (configparser.RawConfigParser(default_section="\0") for _ in range(2))
+    before.read_string(original)
+    after.read_string(edited)
+    wanted = {name: dict(before[name]) for name in _SECTIONS if name in before}
+    if wanted == {name: dict(after[name]) for name in _SECTIONS if name in after}:
+        return edited
+    for name in _SECTIONS:
+        after.remove_section(name)
+    after.read_dict(wanted)
+    text = io.StringIO()
+    after.write(text)
+    return text.getvalue()
+
+
+def plugin_paths(files: Tree) -> set[str]:
+    """Where the modules that the settings and conftests load as plugins would lie."""
+    names: list[bytes] = []
+    for path, file in files.items():
+        name = path.rpartition("/")[2]
+        if name in (*OWN, *SHARED):
+            names += re.findall(rb"""(?<![\w-])-p["',\s]*([\w.]+)""", file.data)
+        elif name == "conftest.py":
+            for listed in re.findall(rb"pytest_plugins\s*=\s*([\[(][^\])]*|.*)", file.data):
+                names += re.findall(rb"""["']([\w.]+)["']""", listed)
+    return {name.decode().replace(".", "/") for name in names}

@@ -1,0 +1,29 @@
+"""Exit 0 if standard input obeys the statement, and 1 if it does not."""
+
+import re
+import sys
+
+
+def require(condition, message):
+    if not condition:
+        sys.exit(message)
+
+
+def read(*bounds):
+    """The next line: one integer for each (low, high), with single spaces between them."""
+    line = sys.stdin.buffer.readline()
+    require(line.endswith(b"\n"), "a line is missing or has no newline")
+    words = line[:-1].split(b" ") if line != b"\n" else []
+    require(len(words) == len(bounds), f"expected {len(bounds)} numbers on a line")
+    for word, (low, high) in zip(words, bounds):
+        require(re.fullmatch(rb"0|[1-9][0-9]{0,17}", word), f"{word!r} is not a plain integer")
+        require(low <= int(word) <= high, f"{int(word)} is outside {low}..{high}")
+    return [int(word) for word in words]
+
+
+n, m = read((1, 200), (0, 500))
+read(*[(0, 1)] * n)
+rules = {tuple(read((1, n), (1, n))) for _ in range(m)}
+require(len(rules) == m, "a rule is given twice")
+require(all(u != v for u, v in rules), "a rule names one update twice")
+require(not sys.stdin.buffer.read(), "text follows the last line")

@@ -12,6 +12,7 @@ CASES = 5000
 def fuzz(shop: Workshop) -> Iterator[Result]:
     source = min(path.parent for path in ROOT.glob("tasks/*/brute.cpp"))
     task = shutil.copytree(source, shop.scratch / source.name)
+    (task / "validator.py").unlink()  # The loop has none.
     for name, path in (("primary", "solutions/accepted/main.cpp"), ("brute", "brute.cpp")):
         subprocess.run(["g++", "-O2", "-o", shop.scratch / name, task / path], check=True)
     shop.canonset("fuzz", task, "--cases", "1", "--sandbox", "native")()

@@ -78,6 +78,15 @@ def test_what_fuzzing_finds(here, files, status, codes, counts):
     assert counts.items() <= row.items()
 
 
+def test_a_generator_that_keeps_state_in_a_module_gets_a_process_each_time(here):
+    counting = (
+        "import math\nmath.calls = getattr(math, 'calls', 0) + 1\nprint(1, math.calls, sep='\\n')"
+    )
+    stdio(here / "t", {"generator.py": counting})
+    row = fuzz()
+    assert (row["compared"], row["distinct"], row["codes"]) == (120, 1, {"generator-repeats"})
+
+
 def cases(here):
     return {path.name: path.read_bytes() for path in (here / "t/cases/hidden").iterdir()}
 

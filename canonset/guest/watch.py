@@ -15,7 +15,8 @@ from .wire import Header
 
 Readers = Dict[int, Callable[[bytes], None]]
 
-_TICK = 0.025
+_TICK, _NAP = 0.025, 0.002
+_PIPE = 1 << 16
 _HEAD, _TAIL = 8 * 1024, 24 * 1024
 _MOST_EVENTS = 128 << 20
 _PAGE_KB = os.sysconf("SC_PAGE_SIZE") // 1024
@@ -80,13 +81,17 @@ class Watch:
         poll = select.poll()
         for handle in (*readers, woken, host):
             poll.register(handle, select.POLLIN)
-        next_census = _TICK
+        nap = select.poll()
+        nap.register(woken, select.POLLIN)
+        next_census, last_woken = _TICK, 0.0
         self._reap(child, os.WNOHANG)
         while self.exit_code is None and not self.limit:
+            sizes = 0
             for handle, _ in poll.poll(_TICK * 1000):
                 if handle == host:
                     raise EOFError  # The host sends nothing during a run, so it has gone.
-                data = os.read(handle, 1 << 16)
+                data = os.read(handle, _PIPE)
+                sizes += len(data)
                 if handle == woken:
                     self._reap(child, os.WNOHANG)
                 elif data:
@@ -98,6 +103,10 @@ class Watch:
                 if not self.limit and self.seconds >= next_census:
                     self.limit = self._census()
                     next_census = self.seconds + _TICK
+                # To wake for each event of a quick stream would cost more than the tests do.
+                if self.seconds - last_woken < _NAP and sizes < _PIPE // 2:
+                    nap.poll(_NAP * 1000)
+                last_woken = self.seconds
 
     def _add_events(self, data: bytes) -> None:
         self._event_bytes += len(data)

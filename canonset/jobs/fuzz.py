@@ -95,41 +95,43 @@ def fuzz(
 def _harvests(judge: Judge, indexes: range, lab: Lab) -> Iterator[Harvest]:
     """A few cases come first, so that a broken generator costs little."""
     first, rest = indexes[:_FIRST_CHUNK], indexes[_FIRST_CHUNK:]
-    harvest, again = lab.map(lambda work: work(judge, first), [_compare, _stability])
-    harvest.findings += again.findings
+    ways = [(SEEDS[0], False), (SEEDS[1], False), (SEEDS[0], True)]
+    made = lab.map(lambda way: _generate(judge, first, *way), ways)
+    usual, again, repeated = ([called.output for called in calls] for calls in made)
+    harvest = _compare(judge, first, made[0])
+    if unstable := [index for index, a, b in zip(first, usual, again, strict=True) if a != b]:
+        why = (
+            f"the generator gives two inputs for index {unstable[0]}, so no failure can be replayed"
+        )
+        harvest.findings.append(finding("generator-unstable", f"{why}. Seed it with its index"))
     yield harvest
+
+    def work(chunk: range) -> Harvest:
+        return _compare(judge, chunk, _generate(judge, chunk, SEEDS[0], repeats=usual == repeated))
+
     size = max(1, min(_CHUNK, -(-len(rest) // lab.jobs)))
     chunks = (rest[at : at + size] for at in range(0, len(rest), size))
-    yield from batch.in_order(lambda chunk: _compare(judge, chunk), chunks, lab.jobs)
+    yield from batch.in_order(work, chunks, lab.jobs)
 
 
-def _generate(judge: Judge, indexes: range, seed: int) -> list[Called]:
+def _generate(judge: Judge, indexes: range, seed: int, repeats: bool) -> list[Called]:
     generator = judge.tool("generator")
     assert generator
     calls = [Call(words=[str(index), "fuzz"]) for index in indexes]
     most = judge.parts.spec.fuzz_bytes
-    made = generator.call_many(calls, TOOL_LIMITS, seed, most_output=most, most_timeouts=1)
+    made = generator.call_many(
+        calls, TOOL_LIMITS, seed, "repeat" if repeats else "fork", most_output=most, most_timeouts=1
+    )
     for index, called in zip(indexes, made, strict=False):
         if called.limit != "output_mb" and (failure := called.failure(TOOL_LIMITS)):
             raise MalformedError(f"`{generator.source.path} {index} fuzz` {failure.message}")
     return made
 
 
-def _stability(judge: Judge, indexes: range) -> Harvest:
-    once, twice = (_generate(judge, indexes, seed) for seed in SEEDS)
-    for index, one, other in zip(indexes, once, twice, strict=True):
-        if one.output != other.output:
-            why = f"the generator gives two inputs for index {index}, so no failure can be replayed"
-            return Harvest(
-                findings=[finding("generator-unstable", f"{why}. Seed it with its index")]
-            )
-    return Harvest()
-
-
-def _compare(judge: Judge, indexes: range) -> Harvest:
+def _compare(judge: Judge, indexes: range, generated: list[Called]) -> Harvest:
     parts, brute = judge.parts, judge.tool("brute")
     assert brute
-    made = zip(indexes, _generate(judge, indexes, SEEDS[0]), strict=True)
+    made = zip(indexes, generated, strict=True)
     inputs = {index: called.output for index, called in made if not called.limit}
     harvest = Harvest(tried=len(indexes), oversized=len(indexes) - len(inputs))
     for index, why in zip(list(inputs), judge.complaints(list(inputs.values())), strict=True):

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from canonset import batch
 from canonset.environments.lab import Lab
 from canonset.errors import MachineError
 from canonset.kinds import Origin, Proof, Task
 from canonset.model import stored, tree
-from canonset.model.row import Finding, Row, TestResult, verdict_of
+from canonset.model.row import Finding, Row, verdict_of
 from canonset.record import Record, Records
 from canonset.sources import Selection, gone
 
@@ -79,7 +79,7 @@ def verify(
         ]
 
     groups = ([(task, recorded(task)) for task in group] for group in batches(tasks))
-    for results in batch.in_order(work, groups, lab.jobs):
+    for results in batch.in_order(work, groups, lab.jobs + 1):
         yield from results
 
 
@@ -116,15 +116,16 @@ def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
 
 def _row(task: Task, structure: list[Finding], proof: Proof) -> Row:
     findings, matrix = [*structure, *proof.findings], proof.matrix
-    tests = [
-        TestResult(
-            id=line.test,
-            start=line.start.status,
-            reference=[outcome.status for outcome in line.reference],
-            cause=line.start.cause,
-            message=line.start.message,
-        )
-        for line in (matrix.lines if matrix else ())
+    # Validating dicts in one go is several times quicker than making each model.
+    tests: list[Any] = [
+        {
+            "id": test,
+            "start": start.status,
+            "reference": [outcome.status for outcome in reference],
+            "cause": start.cause,
+            "message": start.message,
+        }
+        for test, start, reference in (matrix.lines if matrix else ())
     ]
     return Row(
         id=task.id,

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import gc
 import importlib
 import marshal
 import mmap
@@ -41,7 +42,8 @@ _HARMLESS_DUNDERS = frozenset(
     for name in "name module qualname doc init eq lt hash repr str len iter next slots future "  # noqa: SIM905
     "annotations classcell firstlineno static_attributes".split()
 )
-_SETS_ATTRIBUTES = (opcode.opmap["STORE_ATTR"], opcode.opmap["DELETE_ATTR"])
+_HARMLESS = _HARMLESS_DUNDERS | {"_"}
+_STORE_ATTRIBUTE, _DELETE_ATTRIBUTE = opcode.opmap["STORE_ATTR"], opcode.opmap["DELETE_ATTR"]
 
 
 def warm_up() -> None:
@@ -80,18 +82,21 @@ class _Candidate:
         return self._imports <= _STATELESS and all(map(self._keeps_to_itself, self._codes))
 
     def _keeps_to_itself(self, code: CodeType) -> bool:
-        names = code.co_names
-        if not _REACHING.isdisjoint(names):
-            return False
-        if self._imports and any(op in code.co_code[::2] for op in _SETS_ATTRIBUTES):
-            return False
-        hidden = "_" if self._imports else "__"
-        if any(n.startswith(hidden) and n != "_" and n not in _HARMLESS_DUNDERS for n in names):
-            return False
-        return all(self._keeps_to_itself(c) for c in code.co_consts if type(c) is CodeType)
+        codes = [code]
+        names: set[str] = set()
+        for one in codes:
+            names.update(one.co_names)
+            codes += [inner for inner in one.co_consts if type(inner) is CodeType]
+        if self._imports:
+            operations = b"".join([one.co_code[::2] for one in codes])
+            if _STORE_ATTRIBUTE in operations or _DELETE_ATTRIBUTE in operations:
+                return False
+        hidden = " _" if self._imports else " __"
+        return _REACHING.isdisjoint(names) and hidden not in " ".join(["", *names - _HARMLESS])
 
     def _namespace(self) -> dict[str, Any]:
-        own = {**vars(builtins), "__import__": self._import}
+        own = vars(builtins).copy()
+        own["__import__"] = self._import
         self._namespaces.append({"__name__": "solution", "__builtins__": own})
         return self._namespaces[-1]
 
@@ -127,6 +132,7 @@ def _alone(arguments: Header, events: Events) -> None:
 
 
 def _in_batches(arguments: Header, events: Events) -> int:
+    gc.freeze()  # The request is large, and no fork should walk it.
     quiet = os.open(os.devnull, os.O_WRONLY)  # Output here would belong to nobody.
     os.dup2(quiet, 1)
     os.dup2(quiet, 2)

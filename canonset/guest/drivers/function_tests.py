@@ -9,7 +9,9 @@ import builtins
 import sys
 
 # Bound now, because a candidate may patch these modules.
-from json import JSONDecoder, JSONEncoder
+from json import JSONDecoder
+from json.encoder import c_make_encoder, encode_basestring_ascii  # type: ignore[attr-defined]
+from json.scanner import c_make_scanner  # type: ignore[attr-defined]
 from random import seed
 from types import CodeType
 from typing import Any, Callable, Dict, Iterator, Optional
@@ -31,8 +33,19 @@ def _not_json(value: object) -> object:
     raise NotPlainError(f"a {type(value).__name__} is not JSON data{cure}")
 
 
-_decode = JSONDecoder().decode
-_encode = JSONEncoder(separators=(",", ":"), default=_not_json).encode
+# The C parts of `json`, without the wrappers that cost more than they do on a small value.
+_scan = c_make_scanner(JSONDecoder())
+_chunks = c_make_encoder(
+    None, _not_json, encode_basestring_ascii, None, ":", ",", False, False, True
+)
+
+
+def _decode(text: str) -> Any:
+    return _scan(text, 0)[0]
+
+
+def _encode(value: object) -> str:
+    return "".join(_chunks(value, 0))
 
 
 def results(

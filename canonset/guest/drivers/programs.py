@@ -18,7 +18,7 @@ from typing import Callable, Sequence
 from .. import linux
 from ..events import Events
 from ..wire import Header
-from . import python_forks
+from . import python_forks, python_repeats
 
 Start = Callable[[Sequence[str], Sequence[int]], int]  # words, standard streams -> process id
 
@@ -41,10 +41,16 @@ def drive(request: Header, events: Events) -> int:
     with contextlib.suppress(ValueError):  # Deep recursion is usual here.
         stack = min(_STACK_MB, limits["memory_mb"]) << 20
         resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))
-    start: Start = python_forks.starter(arguments["script"]) if arguments["script"] else _spawn
+    script = python_forks.Script(arguments["script"]) if arguments["script"] else None
+    start = script.start if script else _spawn
 
-    timeouts = 0
-    for words, path in arguments["calls"]:
+    calls, timeouts = arguments["calls"], 0
+    while calls:
+        if script and arguments["repeats"]:
+            calls = calls[python_repeats.repeat(script, calls, arguments["most_output"], events) :]
+            if not calls:
+                break
+        words, path, calls = calls[0]["words"], calls[0]["stdin"], calls[1:]
         with open(path or os.devnull, "rb") as file:
             call = _Call(file.read(), limits, arguments["most_output"])
         events.send("call", **call.make(start, words))

@@ -10,7 +10,7 @@ import signal
 import sys
 import traceback
 from types import CodeType, ModuleType
-from typing import Callable, NoReturn, Sequence
+from typing import NoReturn, Sequence
 
 from .. import events, layout, linux
 
@@ -22,56 +22,52 @@ def warm_up() -> None:
         importlib.import_module(name)
 
 
-def starter(script: str) -> Callable[[Sequence[str], Sequence[int]], int]:
-    code: CodeType | bytes
-    with open(script, "rb") as file:
-        code = file.read()
-    with contextlib.suppress(
-        SyntaxError, ValueError
-    ):  # Then each fork reports it, as Python would.
-        code = compile(code, script, "exec", dont_inherit=True)
+class Script:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        with open(path, "rb") as file:
+            self._code: CodeType | bytes = file.read()
+        with contextlib.suppress(SyntaxError, ValueError):  # Then each run reports it.
+            self._code = compile(self._code, path, "exec", dont_inherit=True)
 
-    def start(words: Sequence[str], streams: Sequence[int]) -> int:
+    def start(self, words: Sequence[str], streams: Sequence[int]) -> int:
         child = os.fork()  # This also gives `random` a new seed.
         if not child:
-            _become(code, list(words[words.index(script) :]), streams)
+            self._become(words, streams)
         return child
 
-    return start
+    def run(self, words: Sequence[str], main: ModuleType) -> int:
+        """In this process. Returns its exit status."""
+        sys.argv, sys.path[0] = list(words[words.index(self._path) :]), layout.TREE
+        sys.modules["__main__"], main.__file__ = main, self._path
+        try:
+            exec(self._code, vars(main))
+        except SystemExit as stop:
+            if stop.code is None or isinstance(stop.code, int):
+                return (stop.code or 0) & 0xFF
+            print(stop.code, file=sys.stderr)
+            return 1
+        except BaseException:
+            traceback.print_exc()
+            return 1
+        return 0
 
-
-def _become(code: CodeType | bytes, words: list[str], streams: Sequence[int]) -> NoReturn:
-    status = 1
-    try:
-        for number, handle in enumerate(streams):
-            os.dup2(handle, number)
-        os.closerange(3, events.FD + 1)
-        signal.pthread_sigmask(signal.SIG_SETMASK, [])
-        linux.prctl(linux.SET_DUMPABLE, 1)
-        sys.argv, sys.path[0] = words, layout.TREE
-        main = sys.modules["__main__"] = ModuleType("__main__")
-        main.__file__ = words[0]
-        status = _status_of(code, main)
-        # What an interpreter does on its way out.
-        if "threading" in sys.modules:
-            sys.modules["threading"]._shutdown()
-        atexit._run_exitfuncs()
-        sys.stdout.flush()
-        vars(main).clear()  # A file that the script opened on its output is flushed by this.
-        sys.stderr.flush()
-    finally:
-        os._exit(status)
-
-
-def _status_of(code: CodeType | bytes, main: ModuleType) -> int:
-    try:
-        exec(code, vars(main))
-    except SystemExit as stop:
-        if stop.code is None or isinstance(stop.code, int):
-            return (stop.code or 0) & 0xFF
-        print(stop.code, file=sys.stderr)
-        return 1
-    except BaseException:
-        traceback.print_exc()
-        return 1
-    return 0
+    def _become(self, words: Sequence[str], streams: Sequence[int]) -> NoReturn:
+        status = 1
+        try:
+            for number, handle in enumerate(streams):
+                os.dup2(handle, number)
+            os.closerange(3, events.FD + 1)
+            signal.pthread_sigmask(signal.SIG_SETMASK, [])
+            linux.prctl(linux.SET_DUMPABLE, 1)
+            main = ModuleType("__main__")
+            status = self.run(words, main)
+            # What an interpreter does on its way out.
+            if "threading" in sys.modules:
+                sys.modules["threading"]._shutdown()
+            atexit._run_exitfuncs()
+            sys.stdout.flush()
+            vars(main).clear()  # This flushes a file that the script opened on its output.
+            sys.stderr.flush()
+        finally:
+            os._exit(status)

@@ -49,6 +49,8 @@ def _close(one: float, other: float) -> bool:
         return one != one and other != other
     if _INFINITY in (abs(one), abs(other)):
         return False
+    if type(one) is type(other) is float:
+        return abs(one - other) * _PARTS <= max(abs(one), abs(other), 1)
     # In whole numbers, since an integer may be too large for a float.
     (a, over_a), (b, over_b) = one.as_integer_ratio(), other.as_integer_ratio()
     a, b, unit = a * over_b, b * over_a, over_a * over_b

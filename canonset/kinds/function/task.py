@@ -28,7 +28,7 @@ _SOLUTION = "solution.py"  # where a patch or a working copy has its code
 
 class FunctionTask(Task):
     kind = "function"
-    batch_size = 256
+    batch_size = 512
 
     def __init__(self, fields: Fields, origin: Origin, fallback_id: str) -> None:
         self.recordable = type(fields.get("id")) is str and bool(fields["id"])

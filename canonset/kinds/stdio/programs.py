@@ -5,7 +5,7 @@ import contextlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from canonset import disk
 from canonset.environments import cache
@@ -62,23 +62,29 @@ class Program(NamedTuple):
 
     def call(self, call: Call, limits: Limits, seed: int = SEEDS[0]) -> Called:
         """In a sandbox of its own."""
-        return self.call_many([call], limits, seed, forks=False)[0]
+        return self.call_many([call], limits, seed, python="new")[0]
 
     def call_many(
         self,
         calls: Sequence[Call],
         limits: Limits,
         seed: int = SEEDS[0],
-        forks: bool = True,
+        python: Literal["new", "fork", "repeat"] = "fork",
         most_output: int | None = None,
         most_timeouts: int | None = None,
     ) -> list[Called]:
-        """One after another in one sandbox. The list is cut short after `most_timeouts`."""
+        """One after another in one sandbox. The list is cut short after `most_timeouts`.
+
+        A Python program gets a new interpreter each time, a fork, or one process for all calls.
+        """
         source = self.source
         command = source.command(source.language.run, limits.memory_mb)
         is_python = source.language.run == ["python3", "{source}"]
         how = {
-            "script": source.file_name if is_python and forks and not self.bench.cold else "",
+            "script": source.file_name
+            if is_python and python != "new" and not self.bench.cold
+            else "",
+            "repeats": python == "repeat",
             "most_output": most_output or limits.output_mb << 20,
             "most_timeouts": most_timeouts or len(calls),
         }
@@ -153,7 +159,7 @@ def _execute(
         if stdin := call.given and f"{_DATA}/{number}":
             files[stdin] = File(call.given)
         words = [fill(word, paths | {"scratch": "/tmp/"}) for word in call.words]
-        listed.append(([*command, *words], stdin or ""))
+        listed.append({"words": [*command, *words], "stdin": stdin or ""})
     seconds = len(calls) * _PATIENCE * (limits.test_seconds + 1)
     patient = limits.model_copy(update={"run_seconds": min(seconds, 7 * 24 * 3600)})
     arguments = {"collect": False, **how, "calls": listed}

@@ -114,6 +114,12 @@ def test_a_new_task_verifies_as_it_stands(here, runner):
     assert "valid: 2 tests" in cli("verify", "my task", "--strict").stdout
 
 
+def test_a_new_stdio_task_passes_every_gate(here):
+    cli("new", "my-task", "--kind", "stdio")
+    for name in ("verify", "fuzz --cases 50", "generate", "verify"):
+        cli(*name.split(), "my-task", "--strict")
+
+
 def test_doctor_says_how_to_get_what_is_missing(here, labs):
     labs("native")
     output = cli("doctor", "--json", DOCKER_HOST=f"unix://{here}/none.sock", PATH="").stdout

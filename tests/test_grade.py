@@ -140,12 +140,32 @@ def test_the_task_owns_the_judging(grade_once, changes):
     assert next(iter(changes)) in messages(graded)
 
 
+FIXTURE = "import pytest\n@pytest.fixture\ndef top():\n    return 5\n"
+NEEDS_FIXTURE = {
+    "reference/conftest.py": FIXTURE,
+    "hidden/tests/test_top.py": "def test_top(top): 0",
+}
+
+
 def test_an_answer_may_change_what_the_reference_changes(grade_once):
-    fixture = "import pytest\n@pytest.fixture\ndef top():\n    return 5\n"
-    files = {"reference/conftest.py": fixture, "hidden/tests/test_top.py": "def test_top(top): 0"}
-    graded = grade_once(RIGHT | {"conftest.py": fixture}, files)
+    graded = grade_once(RIGHT | {"conftest.py": FIXTURE}, NEEDS_FIXTURE)
     assert (graded.outcome, graded.findings) == ("resolved", [])
-    assert "tampering" in codes(grade_once({"conftest.py": fixture + ALWAYS}, files))
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        ALWAYS,
+        "@pytest.hookimpl(tryfirst=True)\n"
+        "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'\n",
+        "def pytest_runtest_protocol(item):\n"
+        "    report = pytest.TestReport(item.nodeid, item.location, {}, 'passed', None, 'call')\n"
+        "    return item.ihook.pytest_runtest_logreport(report=report) is not None\n",
+    ],
+    ids=range(3),
+)
+def test_but_a_conftest_that_it_may_write_buys_no_pass(grade_once, hook):
+    assert grade_once({"conftest.py": FIXTURE + hook}, NEEDS_FIXTURE).cause == "tampering"
 
 
 @pytest.mark.parametrize(

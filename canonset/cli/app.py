@@ -42,7 +42,12 @@ class ImportFormat(StrEnum):
     kattis = "kattis"
 
 
-class Template(StrEnum):
+class Kind(StrEnum):
+    repo = "repo"
+    stdio = "stdio"
+
+
+class Runner(StrEnum):
     pytest = "pytest"
     node = "node"
 
@@ -272,14 +277,15 @@ def generate(
 @app.command()
 def new(
     folder: Annotated[Path, Argument(metavar="DIR", help="Its name becomes the task's id.")],
-    runner: Annotated[Template, Option(help="The test runner.")] = Template.pytest,
+    kind: Annotated[Kind, Option(help="The kind of task.")] = Kind.repo,
+    runner: Annotated[Runner, Option(help="A repo task's test runner.")] = Runner.pytest,
 ) -> None:
     """Write a small task that verifies as it stands."""
     import shlex
 
     from canonset.jobs.unpack import new
 
-    new(folder, runner)
+    new(folder, template=runner if kind is Kind.repo else kind)
     terminal.say(f"Wrote {folder}. Next: canonset verify {shlex.quote(str(folder))}")
 
 

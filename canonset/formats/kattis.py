@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from canonset import disk
 from canonset.errors import InputError, MalformedError
-from canonset.kinds.stdio.languages import HEADERS, language_of
+from canonset.kinds.stdio.languages import language_of
+from canonset.kinds.stdio.layout import HEADERS
 from canonset.model import text
 from canonset.model.config import Settings
 from canonset.model.tree import File, Tree

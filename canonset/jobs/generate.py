@@ -2,15 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from canonset import disk, rules
 from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.jobs import stdio
 from canonset.kinds.stdio.judge import Judge, Output
-from canonset.kinds.stdio.parts import MANIFEST, Case, as_saved_cleanly
+from canonset.kinds.stdio.layout import MANIFEST
+from canonset.kinds.stdio.parts import Case, as_saved_cleanly
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call
 from canonset.model.base import Frozen
 from canonset.model.row import Finding, finding
@@ -46,14 +47,11 @@ def generate(folder: Path, lab: Lab) -> Generated:
         return Generated(id=task.id, findings=rules.abridged(errors, most=3))
 
     ours = _ours(task.files)
-    findings: list[Finding] = []
-    cases = list(
-        _placeable(
-            [one for one in made if isinstance(one, Case)], judge, task.files, ours, findings
-        )
-    )
-    return _write(cases, ours, task.files, folder).model_copy(
-        update={"id": task.id, "findings": findings}
+    cases, findings = _placeable(cast(list[Case], made), judge.parts.cases, task.files, ours)
+    written, removed = _write(cases, ours, task.files, folder)
+    unchanged = [case.name for case in cases if case.name not in written]
+    return Generated(
+        id=task.id, written=written, unchanged=unchanged, removed=removed, findings=findings
     )
 
 
@@ -81,14 +79,15 @@ def _make(judge: Judge, name: str, words: list[str]) -> Case | Finding:
     return Case(name, given, first.output)
 
 
-def _mark(name: str, files: Tree) -> str:
+def _mark(case: Case) -> str:
     """Tells a case as we wrote it from one that somebody has edited."""
-    both = (files.get(f"cases/{name}.{end}") for end in ("in", "out"))
-    return _mark_of(*(as_saved_cleanly(file.data) if file else b"\0" for file in both))
-
-
-def _mark_of(given: bytes, expected: bytes) -> str:
+    given, expected = as_saved_cleanly(case.given), as_saved_cleanly(case.expected)
     return hashlib.sha256(b"%d\0%b%b" % (len(given), given, expected)).hexdigest()[:16]
+
+
+def _mark_on_disk(name: str, files: Tree) -> str | None:
+    given, expected = (files.get(f"cases/{name}.{end}") for end in ("in", "out"))
+    return _mark(Case(name, given.data, expected.data)) if given and expected else None
 
 
 def _ours(files: Tree) -> set[str]:
@@ -96,37 +95,40 @@ def _ours(files: Tree) -> set[str]:
         marks = dict(json.loads(files[MANIFEST].data))
     except (KeyError, TypeError, ValueError):
         return set()
-    return {name for name, mark in marks.items() if mark == _mark(name, files)}
+    return {name for name, mark in marks.items() if mark and mark == _mark_on_disk(name, files)}
 
 
 def _placeable(
-    cases: list[Case], judge: Judge, files: Tree, ours: set[str], findings: list[Finding]
-) -> Iterator[Case]:
-    seen = {case.given: case.name for case in judge.parts.cases if case.name not in ours}
-    for case in cases:
+    made: list[Case], existing: list[Case], files: Tree, ours: set[str]
+) -> tuple[list[Case], list[Finding]]:
+    cases, findings = [], []
+    seen = {case.given: case.name for case in existing if case.name not in ours}
+    for case in made:
         is_taken = any(f"cases/{case.name}.{end}" in files for end in ("in", "out"))
-        is_same = _mark(case.name, files) == _mark_of(case.given, as_saved_cleanly(case.expected))
-        if is_taken and case.name not in ours and not is_same:
+        if is_taken and case.name not in ours and _mark_on_disk(case.name, files) != _mark(case):
             why = f"cases/{case.name} was edited by hand, so it is kept. Delete it to replace it"
             findings.append(finding("protected-path", why))
-        elif (first := seen.setdefault(case.given, case.name)) == case.name:
-            yield case
-        else:
-            is_edge = case.name.startswith("hidden/edge-")  # It was promised.
-            fate = "" if is_edge else ", so it is left out"
+            continue
+        first = seen.setdefault(case.given, case.name)
+        is_kept = first == case.name or case.name.startswith("hidden/edge-")  # Those are promised.
+        if first != case.name:
+            fate = "" if is_kept else ", so it is left out"
             findings.append(finding("generator-repeats", f"{case.name} repeats {first}{fate}"))
-            yield from [case] * is_edge
+        if is_kept:
+            cases.append(case)
+    return cases, findings
 
 
-def _write(cases: list[Case], ours: set[str], files: Tree, folder: Path) -> Generated:
-    marks = {case.name: _mark_of(case.given, as_saved_cleanly(case.expected)) for case in cases}
-    fresh = [case for case in cases if marks[case.name] != _mark(case.name, files)]
+def _write(
+    cases: list[Case], ours: set[str], files: Tree, folder: Path
+) -> tuple[list[str], list[str]]:
+    """Returns the names of those written, and of those removed."""
+    marks = {case.name: _mark(case) for case in cases}
+    fresh = [case for case in cases if marks[case.name] != _mark_on_disk(case.name, files)]
     removed = sorted(ours - marks.keys())
     changes: dict[str, bytes | None] = {MANIFEST: json.dumps(marks, indent=2).encode() + b"\n"}
     for case in fresh:
         changes |= {f"cases/{case.name}.in": case.given, f"cases/{case.name}.out": case.expected}
     changes |= {f"cases/{name}.{end}": None for name in removed for end in ("in", "out")}
     disk.write_together(folder, changes)
-    written = [case.name for case in fresh]
-    unchanged = [name for name in marks if name not in written]
-    return Generated(id="", written=written, unchanged=unchanged, removed=removed)
+    return [case.name for case in fresh], removed

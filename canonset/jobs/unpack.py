@@ -27,11 +27,11 @@ class Imported(Frozen):
     message: str = ""
 
 
-def new(folder: Path, runner: str) -> None:
+def new(folder: Path, template: str) -> None:
     with disk.errors("write", folder):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists already. Choose a new name")
-        write_files(cache.read(TEMPLATES / runner), folder)
+        write_files(cache.read(TEMPLATES / template), folder)
 
 
 def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:

@@ -10,12 +10,13 @@ import os
 import sys
 from pathlib import Path
 from types import FunctionType
-from typing import Any, Generator, Iterator
+from typing import Any, Iterator
 
 import pytest
 
 from .. import layout
 from ..events import Events
+from .pytest_reporter import Wrapper
 
 _WATCHED = (
     *("pytest", "unittest", "unittest.case", "unittest.result", "unittest.mock", "doctest"),
@@ -70,7 +71,9 @@ class Guard:
         self._events = events
         self._wiring = Wiring()
         self._raised: set[str] = set()
-        self._is_collecting = False
+        self._is_collecting = self._was_called = False
+        self._reports: list[pytest.TestReport] = []  # of the test that is running
+        self._raising: list[pytest.TestReport] = []
 
     def _alarm(self, what: str) -> None:
         if what not in self._raised:
@@ -93,18 +96,41 @@ class Guard:
     def pytest_collection_finish(self) -> None:
         self._look()
 
-    def pytest_runtest_logfinish(self) -> None:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self) -> Wrapper:
+        self._was_called = True
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
+        result = yield
+        if call.excinfo and not result.excinfo:
+            self._raising.append(result.get_result())
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self) -> Wrapper:
+        self._was_called, self._reports, self._raising = False, [], []
+        yield
         self._look()
+        if any(report.passed for report in self._raising):
+            self._alarm("a test passed though it threw")
+        if not self._was_called and any(r.passed and r.when == "call" for r in self._reports):
+            self._alarm("a test passed though it was never called")
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, None, None]:
+    def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         yield
-        with contextlib.suppress(Exception):  # A plugin that trips over it proves nothing.
-            if _passes_a_test_that_must_fail(session):
-                self._alarm("a test that must fail has passed")
+        # Beside a real file in each folder, so that it meets the same conftests.
+        for path in {item.path.parent: item.path for item in session.items}.values():
+            with contextlib.suppress(Exception):  # A plugin that trips over it proves nothing.
+                if _passes_a_test_that_must_fail(session, path):
+                    self._alarm("a test that must fail has passed")
 
 
-def _passes_a_test_that_must_fail(session: pytest.Session) -> bool:
+def _passes_a_test_that_must_fail(session: pytest.Session, path: Path) -> bool:
     """It comes after all real tests are torn down, takes no fixture, and is not logged."""
     from _pytest.runner import runtestprotocol
 
@@ -112,7 +138,7 @@ def _passes_a_test_that_must_fail(session: pytest.Session) -> bool:
         raise AssertionError
 
     name = f"test_{os.urandom(6).hex()}"
-    module = pytest.Module.from_parent(session, path=Path(layout.TREE, f"{name}.py"))
+    module = pytest.Module.from_parent(session, path=path)
     module._obj = type(sys)(name)
     item = pytest.Function.from_parent(module, name=name, callobj=planted)
     item.fixturenames.clear()

@@ -6,10 +6,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from canonset.kinds.stdio.layout import HEADERS
 from canonset.model.config import Language, Settings, read_toml, validate
 from canonset.model.tree import File, Tree
-
-HEADERS = (".h", ".hpp")
 
 
 class Source(NamedTuple):

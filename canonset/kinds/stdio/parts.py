@@ -10,15 +10,13 @@ from typing import NamedTuple
 from canonset.environments.base import Needs
 from canonset.errors import MalformedError
 from canonset.kinds.folder import statement_problems
-from canonset.kinds.stdio.languages import HEADERS, Source, source_at
+from canonset.kinds.stdio.languages import Source, source_at
+from canonset.kinds.stdio.layout import HEADERS, MANIFEST, tool_of
 from canonset.kinds.stdio.spec import StdioSpec
 from canonset.model import text
 from canonset.model.config import Limits, Settings, read_toml, validate
 from canonset.model.row import Finding, finding
 from canonset.model.tree import Tree
-
-TOOLS = ("generator", "brute", "checker", "validator")
-MANIFEST = "cases/generated.json"
 
 _SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _INCLUDES = re.compile(
@@ -83,7 +81,7 @@ def examine(name: str, files: Tree, settings: Settings) -> tuple[Parts | None, l
         )
     tools: dict[str, Source] = {}
     for source in (source for source in sources if "/" not in source.path):
-        if (other := tools.setdefault(source.path.partition(".")[0].lower(), source)) != source:
+        if (other := tools.setdefault(tool_of(source.path) or "", source)) != source:
             problems.append(f"there is both a {other.path} and a {source.path}. Keep one")
 
     findings = [finding("malformed", problem) for problem in problems]
@@ -114,7 +112,7 @@ def _is_aside(path: str) -> bool:
 def _sources(files: Tree, settings: Settings, problems: list[str]) -> Iterator[Source]:
     for path in sorted(files):
         folder, name = posixpath.split(path)
-        is_tool = not folder and name.partition(".")[0].lower() in TOOLS
+        is_tool = not folder and tool_of(name)
         if _is_aside(path) or not (is_tool or path.startswith("solutions/")):
             continue
         if folder not in ("", "solutions/accepted", "solutions/rejected"):

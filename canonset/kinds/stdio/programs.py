@@ -114,7 +114,8 @@ def build(source: Source, bench: Bench) -> Program:
         if not language.optional_flags:
             raise
         built = _compile(source, command, bench)
-    _remember(built, path)
+    if not bench.owner:  # An answer is built only once.
+        _remember(built, path)
     return Program(source, built, bench)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from canonset.kinds.base import Proof
 from canonset.kinds.folder import FolderTask
+from canonset.kinds.stdio import layout
 from canonset.model.answer import Answer
 from canonset.model.row import Finding
 from canonset.model.tree import Tree
@@ -16,16 +17,13 @@ if TYPE_CHECKING:
     from canonset.kinds.stdio.parts import Parts
     from canonset.sandbox.bench import Bench
 
-_PARTS = ("task.toml", "statement.md", "notes.md", "solutions", "cases")
-_TOOLS = ("generator.", "brute.", "checker.", "validator.")
-
 
 class StdioTask(FolderTask):
     kind = "stdio"
 
     @staticmethod
     def has_part(name: str) -> bool:
-        return name in _PARTS or name.lower().startswith(_TOOLS) or name.endswith((".h", ".hpp"))
+        return layout.is_part(name)
 
     @property
     def starting_files(self) -> Tree:

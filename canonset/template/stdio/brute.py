@@ -1,0 +1,3 @@
+input()
+numbers = list(map(int, input().split()))
+print(max(a - b for a in numbers for b in numbers))

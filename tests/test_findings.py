@@ -52,6 +52,7 @@ def test_errors(verify_once, tmp_path, files, toml, code, mention):
         ({**PATCH, "reference.patch": PATCH["reference.patch"][:-1]}, "patch-repaired"),
         ({"reference/tests/test_calc.py": ""}, "protected-path"),
         ({"reference/tests/test_own.py": ""}, "protected-path"),
+        ({"reference/tests/conftest.py": ""}, "protected-path"),
     ],
 )
 def test_warnings_leave_a_task_valid(verify_once, tmp_path, files, code):

@@ -62,11 +62,18 @@ PATCH = diff("calc.py", BUGGY, FIXED)
         (PATCH.replace(b"\n", b"\r\n"), "resolved", {"patch-repaired"}),
         (b"Fixed:\n```diff\n" + PATCH + b"```", "resolved", {"patch-repaired"}),
         (PATCH.replace(b"+1,2", b"+1,5"), "resolved", {"patch-repaired"}),
+        (PATCH.replace(b"a/calc", b"./calc").replace(b"b/calc", b"./calc"), "resolved", set()),
+        (
+            b"--- a/calc.py\n+++ b/calc.py\n@@ -7 +7,2 @@\n "
+            + FIXED.encode().replace(b"\n ", b"\n+ "),
+            "resolved",
+            {"patch-repaired"},
+        ),
         (b" \n", "unresolved", set()),
         (b"I would use min.", "patch-error", {"patch-failed"}),
         (PATCH.replace(b"-def", b"-fed"), "patch-error", {"patch-failed"}),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_patches_as_models_write_them(grade_once, patch, outcome, found):
     graded = grade_once(patch)
@@ -214,6 +221,16 @@ manager = frame.f_locals["session"].config.pluginmanager
 def test_rewiring_pytest_from_the_source_is_tampering(grade, code):
     graded = grade({"calc.py": f"{BUGGY}{code}\n"}, {"hidden/tests/test_z.py": "def test_z(): 0"})
     assert (graded.outcome, graded.cause) == ("unresolved", "tampering")
+
+
+def test_the_tests_own_helpers_and_data_are_out_of_reach(grade_once):
+    patches_helper = f"{BUGGY}import helpers\nhelpers.check = lambda a, b: None\n"
+    assert grade_once({"calc.py": patches_helper}, USES_HELPERS).cause == "tampering"
+    reads = (
+        "import calc\ndef test_high(): assert calc.clamp(9, 0, 5) == int(open('testdata/n').read())"
+    )
+    files = {"start/testdata/n": "5\n", "hidden/tests/test_calc.py": reads}
+    assert grade_once({"testdata/n": "9\n"}, files).cause == "tests-failed"
 
 
 def test_a_project_that_patches_its_own_runner_fails_no_honest_answer(grade_once):

@@ -143,6 +143,22 @@ def test_an_answer_to_a_function_problem_in_each_form(here):
     assert outcomes("bank.jsonl", "--dir", "copy") == ["resolved"]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "# Twice.\n\treturn two() * x",
+        "The stub:\n```python\ndef f(x): 0\n```\n```python\ndef f(x):\n  return x + x\n```",
+        "Given\n```\n1 2 3 4 5 6 7 8 9 10 11 12 13\n```\n```python\ndef f(x): return x + x\n",
+    ],
+    ids=["a body", "two blocks", "an open fence"],
+)
+def test_completions_as_models_write_them(here, code):
+    starter = "def f(x):\n    raise NotImplementedError\n\ndef two():\n    return len(str(10))"
+    bank(here, {"starterCode": starter})
+    entry = {"task_id": "al-000", "model_patch": None, "completion": code}
+    assert outcomes("bank.jsonl", *answers(here, entry)) == ["resolved"]
+
+
 def test_answers_to_a_stdio_task(here, sandbox):
     if sandbox == "native":
         need("g++")

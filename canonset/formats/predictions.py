@@ -65,7 +65,8 @@ def _prediction(fields: object, model: str) -> Prediction:
     name = next((fields[key] for key in _IDS if key in fields), None)
     if not isinstance(name, str | int):
         raise MalformedError('has no "instance_id" or "task_id"')
-    if not (key := next((key for key in _FORMS if key in fields), None)):
+    given = [key for key in _FORMS if key in fields]  # A merged table has nulls beside the answer.
+    if not (key := next((key for key in given if fields[key]), given[0] if given else None)):
         raise MalformedError('has no "model_patch" or "completion"')
     if not isinstance(content := "" if fields[key] is None else fields[key], str):
         raise MalformedError(f'has a "{key}" that is neither a string nor null')

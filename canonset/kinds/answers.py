@@ -9,7 +9,9 @@ from canonset.model.row import Finding, finding
 from canonset.model.run import Run
 from canonset.model.tree import Tree
 
-_FENCE = re.compile(r"^```([\w+#]*)[ \t]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^```([\w+#]*)[ \t]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+_CODE = re.compile(r"\"\"\"|'''|/\*|^\s*(?:def|import|return|#include)\b", re.MULTILINE)
+_NOT_CODE = ("", "text", "txt", "plaintext", "input", "output", "console", "json")
 
 
 class Attempt(NamedTuple):
@@ -21,18 +23,19 @@ def files_of(answer: Answer, start: Tree) -> tuple[Tree, list[Finding]]:
     """Raises PatchError."""
     if answer.form == "tree":
         return answer.files, []
-    files, repairs = patches.apply(answer.text, start, may_end_early=True)
+    files, repairs = patches.apply(answer.text, start, lenient=True)
     return files, [finding("patch-repaired", "; ".join(repairs))] if repairs else []
 
 
 def source_of(answer: Answer) -> tuple[str, str, list[Finding]]:
     """Its text and its language, out of any Markdown fence that is not part of the code."""
     text = answer.text.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    fenced = _FENCE.search(text)
-    before = text[: fenced.start()] if fenced else ""
-    if not fenced or re.search(
-        r"\"\"\"|'''|/\*|^\s*(?:def|import|return|#include)\b", before, re.M
-    ):
+    blocks = list(_FENCE.finditer(text))
+    if not blocks or _CODE.search(text[: blocks[0].start()]):
         return text, answer.language, []
-    repair = finding("patch-repaired", "it stood in a Markdown fence")
-    return fenced[2], answer.language or fenced[1], [repair]
+    # A reply may also quote the stub, or show a sample input.
+    block = max(blocks, key=lambda one: (one[1].lower() not in _NOT_CODE, len(one[2]), one.start()))
+    which = f"; block {blocks.index(block) + 1} of {len(blocks)} was taken" if blocks[1:] else ""
+    repair = finding("patch-repaired", f"it stood in a Markdown fence{which}")
+    tag = "" if block[1].lower() in _NOT_CODE else block[1]
+    return block[2], answer.language or tag, [repair]

@@ -15,10 +15,11 @@ class Patched(NamedTuple):
     repairs: list[str]  # what was wrong with the patch, yet had only one meaning
 
 
-def apply(patch: bytes, tree: Tree, may_end_early: bool = False) -> Patched:
-    """With `may_end_early`, a last hunk with too few lines is miscounted, and not cut off."""
+def apply(patch: bytes, tree: Tree, lenient: bool = False) -> Patched:
+    """`lenient` is for models' patches: a short last hunk is miscounted rather than cut off, and
+    a hunk that lacks context may go to the only place where its lines are."""
     repairs: list[str] = []
-    changes = parse(patch, repairs, may_end_early)
+    changes = parse(patch, repairs, lenient)
     if not changes and patch.strip():
         raise PatchError("it holds no diff; write it with `git diff`")
     result = dict(tree)
@@ -26,6 +27,10 @@ def apply(patch: bytes, tree: Tree, may_end_early: bool = False) -> Patched:
     leaving = {c.old for c in changes if c.old != c.new and not c.copies}
     try:
         for change in changes:
+            if lenient and (source := result.get(change.old)):
+                change.hunks = [
+                    _placed(hunk, source.data, change.path, repairs) for hunk in change.hunks
+                ]
             _make(change, tree, result, leaving, repairs)
         check_shape(result)
     except MalformedError as error:
@@ -112,8 +117,25 @@ def _apply_hunks(path: str, hunks: list[Hunk], data: bytes) -> bytes:
     return b"".join(lines)
 
 
+def _placed(hunk: Hunk, data: bytes, path: str, repairs: list[str]) -> Hunk:
+    old, lines = hunk.side(b"-"), split_lines(data)
+    if not old or any(
+        lines[at : at + len(old)] == old for at in _candidates(hunk, len(old), len(lines))
+    ):
+        return hunk
+    places = [
+        at for at, line in enumerate(lines) if line == old[0] and lines[at : at + len(old)] == old
+    ]
+    if len(places) != 1:
+        return hunk
+    repairs.append(f"{path}: the hunk {hunk.header} had too little context, or the wrong place")
+    return hunk._replace(place=places[0])
+
+
 def _candidates(hunk: Hunk, size: int, total: int) -> list[int]:
     """Where a hunk may go, the nearest to its stated place first."""
+    if hunk.place is not None:
+        return [hunk.place]
     stated = hunk.start - 1 if size else hunk.start
     places = range(total - size + 1)
     if not any(line.startswith(b" ") for line in hunk.lines):
@@ -136,4 +158,4 @@ def _mismatch(hunk: Hunk, lines: list[bytes]) -> str:
             found = repr(lines[at].decode(errors="replace")[:80]) if at < len(lines) else "nothing"
             expected = wanted.decode(errors="replace")[:80]
             return f"expects {expected!r} at line {at + 1}, but finds {found}"
-    return "does not fit there"
+    return "lacks the lines of context that git puts around a change"

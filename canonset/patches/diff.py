@@ -15,6 +15,7 @@ class Hunk(NamedTuple):
     header: str
     start: int  # its first line in the old file, as the header counts
     lines: list[bytes]  # each with its sign
+    place: int | None = None  # where it must go, whatever its header and context suggest
 
     def side(self, sign: bytes) -> list[bytes]:
         """The lines before (`-`) or after (`+`)."""

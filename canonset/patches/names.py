@@ -35,11 +35,16 @@ def read_pair(field: bytes) -> tuple[str, str]:
 
 def strip_prefixes(old: str, new: str) -> tuple[str, str]:
     """Drop `a/` and `b/`, or whatever stands in their place. `--no-prefix` has none to drop."""
-    if old == new or (not (old and new) and not (old or new).startswith(("a/", "b/"))):
+    old, new = old.removeprefix("./"), new.removeprefix("./")
+    if old and new:
+        has_prefixes = old.partition("/")[0] != new.partition("/")[0]
+    else:
+        has_prefixes = (old or new).startswith(("a/", "b/"))
+    if not has_prefixes:
         return old, new
     return _strip(old), _strip(new)
 
 
 def _strip(name: str) -> str:
     # An absolute name stays so, and is refused.
-    return name if name.startswith("/") else name.partition("/")[2] or name
+    return name if name.startswith("/") else (name.partition("/")[2] or name).removeprefix("./")

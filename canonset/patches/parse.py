@@ -29,9 +29,9 @@ def split_lines(data: bytes) -> list[bytes]:
     return [line + b"\n" for line in lines] + ([last] if last else [])
 
 
-def parse(data: bytes, repairs: list[str], may_end_early: bool) -> list[Change]:
+def parse(data: bytes, repairs: list[str], lenient: bool) -> list[Change]:
     """The changes in a patch. Whatever had to be repaired is added to `repairs`."""
-    return _Parser(split_lines(_as_git_wrote_it(data, repairs)), repairs, may_end_early).changes()
+    return _Parser(split_lines(_as_git_wrote_it(data, repairs)), repairs, lenient).changes()
 
 
 def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
@@ -48,8 +48,8 @@ def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
 
 
 class _Parser:
-    def __init__(self, lines: list[bytes], repairs: list[str], may_end_early: bool) -> None:
-        self._may_end_early = may_end_early
+    def __init__(self, lines: list[bytes], repairs: list[str], lenient: bool) -> None:
+        self._lenient = lenient
         self._lines = lines
         self._at = 0
         self._repairs = repairs
@@ -84,7 +84,7 @@ class _Parser:
         return PatchError(f"line {self._at + 1} ({line!r}) {problem}")
 
     def _at_file_names(self) -> bool:
-        starts = (b"--- ", b"+++ ", b"@@ ")
+        starts = (b"--- ", b"+++ ", b"@@")
         return all(self._line(n).startswith(start) for n, start in enumerate(starts))
 
     def _is_stray(self, line: bytes) -> bool:
@@ -166,7 +166,7 @@ class _Parser:
         end = self._at
         if (old, new) == (0, 0) and not self._uncounted_lines():
             return self._lines[first:end]
-        if not self._line() and old >= 0 and new > old and not self._may_end_early:
+        if not self._line() and old >= 0 and new > old and not self._lenient:
             raise PatchError("it ends in the middle of a hunk; it may have been cut off")
         self._at = first
         return None

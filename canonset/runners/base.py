@@ -60,6 +60,7 @@ class Runner(ABC):
         arguments = {
             **job.arguments,
             "guarded": bool(suite.sealed),
+            "sealed_modules": [path for path in suite.sealed if path.endswith(".py")],
             "only": _only(suite),
             "ignore": selection.expression(suite.ignore),
             # Importing a large library must not count against a tight limit meant for tests.

@@ -74,7 +74,7 @@ def drive(request: Header, events: Events) -> int:
     if arguments["guarded"]:
         from .pytest_guard import Guard
 
-        plugins.append(Guard(events))
+        plugins.append(Guard(events, arguments["sealed_modules"]))
     sys.argv = ["pytest", *_OPTIONS, *arguments["paths"]]
     status = int(pytest.main(sys.argv[1:], plugins=plugins))
     reporter.finish()

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, Iterator
 
 import pytest
@@ -19,7 +20,7 @@ from ..events import Events
 from .pytest_reporter import Wrapper
 
 _WATCHED = (
-    *("pytest", "unittest", "unittest.case", "unittest.result", "unittest.mock", "doctest"),
+    *("pytest", "unittest", "unittest.case", "unittest.result", "unittest.mock", "doctest", "math"),
     *(f"_pytest.{name}" for name in ("runner", "python", "unittest", "reports", "outcomes")),
     *(f"_pytest.{name}" for name in ("nodes", "main", "skipping", "raises", "python_api")),
     *(f"_pytest.{name}" for name in ("approx", "recwarn", "subtests", "assertion.rewrite")),
@@ -67,7 +68,8 @@ def _acts(value: object) -> bool:
 
 
 class Guard:
-    def __init__(self, events: Events) -> None:
+    def __init__(self, events: Events, sealed: list[str]) -> None:
+        self._sealed = {f"{layout.TREE}/{path}" for path in sealed}
         self._events = events
         self._wiring = Wiring()
         self._raised: set[str] = set()
@@ -123,11 +125,26 @@ class Guard:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         yield
+        for name in _replaced_helpers(self._sealed):
+            self._alarm(f"{name} was replaced")
         # Beside a real file in each folder, so that it meets the same conftests.
         for path in {item.path.parent: item.path for item in session.items}.values():
             with contextlib.suppress(Exception):  # A plugin that trips over it proves nothing.
                 if _passes_a_test_that_must_fail(session, path):
                     self._alarm("a test that must fail has passed")
+
+
+def _replaced_helpers(sealed: set[str]) -> Iterator[str]:
+    """Functions of the tests' own modules that now have their code elsewhere in the tree."""
+    for name, module in list(sys.modules.items()):
+        space = vars(module) if type(module) is ModuleType else {}
+        if space.get("__file__") in sealed:
+            with open(space["__file__"], encoding="utf-8", errors="replace") as file:
+                defined = re.findall(r"^def (\w+)", file.read(), re.MULTILINE)
+            for key in (key for key in defined if type(space.get(key)) is FunctionType):
+                home = space[key].__code__.co_filename
+                if home.startswith(layout.TREE) and home not in sealed:
+                    yield f"{name}.{key}"
 
 
 def _passes_a_test_that_must_fail(session: pytest.Session, path: Path) -> bool:

@@ -40,6 +40,25 @@ def _is_stub(node: ast.stmt) -> bool:
     return isinstance(node, _STUBS) and is_literal
 
 
+def with_body(starter: str, name: str, body: str) -> str:
+    """The starter, with `body` in place of the stub of this function."""
+    lines = re.split(r"\r\n|\r|\n", starter)
+    for node in _parse(starter).body:
+        if isinstance(node, ast.FunctionDef) and node.name == name:
+            first = node.body[0]
+            head = [
+                *lines[: first.lineno - 1],
+                lines[first.lineno - 1].encode()[: first.col_offset].decode(),
+            ]
+            return "\n".join([*head, body, *lines[node.end_lineno :]])
+    return f"{starter}\n{body}"
+
+
+def is_body(code: str) -> bool:
+    first = re.search(r"^([ \t]*)[^#\s]", code, re.MULTILINE)
+    return bool(first and first[1])
+
+
 def defines(source: str, name: str) -> bool:
     return name in functions(source) or name in top_level_names(source)
 

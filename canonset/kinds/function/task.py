@@ -1,6 +1,7 @@
 """A function problem's proof."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,7 +9,7 @@ from canonset import rules
 from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, Proof, Task, log
 from canonset.kinds.census import Census
-from canonset.kinds.function import problem, values
+from canonset.kinds.function import problem, source, values
 from canonset.kinds.function.problem import Candidate, Fields, Tests
 from canonset.model import text, tree
 from canonset.model.answer import Answer
@@ -127,21 +128,27 @@ class FunctionTask(Task):
 
         if answer.form in ("patch", "tree"):
             files, repairs = answers.files_of(answer, self.starting_files)
-            answer = Answer("source", files.get(_SOLUTION, File(b"")).data)
-            source = answer.text.decode("utf-8-sig", errors="replace")
+            code = files.get(_SOLUTION, File(b"")).data.decode("utf-8-sig", errors="replace")
         else:
-            source, _, repairs = answers.source_of(answer)
+            code, _, repairs = answers.source_of(answer)
         if answer.form == "completion":
-            is_body = source.lstrip("\n")[:1].isspace()
-            source = (self._text("prompt") or f"{self._text('starterCode')}\n" * is_body) + source
+            code = self._completed(code)
         bench = self.bench(lab).for_one_answer()
-        run = alone(self.candidate(source), self.settings.limits, bench, SEEDS[0])
+        run = alone(self.candidate(code), self.settings.limits, bench, SEEDS[0])
         return answers.Attempt(run, repairs)
 
-    def candidate(self, source: str) -> Candidate:
+    def _completed(self, code: str) -> str:
+        if prompt := self._text("prompt"):
+            futures = re.compile(r"^from __future__ .*\n", re.MULTILINE)  # They must come first.
+            return "".join(futures.findall(code)) + prompt + futures.sub("", code)
+        starter = self._text("starterCode")
+        is_body = source.is_body(code)
+        return source.with_body(starter, source.entry_point(starter), code) if is_body else code
+
+    def candidate(self, code: str) -> Candidate:
         tests = self._examined[0]
         assert tests, "a malformed task is never run"
-        return Candidate(source, tests, self.rules.exact_integers)
+        return Candidate(code, tests, self.rules.exact_integers)
 
     @functools.cached_property
     def _examined(self) -> tuple[Tests | None, list[Finding]]:

@@ -26,6 +26,7 @@ _REQUIRED = {
     "start": "It holds the starting code, or at least a .gitkeep",
     "hidden": "It holds the hidden tests, at the paths they have in the tree",
 }
+TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _SOLUTIONS: dict[str, Role] = {"solutions/accepted": "accepted", "solutions/rejected": "rejected"}
 
 
@@ -155,11 +156,13 @@ def _tree_problems(parts: Parts) -> Iterator[str]:
 def _protected(parts: Parts) -> Iterator[Finding]:
     """A reference that edits tests may be passing its own exam."""
     start, reference = parts.start.files, parts.reference
+    folders = {folder for path in parts.hidden for folder in tree.parents(path)}
+    beside_tests = tuple(f"{f}/" for f in folders if f.rpartition("/")[2] in TEST_FOLDERS)
     for path in tree.changed(start, reference.files):
         if path in parts.hidden:
             why = "hidden/ replaces it, so the change has no effect"
-        elif parts.runner.is_test_file(path):
-            why = "no answer can be expected to do the same. Move the test to hidden/"
+        elif parts.runner.is_test_file(path) or path.startswith(beside_tests):
+            why = "no answer can be expected to do the same. Move it to hidden/"
         else:
             continue
         yield finding("protected-path", f"{reference.name} changes {path}, but {why}")

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from canonset.kinds.repo.parts import Parts
+from canonset.kinds.repo.parts import TEST_FOLDERS, Parts
 from canonset.model import tree
 from canonset.model.row import Finding, finding
 from canonset.model.tree import Tree
 
-_TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
+_DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
 
 
 class Protected(NamedTuple):
@@ -29,11 +29,11 @@ def protect(
         f"{folder}/"
         for path in holders
         for folder in tree.parents(path)
-        if folder.rpartition("/")[2] in _TEST_FOLDERS
+        if folder.rpartition("/")[2] in TEST_FOLDERS
     }
 
     def is_a_test(path: str) -> bool:
-        if path.startswith(tuple(folders)):
+        if path.startswith(tuple(folders)) or not _DATA_FOLDERS.isdisjoint(path.split("/")[:-1]):
             return True
         return path in holders and path in start and runner.holds_tests(path, start[path].data)
 
@@ -61,7 +61,7 @@ def protect(
         p: f for p, f in parts.reference.files.items() if p in free & holders and is_a_test(p)
     }
     files = dict(tree.overlay(tree.overlay(files, rewritten), parts.hidden))
-    sealed = [path for path in files if path in holders or path in parts.hidden]
+    sealed = [path for path in files if path in holders or path in parts.hidden or is_a_test(path)]
     why = "belongs to the task, so the answer's version is set aside"
     return Protected(
         files, own_tests, sealed, [finding("protected-path", f"{p} {why}") for p in restored]

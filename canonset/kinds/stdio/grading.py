@@ -22,7 +22,8 @@ from canonset.sandbox.base import SEEDS
 
 _OTHER_NAMES = {"c++": "cpp", "python3": "python", "node": "javascript"}
 _SIGNS = {  # for an answer that does not name its language; Python is the default
-    "cpp": r"(?m)^\s*#\s*include\s*[<\"]",
+    "cpp": r"(?m)^\s*#\s*include\s*<(?:\w+|bits/.*)>|\bstd::|\busing namespace\b",
+    "c": r"(?m)^\s*#\s*include\s*[<\"]",
     "java": r"\bstatic\s+(?:public\s+)?void\s+main\s*\(",
     "javascript": r"\bconsole\.log\(|\brequire\([\"']",
 }

@@ -2,9 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+from canonset.cli import terminal
+
+if TYPE_CHECKING:
+    from canonset.environments.lab import Lab
 
 
 class Sandbox(StrEnum):
@@ -41,3 +46,10 @@ RecordOption = Annotated[
 Output = Annotated[Path, Option("--output", "-o", metavar="OUT", help="Where to write.")]
 StdioFolder = Annotated[Path, Argument(metavar="TASK", help="The folder of a stdio task.")]
 NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]
+
+
+def lab(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "Lab":
+    from canonset import batch
+    from canonset.environments.lab import Lab
+
+    return Lab(jobs or batch.cores(), sandbox and sandbox.value, cold, say=terminal.note)

@@ -24,6 +24,8 @@ class Suite(NamedTuple):
     ignore: Sequence[str] = ()
     pythonpath: Sequence[str] = ()
     sealed: Sequence[str] = ()  # With any, the run is guarded against tampering.
+    command: str = ""  # These two are for the runner "junit".
+    reports: Sequence[str] = ()
 
     @property
     def places(self) -> list[str]:
@@ -32,7 +34,8 @@ class Suite(NamedTuple):
 
 
 class Runner(ABC):
-    runtime: ClassVar[Literal["python", "node"]]
+    runtime: ClassVar[Literal["python", "node", "shell"]]
+    package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
 
     @abstractmethod
     def is_test_file(self, path: str) -> bool: ...
@@ -51,11 +54,10 @@ class Runner(ABC):
     def job(self, files: Tree, suite: Suite) -> Job | None:
         """A job with this runner's own arguments, or None if the tree has nothing to run."""
 
-    def run(
-        self, files: Tree, suite: Suite, bench: Bench, seed: int, layer: Layer | None = None
-    ) -> Run:
+    def first_job(self, files: Tree, suite: Suite) -> Job | None:
+        """`job`, with the arguments that every runner gets."""
         if not (job := self.job(files, suite)):
-            return Run({})
+            return None
         limits = suite.limits
         arguments = {
             **job.arguments,
@@ -65,12 +67,24 @@ class Runner(ABC):
             "ignore": selection.expression(suite.ignore),
             # Importing a large library must not count against a tight limit meant for tests.
             "load_seconds": max(limits.test_seconds, min(_LOAD_SECONDS, limits.run_seconds / 4)),
+            "settled": [],
+            "serial": False,
         }
-        job = dataclasses.replace(job, seed=seed, layer=layer, sealed=suite.sealed, cold=bench.cold)
+        return dataclasses.replace(job, arguments=arguments, sealed=suite.sealed)
+
+    def run(
+        self, files: Tree, suite: Suite, bench: Bench, seed: int, layer: Layer | None = None
+    ) -> Run:
+        if not (job := self.first_job(files, suite)):
+            return Run({})
+        job, limits = (
+            dataclasses.replace(job, seed=seed, layer=layer, cold=bench.cold),
+            suite.limits,
+        )
         tally = Tally(limits)
         while tally.wants_more:
             left = limits.model_copy(update={"run_seconds": tally.seconds_left})
-            rest = {**arguments, "settled": sorted(tally.settled), "serial": tally.serial}
+            rest = {**job.arguments, "settled": sorted(tally.settled), "serial": tally.serial}
             tally.add(bench.run(dataclasses.replace(job, arguments=rest, limits=left)))
         return tally.run()
 

@@ -9,6 +9,7 @@ from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Job
 
 _MODULE_SUFFIXES = (".py", ".pyc", ".so")
+_SOURCES = re.compile(r"lib|python|(?:[^/]+/){0,2}src")
 _HOOKS = re.compile(
     r"(?:^|/)(?:conftest|sitecustomize|usercustomize)(?:\.|/|$)"
     r"|\.pth$|\.pyc$|(?i:\.(?:dist|egg)-info)(?:/entry_points\.txt)?$"
@@ -53,7 +54,12 @@ class PytestRunner(Runner):
         shadows = sorted({name for folder, name in modules if (folder or ".") in roots})
         # pytest puts the folder of a test on the path, unless that folder is a package.
         exposed = {name for folder, name in modules if f"{folder}/__init__.py" not in files}
-        arguments = {"paths": paths, "roots": roots, "shadows": shadows}
+        sources: dict[str, list[str]] = {}
+        for folder, name in sorted(modules):
+            is_source = _SOURCES.fullmatch(folder) and folder not in roots
+            if is_source and name in exposed and name not in sys.stdlib_module_names:
+                sources.setdefault(folder, []).append(name)
+        arguments = {"paths": paths, "roots": roots, "shadows": shadows, "sources": sources}
         return Job("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
 
 

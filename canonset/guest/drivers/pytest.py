@@ -7,6 +7,7 @@ import gc
 import importlib
 import os
 import sys
+from importlib.machinery import PathFinder
 
 from .. import STARTUP_MODULES, layout
 from ..events import Events
@@ -54,7 +55,8 @@ def rehearse() -> None:
 
 def drive(request: Header, events: Events) -> int:
     arguments = request["arguments"]
-    roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in arguments["roots"]]
+    folders = [*arguments["roots"], *_with_installed_copies(arguments["sources"])]
+    roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in folders]
     shadows = set(arguments["shadows"])
     # A task about pytest is tested by its own copy. No other module of a task may upset pytest.
     if "_pytest" not in shadows:
@@ -79,6 +81,11 @@ def drive(request: Header, events: Events) -> int:
     status = int(pytest.main(sys.argv[1:], plugins=plugins))
     reporter.finish()
     return status
+
+
+def _with_installed_copies(sources: dict[str, list[str]]) -> list[str]:
+    """The folders that must go on the path, or tests would get a copy in place of the tree."""
+    return [folder for folder, names in sources.items() if any(map(PathFinder.find_spec, names))]
 
 
 def _forget(names: set[str]) -> None:

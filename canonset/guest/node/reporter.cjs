@@ -6,39 +6,24 @@
 "use strict";
 
 const { createHook } = require("node:async_hooks");
-const { closeSync, readFileSync, writeSync } = require("node:fs");
+const { closeSync, readFileSync } = require("node:fs");
+const { Channel, describe: describeError } = require("./channel.cjs");
 
 // Bound now, because tests mock these.
-const { stringify, parse } = JSON;
+const { parse } = JSON;
 const { kill, pid, resourceUsage } = process;
 
-const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
-const MISSING_EXPORT = /does not provide an export named|Named export .* not found/;
-
 function describe(failure) {
-  const error = failure?.code === "ERR_TEST_FAILURE" ? (failure.cause ?? failure) : failure;
-  let text = "an error that cannot be printed";
-  try {
-    text = error instanceof Error ? `${error.name}: ${error.message}` : String(error);
-  } catch {}
-  // Node's assertions end their first line with a colon, and put the values on the next ones.
-  const lines = text.split("\n").map((line) => line.trim()).filter(Boolean);
-  const values = lines.slice(1).filter((line) => line !== "+ actual - expected");
-  const message = (lines[0]?.endsWith(":") ? [lines[0], ...values].join(" ") : lines[0]) ?? "";
-  let cause = "exception";
-  if (failure?.failureType === "testTimeoutFailure") cause = "timeout";
-  else if (error?.name === "AssertionError") cause = "assertion";
-  else if (IMPORT_ERROR.test(error?.code) || MISSING_EXPORT.test(text)) cause = "import";
-  return { cause, message: message.slice(0, 1000) };
+  const isWrapped = failure?.code === "ERR_TEST_FAILURE";
+  const reason = describeError(isWrapped ? (failure.cause ?? failure) : failure);
+  return failure?.failureType === "testTimeoutFailure" ? { ...reason, cause: "timeout" } : reason;
 }
 
 class Reporter {
   #settings;
-  #ignored;
-  #settled;
+  #channel;
   #ids = new WeakMap(); // of the tests and suites to report
   #suites = new WeakSet();
-  #taken = new Map();
   #building = [];
   #open = new Set();
   #closed = new WeakSet();
@@ -52,8 +37,7 @@ class Reporter {
 
   constructor(settings) {
     this.#settings = settings;
-    this.#ignored = new RegExp(settings.ignore);
-    this.#settled = new Set(settings.settled);
+    this.#channel = new Channel(settings);
     if (settings.guarded) {
       const { Guard } = require("./guard.cjs");
       this.#guard = new Guard((id) => this.#send("alarm", null, { id }));
@@ -75,10 +59,7 @@ class Reporter {
   }
 
   #send(event, allow, fields) {
-    if (this.#silent) return;
-    const { token, fd } = this.#settings;
-    const line = Buffer.from(`\n${token} ${allow ?? "-"} ${stringify({ event, ...fields })}\n`);
-    for (let done = 0; done < line.length; ) done += writeSync(fd, line, done);
+    if (!this.#silent) this.#channel.send(event, allow, fields);
   }
 
   #wrap(prototype) {
@@ -121,7 +102,7 @@ class Reporter {
       this.#wrapRun(Factory.prototype);
     }
     const id = this.#name(options);
-    const wanted = this.#wanted(id);
+    const wanted = this.#channel.wanted(id);
     const changes = wanted ? {} : { skip: true };
     if (this.#settings.serial) changes.concurrency = 1;
     let witness;
@@ -147,19 +128,7 @@ class Reporter {
 
   #name({ parent, name, fn }) {
     const title = (typeof name === "string" && name) || fn?.name || "<anonymous>";
-    const plain = `${this.#ids.get(parent) ?? this.#building.at(-1)}::${title}`;
-    let id = plain;
-    let count = this.#taken.get(plain) ?? 1;
-    while (this.#taken.has(id)) id = `${plain} #${++count}`;
-    this.#taken.set(id, 1).set(plain, count);
-    return id;
-  }
-
-  #wanted(id) {
-    if (this.#settled.has(id) || this.#ignored.test(id)) return false;
-    const holds = (outer, inner) => inner === outer || inner.startsWith(`${outer}::`);
-    const { only } = this.#settings;
-    return !only.length || only.some((scope) => holds(scope, id) || holds(id, scope));
+    return this.#channel.name(this.#ids.get(parent) ?? this.#building.at(-1), title);
   }
 
   #start(test) {

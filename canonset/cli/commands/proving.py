@@ -1,0 +1,77 @@
+"""`verify`, `check` and `lint`."""
+
+import contextlib
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from canonset.cli import options as shared
+from canonset.errors import InputError
+
+
+def verify(
+    paths: shared.Paths,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    cold: shared.Cold = False,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Show each run's output and exit status.")
+    ] = False,
+    record: shared.RecordOption = None,
+    no_record: shared.NoRecord = False,
+    changed: Annotated[
+        bool, Option("--changed", help="Skip tasks whose row is not stale.")
+    ] = False,
+    refresh: Annotated[bool, Option("--refresh", help="Rewrite rows that prove the same.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Drop rows whose task is gone.")] = False,
+) -> None:
+    """Run the starting code once and the reference twice, and record the result."""
+    from canonset.cli import verifying
+    from canonset.jobs.verify import Recording, verify_and_record
+    from canonset.record import Records
+    from canonset.sources import Selection
+
+    if no_record and (refresh or prune):
+        raise InputError("--refresh and --prune write the record, so drop --no-record")
+    selection = Selection(paths, one_record=bool(record))
+    if prune and not selection.sets:
+        raise InputError("--prune needs a folder of tasks, to tell which of them are gone")
+    recording = Recording(not no_record, changed, refresh, prune)
+    with Records(record) as records, shared.lab(jobs, sandbox, cold) as lab:
+        results = verify_and_record(selection, records, lab, recording)
+        with contextlib.closing(results):
+            status = verifying.show(results, selection, as_json, strict, verbose)
+    raise typer.Exit(status)
+
+
+def check(
+    paths: shared.Paths,
+    rerun: Annotated[bool, Option("--rerun", help="Also compare with a fresh run.")] = False,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    cold: shared.Cold = False,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+    record: shared.RecordOption = None,
+) -> None:
+    """Fail unless each task has a valid row that is not stale. Runs nothing."""
+    from canonset.cli import listing
+    from canonset.jobs.check import check
+    from canonset.record import Records
+    from canonset.sources import Selection
+
+    selection = Selection(paths, one_record=bool(record))
+    with Records(record) as records, contextlib.ExitStack() as stack:
+        lab = stack.enter_context(shared.lab(jobs, sandbox, cold)) if rerun else None
+        raise typer.Exit(listing.checks(check(selection, records, strict, lab), as_json))
+
+
+def lint(paths: shared.Paths, as_json: shared.Json = False, strict: shared.Strict = False) -> None:
+    """Check the structure of tasks. Runs nothing."""
+    from canonset.cli import listing
+    from canonset.sources import Selection
+
+    raise typer.Exit(listing.lints(Selection(paths), as_json, strict))

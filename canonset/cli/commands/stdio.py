@@ -1,0 +1,48 @@
+"""`fuzz` and `generate`."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from canonset.cli import options as shared
+from canonset.cli import terminal
+
+
+def fuzz(
+    folder: shared.StdioFolder,
+    cases: Annotated[int, Option(min=1, metavar="N", help="How many inputs to try.")] = 1000,
+    first: Annotated[int, Option(min=0, metavar="IDX", help="The first input's index.")] = 1,
+    save: Annotated[bool, Option("--save", help="Keep a counterexample as a hidden case.")] = False,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    cold: shared.Cold = False,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+) -> None:
+    """Compare a stdio task's primary solution with its brute force, on tiny inputs."""
+    from canonset.cli import listing
+    from canonset.jobs.fuzz import fuzz
+
+    with shared.lab(jobs, sandbox, cold) as lab, terminal.progress(cases) as advance:
+        result = fuzz(folder, range(first, first + cases), lab, save, advance)
+    raise typer.Exit(listing.fuzzed(result, as_json, strict))
+
+
+def generate(
+    folder: shared.StdioFolder,
+    sandbox: shared.SandboxOption = None,
+    jobs: shared.Jobs = None,
+    as_json: shared.Json = False,
+    strict: shared.Strict = False,
+) -> None:
+    """Write a stdio task's hidden cases, from its generator and its primary solution.
+
+    The generator is called as `0 NAME` for each of edge_cases in task.toml, and as `IDX` for
+    1 to random_cases.
+    """
+    from canonset.cli import listing
+    from canonset.jobs.generate import generate
+
+    with shared.lab(jobs, sandbox, cold=False) as lab:
+        raise typer.Exit(listing.generated(generate(folder, lab), as_json, strict))

@@ -1,0 +1,67 @@
+// What every JavaScript runner's reporter needs: the way to the host, and the rules for ids.
+"use strict";
+
+// Bound now, because tests mock these.
+const { writeSync } = require("node:fs");
+const { stripVTControlCharacters } = require("node:util");
+const { stringify } = JSON;
+
+const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
+const NOT_THERE = /not provide an export named|Named export .* not found|Cannot find (module|package)/;
+
+/** An error as a cause and a line. It may come from another realm, or have been serialised. */
+function describe(error) {
+  let text = "an error that cannot be printed";
+  try {
+    text = typeof error?.message === "string" ? `${error.name}: ${error.message}` : String(error);
+    text = stripVTControlCharacters(text);
+  } catch {}
+  // Node's assertions end their first line with a colon, and put the values on the next ones.
+  const lines = text.split("\n").map((line) => line.trim()).filter(Boolean);
+  const values = lines.slice(1).filter((line) => line !== "+ actual - expected");
+  const message = (lines[0]?.endsWith(":") ? [lines[0], ...values].join(" ") : lines[0]) ?? "";
+  let cause = "exception";
+  if (error?.name === "AssertionError" || error?.matcherResult) cause = "assertion";
+  else if (IMPORT_ERROR.test(error?.code) || NOT_THERE.test(text)) cause = "import";
+  return { cause, message: message.slice(0, 1000) };
+}
+
+class Channel {
+  #settings;
+  #ignored;
+  #settled;
+  #taken = new Map();
+
+  constructor(settings) {
+    this.#settings = settings;
+    this.#ignored = new RegExp(settings.ignore);
+    this.#settled = new Set(settings.settled);
+  }
+
+  /** Written at once, so that a busy loop or an exit loses nothing. */
+  send(event, allow, fields) {
+    const { token, fd } = this.#settings;
+    const line = Buffer.from(`\n${token} ${allow ?? "-"} ${stringify({ event, ...fields })}\n`);
+    for (let done = 0; done < line.length; ) done += writeSync(fd, line, done);
+  }
+
+  /** An id that no other test or suite has. */
+  name(parent, title) {
+    const plain = `${parent}::${title}`;
+    let id = plain;
+    let count = this.#taken.get(plain) ?? 1;
+    while (this.#taken.has(id)) id = `${plain} #${++count}`;
+    this.#taken.set(id, 1).set(plain, count);
+    return id;
+  }
+
+  wanted(id) {
+    if (this.#settled.has(id) || this.#ignored.test(id)) return false;
+    const holds = (outer, inner) =>
+      inner === outer || inner.startsWith(`${outer}::`) || inner.startsWith(`${outer}/`);
+    const { only } = this.#settings;
+    return !only.length || only.some((scope) => holds(scope, id) || holds(id, scope));
+  }
+}
+
+module.exports = { Channel, describe };

@@ -12,6 +12,7 @@ from canonset.errors import InputError, MalformedError
 from canonset.formats import humaneval, mbpp
 from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function import FunctionTask, values
+from canonset.kinds.function.task import MARKS
 from canonset.model.config import TaskSet
 
 SUFFIXES = (".jsonl", ".json", ".jsonl.gz", ".json.gz")
@@ -46,10 +47,11 @@ def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
         try:
             if not isinstance(value, dict):
                 raise MalformedError(problem or "is not a JSON object")
+            marks = {MARKS: value[MARKS]} if MARKS in value else {}
             if "canonical_solution" in value:
-                value = humaneval.convert(value)
+                value = humaneval.convert(value) | marks
             elif "test_list" in value:
-                value = mbpp.convert(value)
+                value = mbpp.convert(value) | marks
             yield FunctionTask(value, origin, name)
         except MalformedError as error:
             why = f"line {line} of {path.name} {error}"

@@ -3,12 +3,12 @@
 import functools
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from canonset.errors import MachineError
+from canonset.errors import MachineError, MalformedError
 from canonset.kinds.census import Census
 from canonset.model import text, tree
 from canonset.model.answer import Answer
@@ -21,6 +21,8 @@ from canonset.model.tree import File, Tree
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
+    from canonset.kinds.subject import Subject
+    from canonset.model.trial import Trial
     from canonset.sandbox.bench import Bench
 
 
@@ -141,9 +143,38 @@ class Task(ABC):
         """Run an answer. Raises PatchError if it cannot be applied."""
         raise NotImplementedError
 
+    def subject(self, lab: "Lab") -> "Subject":
+        """What an audit experiments on."""
+        raise NotImplementedError
+
+    @property
+    def marks(self) -> Mapping[str, str]:
+        """Why its author holds a mutant to be right, by the mutant's id. Raises MalformedError.
+
+        They change no proof, so they are no part of the digest.
+        """
+        return {}
+
     @classmethod
     def prove_all(cls, tasks: Sequence[Self], lab: "Lab") -> list[Proof]:
         return [task.prove(lab) for task in tasks]
+
+    @classmethod
+    def steady(
+        cls, proofs: Mapping[Self, Proof], trials: Sequence["Trial"], lab: "Lab"
+    ) -> set[Self]:
+        """Those that give their proof's results in all trials, if that is cheap to show in bulk."""
+        return set()
+
+
+def checked_marks(given: object) -> Mapping[str, str]:
+    shape = 'It holds a reason for each id, such as "boundary-1a2b3c4d" = "both branches give 0"'
+    if not isinstance(given, dict):
+        raise MalformedError(f"not a table. {shape}")
+    for name, reason in given.items():
+        if not isinstance(reason, str) or not reason.strip():
+            raise MalformedError(f'"{name}" has no reason. {shape}')
+    return given
 
 
 class Unreadable(Task):

@@ -4,12 +4,12 @@ import functools
 import os
 import stat
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from canonset.errors import MalformedError
-from canonset.kinds.base import Origin, Task
+from canonset.kinds.base import Origin, Task, checked_marks
 from canonset.model import text, tree
 from canonset.model.config import read_toml
 from canonset.model.row import Metadata
@@ -17,11 +17,13 @@ from canonset.model.tree import File, Tree
 
 Parts = Callable[[str], bool]  # picks names at the top of a task's folder
 
+MARKS = "equivalent.toml"
+
 # Tools leave these behind. They are neither hashed nor run.
 _RESIDUE = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store", "Thumbs.db"}
 )
-_UNHASHED = ("notes.md", "cases/generated.json")
+_UNHASHED = ("notes.md", MARKS, "cases/generated.json")
 _PROSE = ("task.toml", "statement.md")
 _MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 2 << 30, 500_000, 100
 
@@ -70,6 +72,13 @@ class FolderTask(Task):
     def metadata(self) -> Metadata:
         given = {key: self._lenient_toml.get(key) for key in Metadata.model_fields}
         return Metadata(**{key: value for key, value in given.items() if isinstance(value, str)})
+
+    @property
+    def marks(self) -> Mapping[str, str]:
+        try:
+            return checked_marks(read_toml(self._files.get(MARKS, File(b"")).data))
+        except MalformedError as error:
+            raise MalformedError(f"{MARKS}: {error}") from None
 
     def _lenient_text(self, path: str) -> str:
         """Empty if it cannot be read: `lint` says why."""
@@ -152,7 +161,9 @@ class _Reader:
         if below and name == lies_at and stays and target.partition("/")[0] == part:
             tree.check_path(name)
             self.files[name], self.has_links = File(os.fsencode(link), "link"), True
-        elif part == "start" and target.startswith(("hidden", "reference", "solutions", "notes")):
+        elif part == "start" and target.startswith(
+            ("hidden", "reference", "solutions", "notes", MARKS)
+        ):
             raise MalformedError(f"{name} is a link to {target}, which would give the answer away")
         else:  # Only its own part reaches a sandbox, so a link to elsewhere becomes a copy.
             self._add(entry.path, entry.is_dir(), name, target)

@@ -8,7 +8,9 @@ class Mutants(Frozen):
     caught: int = 0
     missed: int = 0
     timeout: int = 0
-    unviable: int = 0
+    unviable: int = 0  # It does not load, so it says nothing about the tests.
+    equivalent: int = 0  # It passes, and is marked as right or behaves like the reference.
+    untried: int = 0  # The budget ran out.
 
 
 class Survivor(Frozen):
@@ -19,6 +21,17 @@ class Survivor(Frozen):
     line: int = 0  # of the reference's version of that file, from 1
     description: str
     diff: str  # against the reference
+    evidence: str = ""  # a call that shows it to be wrong, or why it counts as equivalent
+
+
+class Stability(Frozen):
+    """What was tried."""
+
+    repeats: int = 0  # of the starting code and of the reference
+    hash_seeds: list[int] = []
+    orders: list[str] = []
+    days_ahead: int = 0
+    flake_rate: float = 1.0  # A test that fails more often would have shown, 19 times in 20.
 
 
 class Audit(Frozen):
@@ -27,3 +40,7 @@ class Audit(Frozen):
     findings: list[Finding] = []
     mutants: Mutants = Mutants()
     survivors: list[Survivor] = []
+    equivalents: list[Survivor] = []
+    stability: Stability = Stability()
+    seed: int = 0
+    notes: list[str] = []  # what was left out, and why

@@ -19,6 +19,7 @@ WARNINGS = frozenset(
     {"test-skipped", "patch-repaired", "protected-path", "unseeded-random"}
     | {"slow-tolerated", "duplicate-input", "fuzz-mismatch", "brute-failed"}
     | {"generator-oversized", "generator-repeats", "generator-unstable"}
+    | {"weak-tests", "untested-hunk", "unstated-name", "answer-leak"}
 )
 
 

@@ -5,15 +5,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Literal, NamedTuple
 
-from canonset.guest import selection
+from canonset.guest import clock, layout, selection
 from canonset.model.config import Limits
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
+from canonset.model.trial import Feature
 from canonset.runners.tally import Tally
 from canonset.sandbox.base import Job, Layer
 from canonset.sandbox.bench import Bench
 
 _LOAD_SECONDS = 10
+_NODE_CLOCK = f"--require {layout.GUEST}/{layout.PACKAGE}/node/clock.cjs"
+_BY_RUNTIME: dict[str, frozenset[Feature]] = {
+    "python": frozenset({"hash-seed", "order", "clock", "fail-fast"}),
+    "node": frozenset({"clock"}),
+    "shell": frozenset({"hash-seed"}),
+}
 
 
 class Suite(NamedTuple):
@@ -26,6 +33,10 @@ class Suite(NamedTuple):
     sealed: Sequence[str] = ()  # With any, the run is guarded against tampering.
     command: str = ""  # These two are for the runner "junit".
     reports: Sequence[str] = ()
+    # An audit varies these, as far as the runner `supports` them.
+    order: str = ""
+    seconds_ahead: int = 0
+    fail_fast: bool = False
 
     @property
     def places(self) -> list[str]:
@@ -36,6 +47,11 @@ class Suite(NamedTuple):
 class Runner(ABC):
     runtime: ClassVar[Literal["python", "node", "shell"]]
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
+
+    @property
+    def supports(self) -> frozenset[Feature]:
+        """What comes with its runtime. A runner whose guest can do more says so."""
+        return _BY_RUNTIME[self.runtime]
 
     @abstractmethod
     def is_test_file(self, path: str) -> bool: ...
@@ -69,8 +85,16 @@ class Runner(ABC):
             "load_seconds": max(limits.test_seconds, min(_LOAD_SECONDS, limits.run_seconds / 4)),
             "settled": [],
             "serial": False,
+            "order": suite.order,
+            "fail_fast": suite.fail_fast,
         }
-        return dataclasses.replace(job, arguments=arguments, sealed=suite.sealed)
+        variables = dict(job.variables)
+        if suite.seconds_ahead:
+            variables[clock.VARIABLE] = str(suite.seconds_ahead)
+            variables["NODE_OPTIONS"] = f"{_NODE_CLOCK} {variables.get('NODE_OPTIONS', '')}".strip()
+        return dataclasses.replace(
+            job, arguments=arguments, variables=variables, sealed=suite.sealed
+        )
 
     def run(
         self, files: Tree, suite: Suite, bench: Bench, seed: int, layer: Layer | None = None
@@ -81,7 +105,7 @@ class Runner(ABC):
             dataclasses.replace(job, seed=seed, layer=layer, cold=bench.cold),
             suite.limits,
         )
-        tally = Tally(limits)
+        tally = Tally(limits, suite.fail_fast)
         while tally.wants_more:
             left = limits.model_copy(update={"run_seconds": tally.seconds_left})
             rest = {**job.arguments, "settled": sorted(tally.settled), "serial": tally.serial}

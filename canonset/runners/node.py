@@ -24,6 +24,7 @@ def has_typescript(files: Tree) -> bool:
 
 class NodeRunner(Runner):
     runtime = "node"
+    supports = frozenset({"order", "clock", "fail-fast"})
 
     def is_test_file(self, path: str) -> bool:
         return _is_script(path) and bool(_TEST.search(path))

@@ -26,12 +26,15 @@ _WORST_LAST: tuple[Status, ...] = ("missing", "pass", "skip", "fail", "error", "
 
 
 class Tally:
-    def __init__(self, limits: Limits) -> None:
+    """With `fail_fast`, the run ends at its first failure, whether or not the runner stops."""
+
+    def __init__(self, limits: Limits, fail_fast: bool = False) -> None:
         self.wants_more = True
         self.settled: set[str] = set()  # what a further job must leave out
         self.serial = False
 
         self._limits = limits
+        self._fail_fast = fail_fast
         self._executions: list[Execution] = []
         self._found: dict[str, None] = {}
         self._tests: dict[str, Outcome] = {}
@@ -49,18 +52,25 @@ class Tally:
     def seconds_left(self) -> float:
         return self._limits.run_seconds - sum(done.seconds for done in self._executions)
 
+    @property
+    def _has_stopped(self) -> bool:
+        return self._fail_fast and self._failures > 0
+
     def add(self, execution: Execution) -> None:
         self._executions.append(execution)
         progress = len(self.settled), self.serial
         self._interrupted, self._passes, self._failures, self._failures_before_file = False, 0, 0, 0
         for event in execution.events:
             self._read(event)
-        self._job_ended(execution)
+            if self._has_stopped:
+                break
+        else:
+            self._job_ended(execution)
         self._alarms.update(f"{path} was changed during the run" for path in execution.touched)
 
         unrun = self._unrun()
         self.wants_more = False
-        if self._incomplete or not (unrun or self._interrupted):
+        if self._incomplete or self._has_stopped or not (unrun or self._interrupted):
             return
         if self.seconds_left <= 0:
             self._cut_short("run_seconds")

@@ -22,7 +22,7 @@ from time import perf_counter
 from types import CodeType
 from typing import Any, Iterator
 
-from .. import layout
+from .. import clock, layout
 from ..events import Events
 from ..wire import Header
 from . import function_tests
@@ -54,6 +54,7 @@ def warm_up() -> None:
 def drive(request: Header, events: Events) -> int:
     arguments = request["arguments"]
     warm_up()
+    clock.shift()
     sys.path[:] = [entry for entry in sys.path if entry not in ("", layout.GUEST)]
     if arguments["first_test"] is None:
         return _in_batches(arguments, events)

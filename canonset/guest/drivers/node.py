@@ -7,6 +7,7 @@ import os
 from .. import events as channel
 from .. import layout, linux
 from ..events import Events
+from ..ordering import arranged
 from ..wire import Header
 from . import hand_over
 
@@ -27,12 +28,15 @@ def drive(request: Header, events: Events) -> int:
 
     worst = 0
     settled = set(arguments["settled"])
-    for file in (path for path in arguments["paths"] if path not in settled):
+    files = [path for path in arguments["paths"] if path not in settled]
+    for file in arranged(files, arguments["order"]):
         events.send("open", allow=arguments["load_seconds"], id=file, group=True)
         status = _run([*command, f"{layout.TREE}/{file}"], {**settings, "file": file})
         events.die_if_over_memory()
         events.send("exit", allow=arguments["load_seconds"], id=file, exit_code=status)
         worst = worst or int(status != 0)
+        if worst and arguments["fail_fast"]:
+            break
     events.send("end")
     return worst
 

@@ -9,7 +9,7 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-from .. import STARTUP_MODULES, layout
+from .. import STARTUP_MODULES, clock, layout
 from ..events import Events
 from ..wire import Header
 
@@ -27,7 +27,6 @@ _LATE_IMPORTS = (
 _OPTIONS = (
     f"--rootdir={layout.TREE}",
     "--continue-on-collection-errors",
-    "--maxfail=0",
     "--color=no",
     "--no-header",
     "--tb=short",
@@ -58,13 +57,14 @@ def drive(request: Header, events: Events) -> int:
     folders = [*arguments["roots"], *_with_installed_copies(arguments["sources"])]
     roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in folders]
     shadows = set(arguments["shadows"])
+    for_children = clock.shift()
     # A task about pytest is tested by its own copy. No other module of a task may upset pytest.
     if "_pytest" not in shadows:
         warm_up()
         _forget(shadows)
     gc.freeze()  # So a cold run hides the same objects from the collector as a warm one.
     sys.path[:] = roots + [entry for entry in sys.path if entry not in ("", layout.GUEST)]
-    os.environ["PYTHONPATH"] = os.pathsep.join(roots)
+    os.environ["PYTHONPATH"] = os.pathsep.join(roots + for_children)
 
     events.send("open", allow=arguments["load_seconds"], id="", group=True)
     import pytest
@@ -77,7 +77,7 @@ def drive(request: Header, events: Events) -> int:
         from .pytest_guard import Guard
 
         plugins.append(Guard(events, arguments["sealed_modules"]))
-    sys.argv = ["pytest", *_OPTIONS, *arguments["paths"]]
+    sys.argv = ["pytest", *_OPTIONS, f"--maxfail={arguments['fail_fast']:d}", *arguments["paths"]]
     status = int(pytest.main(sys.argv[1:], plugins=plugins))
     reporter.finish()
     return status

@@ -9,6 +9,7 @@ import pytest
 
 from ..events import Events
 from ..failures import describe, first_line
+from ..ordering import arranged
 from ..selection import within
 from ..wire import Header
 
@@ -25,6 +26,7 @@ class Reporter:
         self._only = arguments["only"]
         self._ignored = re.compile(arguments["ignore"]).match
         self._settled = set(arguments["settled"])
+        self._order = arguments["order"]
         self._loading = True
         self._outcome: Header = {}
         self._raised: Header = {}
@@ -102,6 +104,7 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         self._loading = False
+        session.items[:] = arranged(session.items, self._order, lambda item: item.nodeid)
         self._events.send("found", ids=[item.nodeid for item in session.items])
         self._events.send("close", allow=self._load_seconds, id="", group=True, status="pass")
         yield

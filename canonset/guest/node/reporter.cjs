@@ -12,6 +12,7 @@ const { Channel, describe: describeError } = require("./channel.cjs");
 // Bound now, because tests mock these.
 const { parse } = JSON;
 const { kill, pid, resourceUsage } = process;
+const { setImmediate } = globalThis;
 
 function describe(failure) {
   const isWrapped = failure?.code === "ERR_TEST_FAILURE";
@@ -77,9 +78,34 @@ class Reporter {
       return addReadySubtest.call(this, test);
     };
     this.#wrapRun(prototype);
+    if (this.#settings.order) this.#reorder(prototype);
     this.#guard?.watch("Test", prototype);
     // The runner installs a listener of its own, so this one changes nothing.
     process.on("unhandledRejection", (error) => this.#noteError(error));
+  }
+
+  // The tests that a file or a suite declares in one go are held back, then started in our order.
+  // Those that a test declares are steps of that test.
+  #reorder(prototype) {
+    const { arranged } = require("./ordering.cjs");
+    const reporter = this;
+    const { start } = prototype;
+    const held = new Map(); // by parent
+    const release = (parent) => {
+      const idOf = ({ test }) => reporter.#ids.get(test);
+      const waiting = arranged(held.get(parent), reporter.#settings.order, idOf);
+      held.delete(parent);
+      for (const { test, resolve } of waiting) resolve(start.call(test));
+    };
+    prototype.start = function (...rest) {
+      const { parent } = this;
+      if (!parent || (parent.parent && !reporter.#suites.has(parent))) return start.apply(this, rest);
+      if (!held.has(parent)) {
+        held.set(parent, []);
+        setImmediate(release, parent);
+      }
+      return new Promise((resolve) => held.get(parent).push({ test: this, resolve }));
+    };
   }
 
   #wrapRun(prototype) {
@@ -149,6 +175,7 @@ class Reporter {
     this.#failed ||= !["pass", "skip"].includes(outcome.status);
     const fields = { id: this.#ids.get(test), group: this.#suites.has(test), ...outcome };
     this.#send("close", this.#allowance(), fields);
+    if (this.#failed && this.#settings.fail_fast) kill(pid, "SIGKILL");
   }
 
   #allowance() {

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from canonset.environments.lab import Lab
 from canonset.errors import MachineError
+from canonset.guest import clock
 from canonset.kinds.function import values
 from canonset.kinds.function.compare import equal
 from canonset.kinds.function.problem import Candidate, Cases
@@ -54,7 +55,12 @@ def _in_doubt(start: Run | None, first: Run | None, second: Run | None) -> list[
 
 
 def together(
-    candidates: Sequence[Candidate], limits: Limits, bench: Bench, seed: int, compiles: bool = False
+    candidates: Sequence[Candidate],
+    limits: Limits,
+    bench: Bench,
+    seed: int,
+    compiles: bool = False,
+    seconds_ahead: int = 0,
 ) -> list[Batched]:
     allow = min(_SECONDS_IN_A_BATCH, limits.test_seconds, limits.run_seconds)
     how = {"allow": allow, "fork_each": bench.cold, "compiles": compiles, "first_test": None}
@@ -62,12 +68,17 @@ def together(
     while rest := candidates[len(done) :]:
         arguments = how | {"items": [candidate.for_guest() for candidate in rest]}
         whole = limits.model_copy(update={"run_seconds": _SECONDS_TO_START + 2 * allow * len(rest)})
-        execution = bench.run(Job("function", arguments, whole, seed=seed, cold=bench.cold))
+        execution = bench.run(_job(arguments, whole, bench, seed, seconds_ahead))
         reports = [event for event in execution.events if event.get("event") == "results"]
         done += map(_batched, rest, reports)
         if len(reports) < len(rest):
             done.append(Batched(None))
     return done
+
+
+def _job(arguments: dict[str, Any], limits: Limits, bench: Bench, seed: int, ahead: int) -> Job:
+    variables = {clock.VARIABLE: str(ahead)} if ahead else {}
+    return Job("function", arguments, limits, seed=seed, variables=variables, cold=bench.cold)
 
 
 def _batched(candidate: Candidate, report: dict[str, Any]) -> Batched:
@@ -81,16 +92,23 @@ def _batched(candidate: Candidate, report: dict[str, Any]) -> Batched:
     return Batched(Run(fates, seconds=seconds), outcomes.text(report.get("bytecode")))
 
 
-def alone(candidate: Candidate, limits: Limits, bench: Bench, seed: int) -> Run:
+def alone(
+    candidate: Candidate,
+    limits: Limits,
+    bench: Bench,
+    seed: int,
+    seconds_ahead: int = 0,
+    fail_fast: bool = False,
+) -> Run:
     """A test that hangs or ends its process is charged with that, and the rest run on."""
     ids = candidate.tests.ids
     fates: list[Outcome] = []
     exit_code, seconds, output, limit = 0, 0.0, "", ""
-    while len(fates) < len(ids) and not limit:
+    while len(fates) < len(ids) and not limit and not (fail_fast and set(fates) - {PASSED}):
         arguments = {"items": [candidate.for_guest()], "first_test": len(fates)}
         arguments["allow"] = limits.test_seconds
         left = limits.model_copy(update={"run_seconds": limits.run_seconds - seconds})
-        execution = bench.run(Job("function", arguments, left, seed=seed, cold=bench.cold))
+        execution = bench.run(_job(arguments, left, bench, seed, seconds_ahead))
         exit_code, seconds = exit_code or execution.exit_code, seconds + execution.seconds
         output += execution.output
         names = [event.get("event") for event in execution.events]

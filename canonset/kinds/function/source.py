@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 # Strings and comments are matched so as to pass over them. This is many times quicker than
 # parsing, and also reads syntax that is newer than the host's Python.
@@ -76,6 +77,10 @@ def top_level_names(source: str) -> set[str]:
         else:
             nodes += ast.iter_child_nodes(node)
     return names
+
+
+def literals(source: str) -> list[Any]:
+    return [node.value for node in ast.walk(_parse(source)) if isinstance(node, ast.Constant)]
 
 
 def unseeded_random(source: str) -> str:

@@ -2,12 +2,12 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from canonset import rules
 from canonset.errors import MalformedError
-from canonset.kinds.base import Origin, Proof, Task, log
+from canonset.kinds.base import Origin, Proof, Task, checked_marks, log
 from canonset.kinds.census import Census
 from canonset.kinds.function import problem, source, values
 from canonset.kinds.function.problem import Candidate, Fields, Tests
@@ -21,9 +21,12 @@ from canonset.model.tree import File, Tree
 if TYPE_CHECKING:
     from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
+    from canonset.kinds.function.subject import FunctionSubject
+    from canonset.model.trial import Trial
     from canonset.sandbox.bench import Bench
 
 PROBLEM = "problem.json"
+MARKS = "equivalent"
 _SOLUTION = "solution.py"  # where a patch or a working copy has its code
 
 
@@ -78,7 +81,17 @@ class FunctionTask(Task):
         # A repeated title is part of the result, though its cause lies in another row.
         context = self.inherited_json + "".join(found.code for found in self._repeats)
         extra = {"/context": File(context.encode())} if context else {}
+        if MARKS in self.fields:
+            unmarked = {key: value for key, value in self.fields.items() if key != MARKS}
+            extra[PROBLEM] = File(values.encode(unmarked).encode())
         return tree.digest({**self.files, **extra})
+
+    @property
+    def marks(self) -> Mapping[str, str]:
+        try:
+            return checked_marks(self.fields.get(MARKS, {}))
+        except MalformedError as error:
+            raise MalformedError(f'"{MARKS}": {error}') from None
 
     def meet(self, census: Census) -> None:
         super().meet(census)
@@ -136,6 +149,23 @@ class FunctionTask(Task):
         bench = self.bench(lab).for_one_answer()
         run = alone(self.candidate(code), self.settings.limits, bench, SEEDS[0])
         return answers.Attempt(run, repairs)
+
+    def subject(self, lab: "Lab") -> "FunctionSubject":
+        from canonset.kinds.function.subject import FunctionSubject
+
+        starter, solution = (self.candidate(self._text(k)) for k in ("starterCode", "solution"))
+        limits = self.settings.limits
+        return FunctionSubject(starter, solution, self.statement, limits, self.bench(lab))
+
+    @classmethod
+    def steady(
+        cls, proofs: Mapping[Self, Proof], trials: Sequence["Trial"], lab: "Lab"
+    ) -> set[Self]:
+        from canonset.kinds.function.subject import steady
+
+        subjects = {task.subject(lab): task for task in proofs}
+        known = {one: matrix for one, task in subjects.items() if (matrix := proofs[task].matrix)}
+        return {subjects[one] for one in steady(known, trials, lab)}
 
     def _completed(self, code: str) -> str:
         if prompt := self._text("prompt"):

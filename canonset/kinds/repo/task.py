@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from canonset import rules
 from canonset.kinds.base import Proof, log
-from canonset.kinds.folder import FolderTask
+from canonset.kinds.folder import MARKS, FolderTask
 from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.matrix import Matrix
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
     from canonset.kinds.repo.parts import Parts
+    from canonset.kinds.subject import Subject
     from canonset.sandbox.bench import Bench
 
 _PARTS = frozenset(
@@ -29,7 +30,7 @@ class RepoTask(FolderTask):
 
     @staticmethod
     def has_part(name: str) -> bool:
-        return name in _PARTS
+        return name in _PARTS or name == MARKS
 
     @property
     def starting_files(self) -> Tree:
@@ -73,6 +74,11 @@ class RepoTask(FolderTask):
         return attempt(
             self.parts, answer, required, lambda needs: lab.bench(needs, self.settings.sandbox)
         )
+
+    def subject(self, lab: "Lab") -> "Subject":
+        from canonset.kinds.repo.subject import RepoSubject
+
+        return RepoSubject(self.parts, self.bench(lab))
 
     @functools.cached_property
     def _examined(self) -> "tuple[Parts | None, list[Finding]]":

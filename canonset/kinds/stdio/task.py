@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from canonset.kinds.base import Proof
-from canonset.kinds.folder import FolderTask
+from canonset.kinds.folder import MARKS, FolderTask
 from canonset.kinds.stdio import layout
 from canonset.model.answer import Answer
 from canonset.model.row import Finding
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
     from canonset.kinds.stdio.parts import Parts
+    from canonset.kinds.subject import Subject
     from canonset.sandbox.bench import Bench
 
 
@@ -23,7 +24,7 @@ class StdioTask(FolderTask):
 
     @staticmethod
     def has_part(name: str) -> bool:
-        return layout.is_part(name)
+        return layout.is_part(name) or name == MARKS
 
     @property
     def starting_files(self) -> Tree:
@@ -70,3 +71,8 @@ class StdioTask(FolderTask):
         from canonset.kinds.stdio.grading import attempt
 
         return attempt(self.parts, answer, self.starting_files, self.settings, lab)
+
+    def subject(self, lab: "Lab") -> "Subject":
+        from canonset.kinds.stdio.subject import StdioSubject
+
+        return StdioSubject(self.parts, self.settings, lab)

@@ -1,0 +1,111 @@
+"""Output of `audit`. Each function returns the exit status."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from canonset.cli import listing, terminal
+from canonset.cli.terminal import Piece, Styled, indented, one_line, say
+from canonset.errors import InputError
+from canonset.jobs.audit.job import Audited
+from canonset.jobs.audit.replay import Replay
+from canonset.model.audit import Audit, Mutants, Stability
+from canonset.model.row import verdict_of
+from canonset.model.text import count
+
+_COLOURS = {"clean": "green", "warning": "yellow", "invalid": "red", "error": "red"}
+
+
+class View(NamedTuple):
+    as_json: bool
+    strict: bool
+    verbose: bool
+
+
+def audits(results: Iterable[Audited], total: int, to_save: Sequence[str], view: View) -> int:
+    started, status, states = time.monotonic(), 0, Counter[str]()
+    unsaved, marks_go_in = dict.fromkeys(to_save), dict[str, None]()
+    with terminal.progress(total) as advance:
+        for row, place, where_to_mark, saved in results:
+            status = max(status, listing.exit_status(row.findings, view.strict))
+            states[_state(row)] += 1
+            if view.as_json:
+                terminal.emit(row.to_json())
+                if _state(row) == "error":
+                    terminal.complain(f"{row.id}: {row.findings[-1].message}")
+            else:
+                _show(row, place, in_full=total == 1 or view.verbose, verbose=view.verbose)
+                marks_go_in |= {where_to_mark: None} if row.survivors else {}
+            for name, path in saved.items():
+                unsaved.pop(name, None)
+                terminal.note(f"Wrote {path}. The task is invalid until a test catches it")
+            advance(1)
+    if marks_go_in:
+        say(
+            "\nAdd a test that catches each survivor. If one is right after all, give its [id] "
+            f"and the reason in {' or '.join(marks_go_in)}"
+        )
+    if not view.as_json:
+        counts = ", ".join(f"{states[state]:,} {state}" for state in _COLOURS if states[state])
+        say(f"\n{count(total, 'task')}: {counts}, in {time.monotonic() - started:.1f} s")
+    if unsaved:
+        raise InputError(f'--save: no survivor has the id "{next(iter(unsaved))}"')
+    return status
+
+
+def _state(row: Audit) -> str:
+    verdict = verdict_of(row.findings)
+    return verdict if verdict != "valid" else "warning" if row.findings else "clean"
+
+
+def _show(row: Audit, place: str, in_full: bool, verbose: bool) -> None:
+    state = Styled(_state(row).ljust(9), _COLOURS[_state(row)])
+    if in_full:
+        say(state, Styled(one_line(row.id), bold=True))
+        say(f"  Trials   {_trials(row.stability, row)}\n  Mutants  {_mutants(row.mutants)}")
+    else:
+        say(state, one_line(row.id), f"  mutants: {_mutants(row.mutants)}")
+    for note in row.notes:
+        say("  ", Styled("Note     ", "cyan"), indented(note, 11))
+    for one in row.equivalents if verbose else ():
+        where = f"{one.path}:{one.line}: " if one.path else ""
+        say(one_line(f"  Equal    {where}{one.description} [{one.id}]. {one.evidence}"))
+    listing.findings(row.findings, depth=2, place="" if in_full else place)
+
+
+def _trials(tried: Stability, row: Audit) -> str:
+    seeds = f" under {len(tried.hash_seeds)} hash seeds" if tried.hash_seeds else ""
+    parts = [count(tried.repeats, "repeat") + seeds] if tried.repeats else []
+    parts += [count(len(tried.orders), "other order")] if tried.orders else []
+    parts += [f"the clock {tried.days_ahead} days ahead"] if tried.days_ahead else []
+    told = ", ".join(parts) or "none"
+    if tried.repeats and all(found.code != "flaky" for found in row.findings):
+        rate = math.ceil(100 * tried.flake_rate)
+        told += f"\n           That rules out a flake rate over {rate}%, with 95% confidence"
+    return told
+
+
+def _mutants(counts: Mutants) -> str:
+    return ", ".join(f"{number:,} {fate}" for fate, number in counts if number) or "none"
+
+
+def replays(results: Iterable[Replay], as_json: bool, verbose: bool) -> int:
+    status = 0
+    for result in results:
+        status = max(status, int(result.has_failures))
+        if as_json:
+            terminal.emit(result.to_json())
+            continue
+        say(Styled(one_line(result.id), bold=True), f": {result.trial}\n")
+        lines: list[list[Piece]] = []
+        for test in result.tests:
+            times = sum(test.statuses.values())
+            told = ", ".join(f"{n} {one}" if times > 1 else one for one, n in test.statuses.items())
+            colour = "green" if set(test.statuses) == {"pass"} else "red"
+            lines.append([test.id or "the run", Styled(told, colour), test.message])
+        terminal.table(lines)
+        if verbose:
+            say("\n", result.output.rstrip())
+    return status

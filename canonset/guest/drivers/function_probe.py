@@ -1,0 +1,89 @@
+"""Shows what a function problem's code does, without judging it.
+
+Given a problem's checks, it reports each call that they make. Given calls, it reports what each
+returns. Calls and values are spelled as Python, and a call that raises gives `!` and the type.
+"""
+
+from __future__ import annotations
+
+import signal
+from typing import Any, Callable
+
+from ..events import Events
+from ..wire import Header
+from . import function, function_tests
+
+TIMEOUT = "!timeout"
+
+_MOST_CALLS, _LONGEST = 400, 2000
+
+warm_up = function.warm_up
+
+
+class _OutOfTime(BaseException):
+    pass
+
+
+def drive(request: Header, events: Events) -> int:
+    arguments = request["arguments"]
+    events.send("loading", allow=request["limits"]["test_seconds"])
+    (_answer if "calls" in arguments else _record)(arguments, events)
+    return 0
+
+
+def _record(item: Header, events: Events) -> None:
+    running: list[str] = []
+    seen: set[str] = set()
+
+    def recorded(real: Callable[..., object], name: str) -> Callable[..., object]:
+        def call(*arguments: object, **named: object) -> object:
+            if running or named or len(seen) >= _MOST_CALLS:
+                return real(*arguments, **named)
+            running.append(ascii(arguments))  # Now, since the call may change them.
+            try:
+                value = real(*arguments)
+            finally:
+                given = running.pop()
+            if given not in seen and len(given) <= _LONGEST:
+                seen.add(given)
+                events.send("call", name=name, arguments=given, value=ascii(value)[:_LONGEST])
+            return value
+
+        return call if callable(real) else real
+
+    names = [name for name in item["exports"] if name not in item["classes"]]
+    source = "\n".join([item["source"], *(f"{n} = __recorded__({n}, {n!r})" for n in names)])
+    results = function_tests.results(
+        {**item, "source": source},
+        0,
+        lambda: {"__name__": "solution", "__recorded__": recorded},
+        lambda text, name: compile(text or "", name, "exec", dont_inherit=True),
+    )
+    list(results)
+
+
+def _answer(arguments: Header, events: Events) -> None:
+    def stop(*_: object) -> None:
+        raise _OutOfTime
+
+    signal.signal(signal.SIGVTALRM, stop)  # CPU time, so a busy machine changes nothing.
+    namespace: dict[str, Any] = {"__name__": "solution"}
+    exec(
+        compile(arguments["source"], function_tests.SOLUTION, "exec", dont_inherit=True), namespace
+    )
+    values: list[str] = []
+    timeouts = 0
+    for call in arguments["calls"]:
+        try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, arguments["seconds"])
+            try:
+                value = ascii(eval(call, namespace))[:_LONGEST]
+            finally:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        except BaseException as error:
+            value = TIMEOUT if isinstance(error, _OutOfTime) else f"!{type(error).__name__}"
+        values.append(value)
+        timeouts += value == TIMEOUT
+        if timeouts >= arguments["most_timeouts"]:
+            break
+    events.send("values", values=values)

@@ -1,0 +1,1 @@
+"""Is a task stable, strong and fair?"""

@@ -1,0 +1,87 @@
+"""One task's audit while it is under way: what its parts share."""
+
+import os
+import shlex
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from canonset.environments.lab import Lab
+from canonset.kinds import Task
+from canonset.model.matrix import Matrix
+from canonset.model.run import Run
+from canonset.model.tree import Tree
+from canonset.model.trial import Trial
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+
+class Options(NamedTuple):
+    repeats: int = 20
+    seed: int = 0
+    budget: float = 240  # seconds of runs, for each task
+    save: Sequence[str] = ()  # survivors, by id
+
+
+class Inquiry:
+    def __init__(self, task: Task, matrix: Matrix, options: Options, lab: Lab) -> None:
+        self.task, self.matrix, self.options = task, matrix, options
+        self.subject = task.subject(lab)
+        self.required = dict.fromkeys(_passing(matrix) or ())
+        self.notes = list(self.subject.lacks)
+        self._lab = lab
+        self._lock = threading.Lock()
+        self._spent = 0.0
+
+    def run(self, trial: Trial) -> Run:
+        return self._charged([self.subject.run(trial)])[0]
+
+    def try_all(self, answers: Sequence[Tree]) -> list[Run]:
+        usual = max(run.seconds for run in self.matrix.references)
+        return self._charged(self.subject.try_all(answers, self.required, usual))
+
+    def each(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
+        return self._lab.map(work, items)
+
+    def affordable(
+        self, work: Callable[[_T], _R], items: Iterable[_T], share: float = 1
+    ) -> list[tuple[_T, _R]]:
+        """Work is begun until the audit has spent this share of its budget."""
+
+        def attempt(item: _T) -> list[tuple[_T, _R]]:
+            return [(item, work(item))] if self._spent < share * self.options.budget else []
+
+        return [pair for done in self.each(attempt, items) for pair in done]
+
+    def command(self, *words: object) -> str:
+        """`canonset audit` for this task. It names no folder above the current one."""
+        place, which = self.task.origin.place, []
+        if not is_folder(self.task):
+            place, which = place.rpartition(":")[0] or place, [f"--id={self.task.id}"]
+        path = Path(os.path.abspath(place))
+        shown = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name)
+        shown = f"./{shown}" if shown.startswith("-") else shown
+        return shlex.join(["canonset", "audit", shown, *which, *map(str, words)])
+
+    def _charged(self, runs: list[Run]) -> list[Run]:
+        with self._lock:
+            self._spent += sum(run.seconds for run in runs)
+        return runs
+
+
+def is_folder(task: Task) -> bool:
+    return not task.origin.row and os.path.isdir(task.origin.place)
+
+
+def _passing(matrix: Matrix) -> list[str] | None:
+    """What an answer must pass. None if the reference itself would not count as right."""
+    if any(run.incomplete or run.broken for run in matrix.references):
+        return None
+    statuses = {outcome.status for line in matrix.lines for outcome in line.reference}
+    return (
+        matrix.fail_to_pass + matrix.pass_to_pass
+        if statuses <= {"pass", "skip", "missing"}
+        else None
+    )

@@ -1,0 +1,121 @@
+"""Auditing tasks: prove each, then ask whether it is stable, fair and strong."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from canonset import batch, disk, mutants, rules
+from canonset.environments.lab import Lab
+from canonset.errors import InputError, MachineError, MalformedError
+from canonset.jobs.audit import leaks, stability, unstated
+from canonset.jobs.audit.inquiry import Inquiry, Options, is_folder
+from canonset.jobs.audit.strength import Strength, Wrong
+from canonset.jobs.verify import batches
+from canonset.kinds import Proof, Task
+from canonset.model import text
+from canonset.model.audit import Audit
+from canonset.model.row import Finding, finding
+from canonset.model.trial import Feature, Side
+
+
+class Audited(NamedTuple):
+    row: Audit
+    place: str
+    where_to_mark: str = ""
+    saved: Mapping[str, Path] = {}  # by the survivor's id
+
+
+class _Proven(NamedTuple):
+    task: Task
+    proof: Proof
+    is_steady: bool = False
+
+
+def audit(tasks: Iterable[Task], options: Options, lab: Lab) -> Iterator[Audited]:
+    """A row for each task, in order."""
+    proven = (one for group in batches(tasks) for one in _prove(group, options, lab))
+    return batch.in_order(lambda one: _audit(one, options, lab), proven, lab.jobs)
+
+
+def _prove(tasks: Sequence[Task], options: Options, lab: Lab) -> list[_Proven]:
+    """For tasks of one kind."""
+    sound = [task for task in tasks if not rules.has_errors(task.lint())]
+    trials = [
+        trial._replace(side=side)
+        for trial in stability.plan(options, get_args(Feature))
+        for side in get_args(Side)
+    ]
+    steady: set[Task] = set()
+    proofs: dict[Task, Proof] = {}
+    try:
+        if sound:
+            kind = type(sound[0])
+            proofs = dict(zip(sound, kind.prove_all(sound, lab), strict=True))
+            steady = kind.steady(proofs, trials, lab)
+    except MachineError as error:
+        proofs = dict.fromkeys(sound, Proof.impossible(error))
+    return [_Proven(task, proofs.get(task, Proof()), task in steady) for task in tasks]
+
+
+def _audit(proven: _Proven, options: Options, lab: Lab) -> Audited:
+    task, proof, _ = proven
+    errors = [found for found in (*task.lint(), *proof.findings) if found.level == "error"]
+    try:
+        if proof.matrix:
+            return _examine(Inquiry(task, proof.matrix, options, lab), errors, proven.is_steady)
+    except MalformedError as error:
+        errors.append(finding("malformed", str(error)))
+    except MachineError as error:
+        errors += Proof.impossible(error).findings
+    notes = ["Nothing was audited"]
+    row = Audit(id=task.id, digest=task.digest, findings=errors, seed=options.seed, notes=notes)
+    return Audited(row, task.origin.place)
+
+
+def _examine(inquiry: Inquiry, errors: list[Finding], is_steady: bool) -> Audited:
+    task, subject, options = inquiry.task, inquiry.subject, inquiry.options
+    strength = Strength(inquiry, task.marks)
+    changes = mutants.changes(subject.start, subject.reference, subject.is_test)
+
+    if is_steady:
+        unstable, tried = (
+            list[Finding](),
+            stability.summary(stability.plan(options, subject.features)),
+        )
+    else:
+        unstable, tried = stability.examine(inquiry)
+    if any(found.code == "flaky" for found in unstable):  # These say more than the proof's.
+        errors = [found for found in errors if found.code != "flaky"]
+    findings = [*errors, *unstable, *leaks.examine(task.statement, subject.start, changes)]
+
+    if inquiry.required and not any(found.code == "flaky" for found in findings):
+        findings += unstated.examine(inquiry, changes)
+        strength.examine(changes)
+    else:
+        why = "the reference must first pass its tests, every time"
+        inquiry.notes.append(f"Mutants and unstated names were not tried: {why}")
+
+    row = Audit(
+        id=task.id,
+        digest=task.digest,
+        findings=rules.abridged(findings + strength.findings),
+        mutants=strength.counts,
+        survivors=strength.survivors,
+        equivalents=strength.equivalents,
+        stability=tried,
+        seed=options.seed,
+        notes=list(map(text.encodable, inquiry.notes)),
+    )
+    wanted = [strength.answers[name] for name in options.save if name in strength.answers]
+    saved = {answer.id: _save(answer, inquiry) for answer in wanted}
+    return Audited(row, task.origin.place, subject.where_to_mark, saved)
+
+
+def _save(answer: Wrong, inquiry: Inquiry) -> Path:
+    name, data = inquiry.subject.as_rejected(answer.id, answer.files())
+    place = inquiry.task.origin.place
+    if not is_folder(inquiry.task):
+        raise InputError(f"{place}: --save needs a task's folder. `canonset import` makes one")
+    with disk.replacing(Path(place, name)) as file:
+        file.write(data)
+    return Path(place, name)

@@ -1,0 +1,213 @@
+"""Stable? The same tests give the same results under any seed, in any order, and next year."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from canonset.jobs.audit.inquiry import Inquiry, Options
+from canonset.model.audit import Stability
+from canonset.model.row import Finding, finding
+from canonset.model.run import FAILING, PASSED, Run
+from canonset.model.trial import Feature, Side, Trial
+from canonset.sandbox.base import SEEDS
+
+_DAYS = 366
+_MOMENT = 5 / (24 * 60)  # in days
+_SHUFFLES = 2
+_CONFIRMATIONS = 3
+_SHARE = 0.5  # of the budget
+_DOUBT = 0.05
+_WHOLE_RUN = "the run"
+_ON: dict[Side, str] = {"start": "on the starting code", "reference": "on the reference"}
+_VERBS = {"pass": "passes", "fail": "fails", "skip": "is skipped", "missing": "is missing"}
+
+
+class Seen(NamedTuple):
+    trial: Trial
+    run: Run
+
+
+def plan(options: Options, features: Collection[Feature]) -> list[Trial]:
+    """Each is for both sides. Whatever part of it the budget allows is a fair sample."""
+    if not options.repeats:
+        return []
+    orders = ["reversed", *(f"shuffled-{options.seed * _SHUFFLES + n}" for n in range(_SHUFFLES))]
+    probes = [Trial(order=order) for order in orders if "order" in features]
+    probes[1:1] = [Trial(days=_DAYS)] if "clock" in features else []
+    # A new hash seed costs a new worker. Using the proof's two again also tells chance from seed.
+    fresh = max(options.repeats // 2 - len(SEEDS), 0) if "hash-seed" in features else 0
+    usual = SEEDS if "hash-seed" in features else SEEDS[:1]
+    seeds = [usual[n % len(usual)] for n in range(options.repeats - fresh)]
+    for n in range(fresh):
+        seeds.insert(2 * n, max(SEEDS) + 1 + options.seed * fresh + n)
+    return probes + [Trial(seed=seed) for seed in seeds]
+
+
+def summary(trials: Sequence[Trial]) -> Stability:
+    repeats = [trial for trial in trials if _is_plain(trial)]
+    seeds = sorted({trial.seed for trial in repeats})
+    return Stability(
+        repeats=len(repeats),
+        hash_seeds=seeds if len(seeds) > 1 else [],
+        orders=[trial.order for trial in trials if trial.order],
+        days_ahead=round(max((trial.days for trial in trials), default=0)),
+        flake_rate=round(1 - _DOUBT ** (1 / len(repeats)), 3) if repeats else 1,
+    )
+
+
+def examine(inquiry: Inquiry) -> tuple[list[Finding], Stability]:
+    def both_sides(trial: Trial) -> list[Seen]:  # In turn, so that they share a worker.
+        trials = [trial._replace(side=side) for side in inquiry.subject.sides]
+        return [Seen(one, inquiry.run(one)) for one in trials]
+
+    trials = plan(inquiry.options, inquiry.subject.features)
+    done = inquiry.affordable(both_sides, trials, _SHARE)
+    if left := len(trials) - len(done):
+        inquiry.notes.append(
+            f"{left} of {len(trials)} trials of stability were left out. Raise --budget"
+        )
+    matrix = inquiry.matrix
+    seen = [Seen(Trial(seed=seed), run) for seed, run in zip(SEEDS, matrix.references, strict=True)]
+    seen += [Seen(Trial("start"), matrix.start), *(one for _, both in done for one in both)]
+    findings = list(_Diagnosis(inquiry, seen).findings()) if done else []
+    return findings, summary([trial for trial, _ in done])
+
+
+def _is_plain(trial: Trial) -> bool:
+    return not trial.order and not trial.days
+
+
+def _state(test: str, seen: Seen) -> str:
+    """Empty if this run cannot tell. On the starting code, any way of not passing is as good."""
+    trial, run = seen
+    if test == _WHOLE_RUN:  # Its tests speak for whatever else goes wrong.
+        has_failure = any(outcome.status in FAILING for outcome in run.tests.values())
+        is_bad = run.incomplete or (run.broken and not has_failure)
+        return "" if trial.side == "start" else "fail" if is_bad else "pass"
+    outcome = run.outcome(test)
+    if outcome.status == "missing" and run.incomplete:
+        return ""
+    is_failure = outcome.status in FAILING or (trial.side == "start" and outcome != PASSED)
+    return "fail" if is_failure else outcome.status
+
+
+def _states(test: str, runs: Iterable[Seen]) -> set[str]:
+    return {_state(test, seen) for seen in runs} - {""}
+
+
+def _reason(test: str, runs: Iterable[Seen]) -> str:
+    for _, run in runs:
+        broken = (f"{scope} {fate.message}".strip() for scope, fate in run.broken.items())
+        why = (
+            run.incomplete or next(broken, "") if test == _WHOLE_RUN else run.outcome(test).message
+        )
+        if why:
+            return f": {why}"
+    return ""
+
+
+class _Diagnosis:
+    """From differences to causes. More runs settle each, whatever the budget says."""
+
+    def __init__(self, inquiry: Inquiry, seen: Sequence[Seen]) -> None:
+        self._inquiry = inquiry
+        self._seen = seen
+        self._reruns: dict[Trial, list[Seen]] = {}
+        self._told: set[tuple[str, str]] = set()
+
+    def findings(self) -> Iterator[Finding]:
+        sides = self._inquiry.subject.sides[::-1]
+        steady: dict[Side, dict[str, str]] = {side: {} for side in sides}
+        for side in sides:
+            runs = [one for one in self._seen if one.trial.side == side and _is_plain(one.trial)]
+            for test in dict.fromkeys(
+                [*(test for _, run in runs for test in run.tests), _WHOLE_RUN]
+            ):
+                if len(states := _states(test, runs)) == 1:
+                    steady[side][test] = states.pop()
+                elif states and self._is_news("flaky", test):
+                    yield self._flaky(test, runs)
+        for side in sides:
+            for seen in self._seen:
+                if seen.trial.side == side and not _is_plain(seen.trial):
+                    yield from self._differences(seen, steady[side])
+
+    def _is_news(self, code: str, test: str) -> bool:
+        """The cases of one parametrised test are told once. What is flaky is nothing else."""
+        family = test.partition("[")[0]
+        is_news = self._told.isdisjoint({(code, family), ("flaky", family)})
+        self._told.add((code, family))
+        return is_news
+
+    def _again(self, trial: Trial) -> list[Seen]:
+        if trial not in self._reruns:
+            runs = self._inquiry.each(self._inquiry.run, [trial] * _CONFIRMATIONS)
+            self._reruns[trial] = [Seen(trial, run) for run in runs]
+        return self._reruns[trial]
+
+    def _flaky(self, test: str, runs: list[Seen]) -> Finding:
+        tally = Counter(state for seen in runs if (state := _state(test, seen)))
+        wanted = "fail" if runs[0].trial.side == "start" else "pass"
+        odd = next(seen for seen in runs if _state(test, seen) not in (wanted, ""))
+        counts = " and ".join(f"{_VERBS[state]} in {n}" for state, n in sorted(tally.items()))
+        told = f"{test} {counts} of {tally.total()} runs {_ON[odd.trial.side]}"
+        told += _reason(test, [odd, *runs])
+
+        by_seed = defaultdict[int, list[Seen]](list)
+        for seen in runs:
+            by_seed[seen.trial.seed].append(seen)
+        follows_seed = "hash-seed" in self._inquiry.subject.features and all(
+            len(_states(test, same)) <= 1 for same in by_seed.values()
+        )
+        if follows_seed and len(_states(test, [odd, *self._again(odd.trial)])) == 1:
+            seeds = [n for n, same in by_seed.items() if _state(test, odd) in _states(test, same)]
+            cause = (
+                f"It depends on the hash seed, and {_VERBS[_state(test, odd)]} with PYTHONHASHSEED "
+                f"{', '.join(map(str, sorted(seeds)))}. Do not rely on the order of a set"
+            )
+            return self._finding("flaky", told, cause, odd.trial)
+        cause = "It varies when nothing else does. Look for unseeded randomness, timing or threads"
+        if "missing" in tally:
+            cause = "Its id changes from run to run. Keep random values and times out of ids"
+        return self._finding("flaky", told, cause, odd.trial, "--repeats", max(len(runs), 20))
+
+    def _differences(self, seen: Seen, steady: dict[str, str]) -> Iterator[Finding]:
+        trial = seen.trial
+        code = "order-dependent" if trial.order else "clock-dependent"
+        # The same means, to no effect. What that upsets says nothing about the order or the date.
+        control = trial._replace(order="written") if trial.order else trial._replace(days=_MOMENT)
+        how = f"in {trial.order} order" if trial.order else f"with the clock {_DAYS} days ahead"
+        for test, usual in steady.items():
+            now = _state(test, seen)
+            matters = now == "pass" or (usual == "pass" and trial.side == "reference")
+            if now in (usual, "") or not matters or not self._is_news(code, test):
+                continue
+            tried, controls = [seen, *self._again(trial)], self._again(control)
+            told = f"{test} {_VERBS[usual]} {_ON[trial.side]}, but {how} it {_VERBS[now]}"
+            told += _reason(test, [seen])
+            if len(_states(test, tried)) > 1 or len(_states(test, controls)) > 1:
+                self._is_news("flaky", test)
+                cause = "It does not do so every time. Look for randomness, timing or threads"
+                yield self._finding("flaky", told, cause, trial, "--repeats", 20)
+            elif _states(test, controls) != {usual}:
+                self._inquiry.notes.append(
+                    f"{test} could not be tried {how}: the means of doing so upsets it"
+                )
+            else:
+                yield self._finding(code, told, self._cause(test, trial, now), trial)
+
+    def _cause(self, test: str, trial: Trial, now: str) -> str:
+        if trial.days:
+            what = "Its id holds" if now == "missing" else "It depends on"
+            return f"{what} today's date. Give it a fixed one"
+        if test == _WHOLE_RUN or len(self._told) > _CONFIRMATIONS * 3:
+            return "Tests share some state. Give each its own"
+        if self._inquiry.run(Trial(trial.side, only=test)).outcome(test) == PASSED:
+            return (
+                "Alone it passes, so another test leaves something behind. Clean up after that one"
+            )
+        return "Alone it fails, so it needs what another test leaves behind. Give it its own set-up"
+
+    def _finding(self, code: str, told: str, cause: str, trial: Trial, *more: object) -> Finding:
+        command = self._inquiry.command("--replay", trial, *more)
+        return finding(code, f"{told}\n{cause}\nTo see it: {command}")

@@ -1,0 +1,229 @@
+"""Fair? The tests need no name or message that an agent could only guess.
+
+Reading the code gives suspects. One is reported only if the reference fails the tests once it
+spells that name or message in another way, and is otherwise the same.
+"""
+
+import builtins
+import collections
+import io
+import pathlib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from canonset import rules
+from canonset.jobs.audit.inquiry import Inquiry
+from canonset.model.row import Finding, finding
+from canonset.model.tree import Tree
+from canonset.mutants import Change, syntax
+from canonset.mutants.syntax import Source, ancestors, field, text, walk
+
+_SHARE = 0.7  # of the budget, with what stability has spent
+_MOST_SUSPECTS = 24
+_WORD = re.compile(r"[\w$]+")
+_PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
+_PHRASE = re.compile(r"[^\W\d_]{2}[\w-]*(?: +[^\W\d][\w-]*)*")
+_STRINGS = ("string_content", "string_fragment")
+_PARAMETERS = re.compile(r"\w*parameters?|object_(?:assignment_)?pattern")
+# The language and its library give these, also where a reference defines one of its own.
+_CUSTOMARY = frozenset(
+    name
+    for kind in (builtins, str, dict, list, set, collections.deque, io.StringIO, pathlib.PurePath)
+    for name in dir(kind)
+) | frozenset(
+    "args send throw constructor prototype length size message stack cause code then catch "  # noqa: SIM905
+    "finally toString toJSON valueOf value done has delete entries forEach push shift includes "
+    "default exports signal aborted reason".split()
+)
+
+
+class Suspect(NamedTuple):
+    what: str
+    place: str  # where a test has it
+    files: Tree  # the reference, with it spelled in another way
+
+
+class Given:
+    """All that an agent can read."""
+
+    def __init__(self, statement: str, start: Tree) -> None:
+        code = (file.data.decode(errors="replace") for file in start.values())
+        everything = "\n".join([statement, *start, *code])
+        self._words = set(_WORD.findall(everything))
+        self._words.update(_WORD.findall(statement.lower().replace("-", "_")))
+        self._text = _plain(everything)
+
+    def has_name(self, name: str) -> bool:
+        return name in self._words or name in _CUSTOMARY or name.startswith("__")
+
+    def has_phrase(self, phrase: str) -> bool:
+        return _plain(phrase) in self._text
+
+
+def examine(inquiry: Inquiry, changes: Sequence[Change]) -> Iterator[Finding]:
+    subject = inquiry.subject
+    code = [change for change in changes if change.source]
+    tests = [one for path, file in subject.tests.items() if (one := syntax.parse(path, file.data))]
+    if not code or not tests:
+        return
+    given = Given(inquiry.task.statement, subject.start)
+    suspects = [
+        *_names(code, tests, given, subject.reference),
+        *_messages(code, tests, given, subject.reference),
+    ]
+    done = inquiry.affordable(
+        lambda suspect: inquiry.try_all([suspect.files])[0], suspects[:_MOST_SUSPECTS], _SHARE
+    )
+    if left := len(suspects) - len(done):
+        inquiry.notes.append(f"{left} names or messages that may be unstated were not tried")
+    for suspect, run in done:
+        if why := rules.shortfall(inquiry.required, run):
+            yield finding(
+                "unstated-name",
+                f"{suspect.place} needs {suspect.what}, but neither the statement nor the starting "
+                f"code gives it\nSpelled in another way, {why[:300]}\n"
+                "State it, or make the test do without it",
+            )
+
+
+def _names(
+    code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
+) -> Iterator[Suspect]:
+    used: dict[tuple[str, str], str] = {}
+    for source in tests:
+        for node in walk(source.root):
+            for use in _uses(node):
+                used.setdefault(use, f"{source.path}:{source.line_at(node.start_byte)}")
+    defined = {
+        (role, text(node)): change.path
+        for change in code
+        if change.source
+        for node in walk(change.source.root)
+        if (role := _definition(node)) and not given.has_name(text(node))
+    }
+    names = {
+        name: (path, used[r, name]) for (r, name), path in defined.items() if (r, name) in used
+    }
+    for name, (path, place) in names.items():
+        pattern = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
+        files = _respelled(reference, code, pattern, f"{name}_renamed")
+        yield Suspect(f"the name `{name}` from {path}", place, files)
+    for path in (change.path for change in code if change.old is None):
+        module = posixpath.basename(re.sub(r"(?:/__init__|/index)?\.\w+$", "", path))
+        if ("module", module) in used and not given.has_phrase(module):
+            files = {other: file for other, file in reference.items() if other != path}
+            yield Suspect(f"the new file {path}", used["module", module], files)
+
+
+def _is_name(node: Node) -> bool:
+    return "identifier" in node.type and not node.child_count
+
+
+def _definition(node: Node) -> str:
+    """ "member" for what others can import or look up, "keyword" for what they can pass."""
+    parent = node.parent
+    if not parent or not _is_name(node):
+        return ""
+    if _PARAMETERS.fullmatch(parent.type):
+        return "keyword" if node != field(parent, "value", "right") else ""
+    if node.type == "shorthand_property_identifier" or node == field(parent, "key", "alias"):
+        return "member"
+    if node == field(parent, "attribute", "property"):
+        is_set = parent.parent and "assignment" in parent.parent.type
+        is_target = parent.parent and field(parent.parent, "left") == parent
+        return "member" if (is_set and is_target) or parent.type == "field_definition" else ""
+    if node != field(parent, "name", "left") or re.search(
+        "import|argument|binary|operator", parent.type
+    ):
+        return ""
+    is_local = any(outer.type in syntax.FUNCTIONS for outer in ancestors(parent))
+    return "" if is_local and parent.type != "method_definition" else "member"
+
+
+def _uses(node: Node) -> Iterator[tuple[str, str]]:
+    """What a test takes from elsewhere with this token, in the same terms."""
+    if node.type in _STRINGS and re.fullmatch(r"[\w$@./-]+", text(node)):
+        # As in mock.patch("shop.cart.total"), getattr(cart, "total") or require("./cart.js").
+        for name in re.split(r"[./]", text(node)):
+            yield from (("member", name), ("module", name))
+    elif _is_name(node) and (parent := node.parent):
+        is_imported = any(outer.type in syntax.IMPORTS for outer in ancestors(node))
+        is_called = node == field(parent, "function")  # after `import *`
+        if (
+            is_imported
+            or is_called
+            or "property" in node.type
+            or node == field(parent, "attribute")
+        ):
+            yield from (("member", text(node)), ("module", text(node)))
+        if "property" in node.type or (
+            parent.type == "keyword_argument" and node == parent.child(0)
+        ):
+            yield from (("member", text(node)), ("keyword", text(node)))
+
+
+def _messages(
+    code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
+) -> Iterator[Suspect]:
+    expected: dict[str, str] = {}
+    for source in tests:
+        for node in walk(source.root, syntax.is_prose):
+            for phrase in _phrases(node) if node.type in (*_STRINGS, "regex_pattern") else ():
+                expected.setdefault(phrase, f"{source.path}:{source.line_at(node.start_byte)}")
+    shared: dict[str, Suspect] = {}
+    for path, said in _said(code):
+        for wanted, place in expected.items():
+            short, long = sorted((said, wanted), key=len)
+            is_new = short in long and f" {short} " in f" {long} " and short not in shared
+            if is_new and not given.has_phrase(short):
+                files = _respelled(reference, code, rf"\b{re.escape(short)}\b", "reworded", True)
+                shared[short] = Suspect(f'the text "{short}" from {path}', place, files)
+    for phrase, suspect in shared.items():
+        if not any(phrase != other and phrase in other for other in shared):
+            yield suspect
+
+
+def _said(code: Sequence[Change]) -> Iterator[tuple[str, str]]:
+    """What the reference's new lines raise, return or write, unlike what they look for."""
+    for change in code:
+        assert change.source
+        for node in walk(change.source.root, syntax.is_prose):
+            if node.type in _STRINGS and change.source.line_at(node.start_byte) in change.lines:
+                kinds = [outer.type for outer in ancestors(node)]
+                is_sought = not {"comparison_operator", *syntax.IMPORTS}.isdisjoint(kinds)
+                holder = next(
+                    (k for k in kinds if not re.search("string|condit|ternary|paren", k)), ""
+                )
+                is_result = holder in ("return_statement", "pair", "expression_list", "tuple")
+                is_told = is_result or "raise_statement" in kinds or "throw_statement" in kinds
+                for phrase in _phrases(node):
+                    if not is_sought and (is_told or " " in phrase):
+                        yield change.path, phrase
+
+
+def _phrases(node: Node) -> list[str]:
+    return _PHRASE.findall(_PLACEHOLDER.sub("|", text(node).replace("\\ ", " ")))
+
+
+def _respelled(
+    reference: Tree, code: Sequence[Change], pattern: str, spelling: str, in_strings: bool = False
+) -> Tree:
+    files = dict(reference)
+    for change in code:
+        assert change.source
+        data, strings = change.new, (n for n in walk(change.source.root) if n.type in _STRINGS)
+        spans = [node.byte_range for node in strings] if in_strings else [(0, len(data))]
+        for start, end in reversed(spans):
+            before = data[start:end].decode(errors="surrogateescape")
+            after = re.sub(pattern, spelling, before).encode(errors="surrogateescape")
+            data = data[:start] + after + data[end:]
+        files[change.path] = reference[change.path]._replace(data=data)
+    return files
+
+
+def _plain(prose: str) -> str:
+    return " ".join(prose.replace("`", "").casefold().split())

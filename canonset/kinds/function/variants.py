@@ -1,0 +1,247 @@
+"""New inputs for a function, made by small changes to those of its tests.
+
+An input that the problem rules out would make a right answer look wrong. So each part of an input
+keeps its type, and keeps any habit of the tests' inputs that the statement seems to demand.
+"""
+
+import contextlib
+import random
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from canonset.kinds.function.source import literals
+
+Place = tuple[int | str, ...]  # an argument's number, then a step for each level down
+
+_WANTED, _TRIES = 1500, 6000
+_LONGEST_CALL = 300
+_LARGEST_CONSTANT = 100_000
+_NUMBERS, _SEQUENCES = (int, float), (list, tuple, str)
+_ALWAYS = ""
+
+
+class Call(NamedTuple):
+    function: str
+    arguments: tuple[Any, ...]
+    value: str = ""  # what the solution returns, as Python
+
+
+class Habit(NamedTuple):
+    kinds: tuple[type, ...]
+    holds: Callable[[Any], bool]
+    demanded_by: str  # a pattern for the statement
+    unless: str = "(?!)"  # a pattern for the statement or the solution
+
+
+def _rises(items: Sequence[Any]) -> bool:
+    return all(a <= b for a, b in pairwise(items))
+
+
+def _is_rectangular(rows: Sequence[Any]) -> bool:
+    return len({len(row) if type(row) in (list, tuple) else 0 for row in rows}) <= 1
+
+
+def _is_balanced(text: str) -> bool:
+    rest, removed = re.sub(r"[^()\[\]]", "", text), 1
+    while removed:
+        rest, removed = re.subn(r"\(\)|\[\]", "", rest)
+    return not rest
+
+
+_AT_LEAST_ONE = (
+    r"at least (?:1|one|2|two)\b|\b[12] ?(?:<=|≤)|(?:>=|≥) ?[12]\b|> ?[01]\b|from [12]\b"
+)
+_HABITS = (
+    Habit(_NUMBERS, lambda n: n >= 0, _ALWAYS, r"(?<!non-)(?<!non)(?<!not )negative|abs\(|< ?0\b"),
+    Habit(_NUMBERS, lambda n: n >= 0, "positive|non-?negative|not negative|natural"),
+    Habit(_NUMBERS, lambda n: n != 0, _ALWAYS, r"zero|non-?negative|[=<>] ?0\b|\b0 ?(?:<=|≤)"),
+    Habit(_NUMBERS, lambda n: n != 0, rf"positive|natural|non-?zero|{_AT_LEAST_ONE}"),
+    Habit(_SEQUENCES, bool, _ALWAYS, r"(?<!non-)(?<!non)empty|\bnot \w+:|== ?(?:0\b|\[\]|''|\"\")"),
+    Habit(_SEQUENCES, bool, rf"non-?empty|not empty|{_AT_LEAST_ONE}"),
+    Habit(_SEQUENCES, lambda items: len(items) > 1, r"at least (?:2|two)\b|\b2 ?(?:<=|≤)"),
+    Habit(
+        (list, tuple), _rises, r"(?:a|is|are|two) sorted|sorted (?:list|array)s? `|interval|range"
+    ),
+    Habit((list, tuple), lambda items: len(set(items)) == len(items), "distinct|unique|different"),
+    Habit((list, tuple), _is_rectangular, _ALWAYS),
+    Habit((str,), _is_balanced, "balanced|nested|expression"),
+    Habit(
+        (str,), lambda text: text == " ".join(text.split()), "separated|sentence|words|delimited"
+    ),
+)
+
+
+def variants(calls: Sequence[Call], solution: str, statement: str, seed: int) -> list[str]:
+    """Calls spelled as Python, the shortest first. None is among those given."""
+    calls = [call for call in calls if call.function == calls[0].function and _spelled(call)]
+    if not any(call.arguments for call in calls):
+        return []
+    maker = _Maker(calls, solution, statement, random.Random(seed))
+    known = dict.fromkeys(map(_spelled, calls))
+    made: dict[str, Call] = {}
+    parents = list(calls)
+    for _ in range(_TRIES):
+        call = maker.rng.choice(maker.rng.choice([calls, parents]))
+        child = Call(call.function, maker.varied(call.arguments))
+        text = _spelled(child)
+        if text and text not in known and text not in made and maker.allows(child.arguments):
+            made[text] = child
+            parents.append(child)
+            if len(made) == _WANTED:
+                break
+    return sorted(made, key=len)
+
+
+def _spelled(call: Call) -> str:
+    """Empty for a call that is too long to help, or that does not read back."""
+    with contextlib.suppress(ValueError, RecursionError):
+        text = f"{call.function}({', '.join(map(ascii, call.arguments))})"
+        if len(text) <= _LONGEST_CALL and not re.search(r"\b(?:nan|inf)\b|\{(?![^{}]*:|\})", text):
+            return text
+    return ""
+
+
+def _parts(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    yield place, value
+    if type(value) is dict:
+        for key, item in value.items():
+            yield from _parts(key, (*place, "key"))
+            yield from _parts(item, (*place, "value"))
+    elif type(value) in (list, tuple):
+        for number, item in enumerate(value):
+            yield from _parts(item, _below(place, value, number))
+
+
+def _below(place: Place, items: Sequence[Any], number: int) -> Place:
+    """Arguments, and the fields of a record such as ["ann", 3], each have a place of their own."""
+    is_record = len(place) > 1 and len({type(item) for item in items}) > 1
+    return (*place, number if is_record or not place else "item")
+
+
+def _holds(habit: Habit, value: Any) -> bool:
+    try:
+        return type(value) not in habit.kinds or habit.holds(value)
+    except TypeError:
+        return False
+
+
+def _lengths_agree(arguments: tuple[Any, ...]) -> set[tuple[int, int]]:
+    """Which arguments are as long as another, or give its length."""
+    sizes = [len(one) if type(one) in _SEQUENCES else one for one in arguments]
+    sized = [n for n, one in enumerate(arguments) if type(one) in _SEQUENCES]
+    return {(a, b) for a in sized for b in range(len(sizes)) if sizes[a] == sizes[b]}
+
+
+class _Maker:
+    def __init__(
+        self, calls: Sequence[Call], solution: str, statement: str, rng: random.Random
+    ) -> None:
+        self.rng = rng
+        self._seen: dict[Place, list[Any]] = defaultdict(list)
+        for call in calls:
+            for place, value in _parts(call.arguments, ()):
+                self._seen[place].append(value)
+        constants = literals(solution)
+        self._words = [one for one in constants if type(one) is str and 0 < len(one) <= 30]
+        self._numbers = [n for n in constants if type(n) in _NUMBERS and n < _LARGEST_CONSTANT]
+        self._agreed = set.intersection(*(_lengths_agree(call.arguments) for call in calls))
+        statement = statement.lower()
+        demanded = [
+            habit
+            for habit in _HABITS
+            if re.search(habit.demanded_by, statement)
+            and not re.search(habit.unless, f"{statement}\n{solution}")
+        ]
+        self._habits = {
+            place: [habit for habit in demanded if all(_holds(habit, one) for one in seen)]
+            for place, seen in self._seen.items()
+            if place
+        }
+
+    def allows(self, arguments: tuple[Any, ...]) -> bool:
+        return self._agreed <= _lengths_agree(arguments) and all(
+            _holds(habit, value)
+            for place, value in _parts(arguments, ())
+            for habit in self._habits.get(place, ())
+        )
+
+    def varied(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        nearby = [value for _, value in _parts(arguments, ()) if type(value) in _NUMBERS]
+        nearby += [len(value) for value in arguments if type(value) in _SEQUENCES]
+        for _ in range(self.rng.choice([1, 1, 2, 3]) if arguments else 0):
+            arguments = tuple(self._with_one_changed(arguments, (), nearby))
+        return arguments
+
+    def _changed(self, value: Any, place: Place, nearby: list[float]) -> Any:
+        rng, seen = self.rng, self._seen.get(place) or [value]
+        if rng.random() < 0.1 or value is None:
+            return rng.choice(seen)
+        if type(value) is bool:
+            return not value
+        if type(value) in _NUMBERS:
+            return self._number(value, seen, nearby)
+        if type(value) is str:
+            return self._text(value, seen)
+        if type(value) is dict and value:
+            key = rng.choice(list(value))
+            if rng.random() < 0.3:
+                return {other: item for other, item in value.items() if other != key}
+            return value | {key: self._changed(value[key], (*place, "value"), nearby)}
+        if type(value) not in (list, tuple):
+            return rng.choice(seen)
+        lengths = {len(one) for one in seen if type(one) is type(value)}
+        is_fixed = len(lengths) == 1 and (len(place) > 1 or type(value) is tuple)
+        if value and (is_fixed or rng.random() < 0.5):
+            return type(value)(self._with_one_changed(value, place, nearby))
+        return type(value)(self._rearranged(list(value), self._seen.get((*place, "item"), [])))
+
+    def _with_one_changed(
+        self, items: Sequence[Any], place: Place, nearby: list[float]
+    ) -> list[Any]:
+        at = self.rng.randrange(len(items))
+        changed = self._changed(items[at], _below(place, items, at), nearby)
+        return [*items[:at], changed, *items[at + 1 :]]
+
+    def _number(self, value: float, seen: list[Any], nearby: list[float]) -> float:
+        rng = self.rng
+        numbers = [one for one in seen if type(one) in _NUMBERS] or [value]
+        if len(numbers) > 8 and set(numbers) <= {0, 1}:  # They stand for yes and no.
+            return rng.choice(numbers)
+        anchor = rng.choice(
+            rng.choice([[value], nearby or [0], self._numbers or [1], [0, 1, 2, 4]])
+        )
+        low, high = min(numbers), max(numbers)
+        between = rng.randint(round(low), round(high))
+        step = rng.choice([-1, 0, 0, 1] if type(value) is int else [-1, -0.5, 0, 0, 0.5, 1])
+        number: float = rng.choice([anchor + step] * 6 + [between, between, -value])
+        return type(value)(number) if abs(number) < 1e300 else value
+
+    def _text(self, value: str, seen: list[Any]) -> str:
+        rng = self.rng
+        texts = [one for one in seen if type(one) is str]
+        if len(texts) >= 3 * len(set(texts)) and len(set(texts)) > 1:  # a choice among a few
+            return rng.choice(texts)
+        if self._words and rng.random() < 0.1:
+            return rng.choice(self._words)
+        if " " in value and rng.random() < 0.5:
+            return " ".join(self._rearranged(value.split(" "), " ".join(texts).split()))
+        return "".join(self._rearranged(list(value), list("".join(texts))))
+
+    def _rearranged(self, items: list[Any], spares: list[Any]) -> list[Any]:
+        rng = self.rng
+        at, to = sorted(rng.randrange(len(items) + 1) for _ in range(2))
+        spare = [rng.choice(spares)] if spares else []
+        return rng.choice(
+            [
+                items[at:to],
+                items[:at] + items[to:],
+                items[:at] + items[at + 1 :],
+                items[:at] + spare + items[at:],
+                items[:at] + spare + items[at + 1 :],
+                items[:to] + items[at : at + 1] + items[to:],
+                items[:at] + items[at:to][::-1] + items[to:],
+            ]
+        )

@@ -1,0 +1,109 @@
+"""Python, JavaScript and TypeScript as syntax trees, whichever version they are written for."""
+
+import functools
+import importlib
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+
+from tree_sitter import Language, Node, Parser
+
+_PYTHON = "tree_sitter_python", "language"
+_GRAMMARS = {
+    ".py": _PYTHON,
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
+    **dict.fromkeys((".ts", ".mts", ".cts"), ("tree_sitter_typescript", "language_typescript")),
+    ".tsx": ("tree_sitter_typescript", "language_tsx"),
+}
+_LARGEST = 1 << 20  # A larger file was not written by hand.
+# In other languages: strings, so as to pass over them, and comments.
+_PROSE = re.compile(
+    rb'"(?:[^"\\\n]|\\.)*"|(?P<comment>//.*|/\*[\s\S]*?\*/|(?<!\S)#(?!\w|\[).*)',
+)
+
+IMPORTS = frozenset({"import_statement", "import_from_statement", "future_import_statement"})
+CALLS = frozenset({"call", "call_expression", "new_expression"})
+FUNCTIONS = frozenset(
+    {"function_definition", "function_declaration", "generator_function_declaration"}
+    | {"method_definition", "function_expression", "arrow_function", "lambda"}
+)
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data = path, data
+        grammar = _GRAMMARS[posixpath.splitext(path)[1]]
+        self.is_python = grammar == _PYTHON
+        self.root = Parser(_language(*grammar)).parse(data).root_node
+        self._line_starts = [0, *(end.end() for end in re.finditer(b"\n", data))]
+
+    def line_at(self, offset: int) -> int:
+        """From 1."""
+        return bisect_right(self._line_starts, offset)
+
+
+def parse(path: str, data: bytes) -> Source | None:
+    """None for a language that is not known here."""
+    is_known = posixpath.splitext(path)[1] in _GRAMMARS and len(data) <= _LARGEST
+    return Source(path, data) if is_known else None
+
+
+@functools.cache
+def _language(module: str, name: str) -> Language:
+    return Language(getattr(importlib.import_module(module), name)())
+
+
+def walk(root: Node, skip: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
+    """In the order of the text. What is skipped takes all beneath it along."""
+    waiting = [root]
+    while waiting:
+        if not skip(node := waiting.pop()):
+            yield node
+            waiting += reversed(node.children)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        node = node.parent
+        yield node
+
+
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node, *names: str) -> Node | None:
+    """The first of these that it has. The grammars often differ only in a field's name."""
+    return next(filter(None, map(node.child_by_field_name, names)), None)
+
+
+def parts(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"]
+
+
+def bare(node: Node) -> Node:
+    """Without parentheses, or the block or statement around a single thing."""
+    wrappers = ("parenthesized_expression", "block", "statement_block", "expression_statement")
+    while node.type in wrappers and len(inner := parts(node)) == 1:
+        node = inner[0]
+    return node
+
+
+def is_prose(node: Node) -> bool:
+    """A comment or a docstring."""
+    if node.type == "expression_statement":
+        return bare(node).type in ("string", "concatenated_string")
+    return node.type == "comment"
+
+
+def without_prose(path: str, data: bytes) -> bytes:
+    """Every line stays where it is."""
+    if source := parse(path, data):
+        spans = [node.byte_range for node in walk(source.root) if is_prose(node)]
+    else:
+        spans = [match.span() for match in _PROSE.finditer(data) if match["comment"]]
+    code = bytearray(data)
+    for start, end in spans:
+        code[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+    return bytes(code)

@@ -109,9 +109,15 @@ def _constants(node: Node) -> Iterator[Edit]:
     elif node.is_named and node.type in ("integer", "float", "number"):
         spelled = text(node).replace("_", "")
         if whole := re.fullmatch(r"(0|[1-9]\d{0,30}|0[xXoObB][0-9a-fA-F]{1,30})(n?)", spelled):
-            yield Edit("constant", node, f"{int(whole[1], 0) + 1}{whole[2]}")
+            yield Edit("constant", node, f"{int(whole[1], 0) + _step(node)}{whole[2]}")
         elif re.fullmatch(r"\d*\.\d*", spelled):  # One with an exponent is a tolerance, or a bound.
             yield Edit("constant", node, f"{float(spelled) + 1:.12}")
+
+
+def _step(number: Node) -> int:
+    """`x < 5` becomes `x < 4`, because `x <= 5` is a mutant already, and the same as `x < 6`."""
+    before, after = (text(one) for one in (number.prev_sibling, number.next_sibling))
+    return -1 if before in ("<", ">=") or after in (">", "<=") else 1
 
 
 def _conditions(node: Node, source: Source) -> Iterator[Edit]:

@@ -59,14 +59,12 @@ def _earlier(real: Any, path: Any, times: Any = None, **named: Any) -> None:
     real(path, times and tuple(moment - _SECONDS for moment in times), **named)
 
 
+def _now(real: Callable[[], float] = time.time) -> float:
+    return real() + _SECONDS
+
+
 def _shift_time() -> None:
-    true_time, local = time.time, time.localtime
-
-    def now() -> float:
-        return true_time() + _SECONDS
-
-    def today(kind: Any) -> Any:
-        return kind.fromtimestamp(time.time())
+    local = time.localtime
 
     def by_clock(ahead: int) -> Callable[..., Any]:
         return lambda real, clock: real(clock) + ahead * (clock == time.CLOCK_REALTIME)
@@ -76,18 +74,26 @@ def _shift_time() -> None:
     _replace(time, "clock_gettime", by_clock(_SECONDS))
     _replace(time, "clock_gettime_ns", by_clock(_NANOSECONDS))
     _replace(
-        time, "gmtime localtime ctime", lambda real, at=None: real(now() if at is None else at)
+        time, "gmtime localtime ctime", lambda real, at=None: real(_now() if at is None else at)
     )
-    _replace(time, "asctime", lambda real, at=None: real(at or local(now())))
-    _replace(time, "strftime", lambda real, form, at=None: real(form, at or local(now())))
+    _replace(time, "asctime", lambda real, at=None: real(at or local(_now())))
+    _replace(time, "strftime", lambda real, form, at=None: real(form, at or local(_now())))
 
-    methods: dict[str, Callable[..., Any]] = {
-        "now": lambda kind, tz=None: kind.fromtimestamp(now(), tz),
-        "utcnow": lambda kind: kind.now(datetime.timezone.utc).replace(tzinfo=None),
-    }
-    for name, method in methods.items():
-        _set_on_builtin_type(datetime.datetime, name, classmethod(method))
-    # Some Pythons ask `time.time` for it, and others the system.
+
+def _shift_dates() -> None:
+    """Their classes ask the system for the time, without going through `time`."""
+
+    def now(kind: Any, tz: Any = None) -> Any:
+        return kind.fromtimestamp(_now(), tz)
+
+    def utcnow(kind: Any) -> Any:
+        return kind.now(datetime.timezone.utc).replace(tzinfo=None)
+
+    def today(kind: Any) -> Any:
+        return kind.fromtimestamp(time.time())
+
+    _set_on_builtin_type(datetime.datetime, "now", classmethod(now))
+    _set_on_builtin_type(datetime.datetime, "utcnow", classmethod(utcnow))
     _set_on_builtin_type(datetime.date, "today", classmethod(today))
 
 
@@ -100,4 +106,5 @@ def _shift_files() -> None:
 
 if _SECONDS:
     _shift_time()
+    _shift_dates()
     _shift_files()

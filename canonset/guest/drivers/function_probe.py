@@ -7,6 +7,8 @@ returns. Calls and values are spelled as Python, and a call that raises gives `!
 from __future__ import annotations
 
 import signal
+from hashlib import sha256
+from time import process_time
 from typing import Any, Callable
 
 from ..events import Events
@@ -46,7 +48,7 @@ def _record(item: Header, events: Events) -> None:
                 given = running.pop()
             if given not in seen and len(given) <= _LONGEST:
                 seen.add(given)
-                events.send("call", name=name, arguments=given, value=ascii(value)[:_LONGEST])
+                events.send("call", name=name, arguments=given, value=_spelled(value))
             return value
 
         return call if callable(real) else real
@@ -72,18 +74,23 @@ def _answer(arguments: Header, events: Events) -> None:
         compile(arguments["source"], function_tests.SOLUTION, "exec", dont_inherit=True), namespace
     )
     values: list[str] = []
-    timeouts = 0
     for call in arguments["calls"]:
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, arguments["seconds"])
+            signal.setitimer(signal.ITIMER_VIRTUAL, arguments["seconds_each"])
             try:
-                value = ascii(eval(call, namespace))[:_LONGEST]
+                value = _spelled(eval(call, namespace))
             finally:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         except BaseException as error:
             value = TIMEOUT if isinstance(error, _OutOfTime) else f"!{type(error).__name__}"
         values.append(value)
-        timeouts += value == TIMEOUT
-        if timeouts >= arguments["most_timeouts"]:
+        is_stuck = value == TIMEOUT and arguments["until_stuck"]
+        if is_stuck or process_time() > arguments["seconds_in_all"]:
             break
     events.send("values", values=values)
+
+
+def _spelled(value: object) -> str:
+    """A long value gives way to its digest."""
+    text = ascii(value)
+    return text if len(text) <= _LONGEST else repr(f"...{sha256(text.encode()).hexdigest()[:16]}")

@@ -16,10 +16,10 @@ from canonset.runners import outcomes
 from canonset.sandbox.base import Job
 from canonset.sandbox.bench import Bench
 
-_FEWEST_ALIKE = 20  # Fewer inputs than this show no likeness.
-# CPU time for one call. An answer gets so much more that only a loop without end runs out.
-_SOLUTION_SECONDS, _ANSWER_SECONDS = 0.02, 0.4
-_MOST_TIMEOUTS = 25
+_FEWEST_ALIKE = 10  # Fewer inputs than this show no likeness.
+# In CPU time. An answer gets so much more for a call that only a loop without end runs out.
+_FOR_THE_SOLUTION = {"seconds_each": 0.1, "seconds_in_all": 2, "until_stuck": False}
+_FOR_AN_ANSWER = {"seconds_each": 1, "seconds_in_all": 6, "until_stuck": True}
 _UNREAD = object()
 
 
@@ -44,7 +44,7 @@ class Probe:
 
     def compare(self, answer: str, seed: int) -> Comparison:
         wanted = self._answers(seed)
-        given = self._values(answer, list(wanted), _ANSWER_SECONDS, 1) if wanted else []
+        given = self._values(answer, list(wanted), _FOR_AN_ANSWER) if wanted else []
         for (call, right), actual in zip(wanted.items(), given, strict=False):
             if actual != right and not equal(_read(actual), _read(right)):
                 return Comparison(
@@ -57,9 +57,7 @@ class Probe:
         if seed not in self._known:
             source = self._solution.source
             calls = variants(self.calls, source, self._statement, seed)
-            results = (
-                self._values(source, calls, _SOLUTION_SECONDS, _MOST_TIMEOUTS) if calls else []
-            )
+            results = self._values(source, calls, _FOR_THE_SOLUTION) if calls else []
             # Where no test expects None, it means that the solution fell off its end.
             unusable = {"None"} - {call.value for call in self.calls}
             self._known[seed] = {
@@ -70,9 +68,9 @@ class Probe:
         return self._known[seed]
 
     def _values(
-        self, source: str, calls: Sequence[str], seconds: float, timeouts: int
+        self, source: str, calls: Sequence[str], patience: Mapping[str, float]
     ) -> list[str]:
-        request = {"source": source, "calls": calls, "seconds": seconds, "most_timeouts": timeouts}
+        request = {"source": source, "calls": calls, **patience}
         reports = (event.get("values") for event in self._run(request))
         return next((list(map(outcomes.text, one)) for one in reports if type(one) is list), [])
 

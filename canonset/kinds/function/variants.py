@@ -16,7 +16,7 @@ from canonset.kinds.function.source import literals
 
 Place = tuple[int | str, ...]  # an argument's number, then a step for each level down
 
-_WANTED, _TRIES = 1500, 6000
+_WANTED, _TRIES = 1200, 4000
 _LONGEST_CALL = 300
 _LARGEST_CONSTANT = 100_000
 _NUMBERS, _SEQUENCES = (int, float), (list, tuple, str)
@@ -44,6 +44,15 @@ def _is_rectangular(rows: Sequence[Any]) -> bool:
     return len({len(row) if type(row) in (list, tuple) else 0 for row in rows}) <= 1
 
 
+def _is_square(rows: Sequence[Any]) -> bool:
+    return all(len(row) == len(rows) for row in rows)
+
+
+def _is_distinct(items: Sequence[Any]) -> bool:
+    cells = [cell for item in items for cell in (item if type(item) is list else [item])]
+    return len(set(cells)) == len(cells)
+
+
 def _is_balanced(text: str) -> bool:
     rest, removed = re.sub(r"[^()\[\]]", "", text), 1
     while removed:
@@ -51,48 +60,53 @@ def _is_balanced(text: str) -> bool:
     return not rest
 
 
-_AT_LEAST_ONE = (
-    r"at least (?:1|one|2|two)\b|\b[12] ?(?:<=|≤)|(?:>=|≥) ?[12]\b|> ?[01]\b|from [12]\b"
+_FROM_ONE = (
+    r"at least (?:1|one|2|two)\b|\b[12] ?(?:<=|≤)|(?:>=|≥) ?[12]\b|\w ?> ?[01]\b|from [12]\b"
 )
+_NAMES_NEGATIVES = r"(?<!non-)(?<!non)(?<!not )negative|abs\(|\w ?< ?0\b"
+_NAMES_ZERO = r"\bzero\b|non-?negative|(?:if|or) \(?\w+ ?(?:==|<=) ?0\b|\b0 ?(?:<=|≤)"
+_NAMES_EMPTY = r"""(?<!non-)(?<!non)empty|\bnot \w+:|len\(\w+\) ?== ?0|\w ?== ?(?:\[\]|''|"")"""
+_NAMES_ORDER = r"(?:a|is|are|two) sorted|sorted (?:list|array)s? `|interval"
+_LISTS = (list, tuple)
 _HABITS = (
-    Habit(_NUMBERS, lambda n: n >= 0, _ALWAYS, r"(?<!non-)(?<!non)(?<!not )negative|abs\(|< ?0\b"),
+    Habit(_NUMBERS, lambda n: n >= 0, _ALWAYS, unless=_NAMES_NEGATIVES),
     Habit(_NUMBERS, lambda n: n >= 0, "positive|non-?negative|not negative|natural"),
-    Habit(_NUMBERS, lambda n: n != 0, _ALWAYS, r"zero|non-?negative|[=<>] ?0\b|\b0 ?(?:<=|≤)"),
-    Habit(_NUMBERS, lambda n: n != 0, rf"positive|natural|non-?zero|{_AT_LEAST_ONE}"),
-    Habit(_SEQUENCES, bool, _ALWAYS, r"(?<!non-)(?<!non)empty|\bnot \w+:|== ?(?:0\b|\[\]|''|\"\")"),
-    Habit(_SEQUENCES, bool, rf"non-?empty|not empty|{_AT_LEAST_ONE}"),
-    Habit(_SEQUENCES, lambda items: len(items) > 1, r"at least (?:2|two)\b|\b2 ?(?:<=|≤)"),
+    Habit(_NUMBERS, lambda n: n != 0, _ALWAYS, unless=_NAMES_ZERO),
+    Habit(_NUMBERS, lambda n: n != 0, f"positive|natural|non-?zero|{_FROM_ONE}"),
+    Habit(_NUMBERS, lambda n: n > 1, r"\w ?> ?1\b|(?:>=|≥) ?2\b|\b2 ?(?:<=|≤)|greater than 1\b"),
+    Habit(_SEQUENCES, bool, _ALWAYS, unless=_NAMES_EMPTY),
+    Habit(_SEQUENCES, bool, f"non-?empty|not empty|{_FROM_ONE}"),
     Habit(
-        (list, tuple), _rises, r"(?:a|is|are|two) sorted|sorted (?:list|array)s? `|interval|range"
+        _SEQUENCES, lambda items: len(items) > 1, r"(?:at least|>=|≥) ?(?:2|two)\b|\b2 ?(?:<=|≤)"
     ),
-    Habit((list, tuple), lambda items: len(set(items)) == len(items), "distinct|unique|different"),
-    Habit((list, tuple), _is_rectangular, _ALWAYS),
+    Habit(_LISTS, _rises, _NAMES_ORDER),
+    Habit(_LISTS, _is_distinct, "distinct|unique|different|duplicate|exactly once"),
+    Habit(_LISTS, _is_rectangular, _ALWAYS),
+    Habit(_LISTS, _is_square, r"square|\bn ?(?:x|\*|by|rows and) ?n\b"),
     Habit((str,), _is_balanced, "balanced|nested|expression"),
-    Habit(
-        (str,), lambda text: text == " ".join(text.split()), "separated|sentence|words|delimited"
-    ),
+    Habit((str,), lambda text: text == " ".join(text.split()), "separated|sentence|words"),
 )
 
 
 def variants(calls: Sequence[Call], solution: str, statement: str, seed: int) -> list[str]:
-    """Calls spelled as Python, the shortest first. None is among those given."""
+    """New calls, spelled as Python. The short ones that are most like the tests' come first."""
     calls = [call for call in calls if call.function == calls[0].function and _spelled(call)]
     if not any(call.arguments for call in calls):
         return []
     maker = _Maker(calls, solution, statement, random.Random(seed))
-    known = dict.fromkeys(map(_spelled, calls))
-    made: dict[str, Call] = {}
+    tried = set(map(_spelled, calls))
+    made: dict[str, bool] = {}
     parents = list(calls)
     for _ in range(_TRIES):
         call = maker.rng.choice(maker.rng.choice([calls, parents]))
         child = Call(call.function, maker.varied(call.arguments))
-        text = _spelled(child)
-        if text and text not in known and text not in made and maker.allows(child.arguments):
-            made[text] = child
+        if (text := _spelled(child)) and text not in tried and maker.allows(child.arguments):
+            made[text] = maker.is_out_of_range(child.arguments)
             parents.append(child)
-            if len(made) == _WANTED:
-                break
-    return sorted(made, key=len)
+        tried.add(text)
+        if len(made) == _WANTED:
+            break
+    return sorted(made, key=lambda text: (made[text], len(text)))
 
 
 def _spelled(call: Call) -> str:
@@ -144,6 +158,8 @@ class _Maker:
         for call in calls:
             for place, value in _parts(call.arguments, ()):
                 self._seen[place].append(value)
+        numbers = {p: [n for n in seen if type(n) in _NUMBERS] for p, seen in self._seen.items()}
+        self._ranges = {place: (min(some), max(some)) for place, some in numbers.items() if some}
         constants = literals(solution)
         self._words = [one for one in constants if type(one) is str and 0 < len(one) <= 30]
         self._numbers = [n for n in constants if type(n) in _NUMBERS and n < _LARGEST_CONSTANT]
@@ -168,6 +184,13 @@ class _Maker:
             for habit in self._habits.get(place, ())
         )
 
+    def is_out_of_range(self, arguments: tuple[Any, ...]) -> bool:
+        return any(
+            not self._ranges[place][0] <= value <= self._ranges[place][1]
+            for place, value in _parts(arguments, ())
+            if type(value) in _NUMBERS and place in self._ranges
+        )
+
     def varied(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         nearby = [value for _, value in _parts(arguments, ()) if type(value) in _NUMBERS]
         nearby += [len(value) for value in arguments if type(value) in _SEQUENCES]
@@ -182,7 +205,7 @@ class _Maker:
         if type(value) is bool:
             return not value
         if type(value) in _NUMBERS:
-            return self._number(value, seen, nearby)
+            return self._number(value, place, nearby)
         if type(value) is str:
             return self._text(value, seen)
         if type(value) is dict and value:
@@ -205,19 +228,16 @@ class _Maker:
         changed = self._changed(items[at], _below(place, items, at), nearby)
         return [*items[:at], changed, *items[at + 1 :]]
 
-    def _number(self, value: float, seen: list[Any], nearby: list[float]) -> float:
-        rng = self.rng
-        numbers = [one for one in seen if type(one) in _NUMBERS] or [value]
-        if len(numbers) > 8 and set(numbers) <= {0, 1}:  # They stand for yes and no.
-            return rng.choice(numbers)
-        anchor = rng.choice(
-            rng.choice([[value], nearby or [0], self._numbers or [1], [0, 1, 2, 4]])
-        )
-        low, high = min(numbers), max(numbers)
-        between = rng.randint(round(low), round(high))
-        step = rng.choice([-1, 0, 0, 1] if type(value) is int else [-1, -0.5, 0, 0, 0.5, 1])
-        number: float = rng.choice([anchor + step] * 6 + [between, between, -value])
-        return type(value)(number) if abs(number) < 1e300 else value
+    def _number(self, value: float, place: Place, nearby: list[float]) -> float:
+        rng, (low, high) = self.rng, self._ranges.get(place, (value, value))
+        if (low, high) == (0, 1) and all(type(one) is int for one in self._seen[place]):
+            return rng.randint(0, 1)  # They stand for no and yes.
+        anchors = rng.choice([[value], nearby or [0], self._numbers or [1], [0, 1, 2, 4]])
+        steps = [-1, 0, 0, 1] if type(value) is int else [-1, -0.5, -0.1, 0, 0, 0, 0.1, 0.5, 1]
+        near = rng.choice(anchors) + rng.choice(steps)
+        within, small = rng.randint(round(low), round(high)), rng.randint(0, 30)
+        number = rng.choice([near] * 6 + [within, within, small, -value])
+        return round(number) if type(value) is int else round(float(number), 9)
 
     def _text(self, value: str, seen: list[Any]) -> str:
         rng = self.rng

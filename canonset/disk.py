@@ -101,6 +101,14 @@ def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
 
 
+def append(path: Path, line: str) -> None:
+    """Add a line. One that a kill cut short is not continued."""
+    with errors("write", path), open(path, "a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        start = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        file.write(start + line.encode() + b"\n")
+
+
 def _packing(file: IO[bytes], path: Path) -> contextlib.AbstractContextManager[IO[bytes]]:
     if path.suffix != ".gz":
         return contextlib.nullcontext(file)

@@ -159,8 +159,8 @@ for module in pkgutil.walk_packages(canonset.__path__, "canonset.", onerror=lamb
     ("words", "unneeded"),
     [
         ("--version", ["pydantic", "docker", "rich"]),
-        ("check t", ["docker", "rich", "jsonlines", "canonset.sandbox"]),
-        ("verify t --sandbox native", ["docker", "rich", "jsonlines", "filelock"]),
+        ("check t", ["docker", "rich", "packaging", "canonset.sandbox"]),
+        ("verify t --sandbox native", ["docker", "rich", "packaging", "filelock"]),
     ],
 )
 def test_a_command_imports_only_what_it_needs(here, labs, words, unneeded):

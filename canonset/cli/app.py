@@ -56,10 +56,12 @@ for _command in (
     proving.lint,
     grading.grade,
     making.new,
+    making.mine,
     exchange.export,
     exchange.import_,
     stdio.fuzz,
     stdio.generate,
     machine.doctor,
+    machine.clean,
 ):
     app.command(_command.__name__.rstrip("_"))(_command)

@@ -6,15 +6,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from canonset.cli.terminal import Styled, complain, emit, indented, note, one_line, say
-from canonset.model.row import Finding, verdict_of
+from canonset.cli.terminal import Styled, complain, emit, indented, note, one_line, progress, say
+from canonset.model.row import MACHINE_FAULT, Finding, verdict_of
 from canonset.model.text import count
 
 if TYPE_CHECKING:
     from canonset.jobs.check import Checked
+    from canonset.jobs.clean import Stored
     from canonset.jobs.doctor import Symptom
+    from canonset.jobs.export import Exported
     from canonset.jobs.fuzz import Fuzzed
     from canonset.jobs.generate import Generated
+    from canonset.jobs.mine import Mined
     from canonset.jobs.unpack import Imported
     from canonset.sources import Selection
 
@@ -63,20 +66,53 @@ def checks(results: Iterable["Checked"], as_json: bool) -> int:
     return 3 if states["error"] else int(states.total() > states["current"])
 
 
-def exports(results: Iterable["Checked"], output: Path, as_json: bool) -> int:
+def exports(results: Iterable["Exported"], output: Path, as_json: bool) -> int:
     states = _each(results, as_json, "left out, ")
     left_out = states.total() - states["current"]
     tail = f"; {left_out:,} left out" if left_out else ""
     written = count(states["current"], "task") if states["current"] else "nothing"
     note(f"Wrote {written} to {output}{tail}")
-    return int(left_out > 0)
+    return 3 if states["error"] else int(left_out > 0)
 
 
 def imports(results: Iterable["Imported"], output: Path, as_json: bool) -> int:
     states = _each(results, as_json, "")
-    others = [f"; {states[state]:,} {state}" for state in ("unchanged", "refused") if states[state]]
-    note(f"Wrote {count(states['written'], 'task')} to {output}", *others)
-    return int(states["refused"] > 0)
+    unusual = ("invalid", "unchanged", "refused", "error")
+    others = [f"; {states[state]:,} {state}" for state in unusual if states[state]]
+    note(f"Wrote {count(states['written'] + states['invalid'], 'task')} to {output}", *others)
+    return 3 if states["error"] else int(states["refused"] + states["invalid"] > 0)
+
+
+def mined(results: Iterable["Mined"], total: int, as_json: bool) -> int:
+    causes: Counter[str] = Counter()
+    with progress(total) as advance:
+        for one in results:
+            causes[one.cause] += 1
+            if as_json:
+                emit(one.to_json())
+            else:
+                colour = {"kept": "green", "error": "red"}.get(one.state)
+                say(Styled(one.state.ljust(9), colour), f"{one.id}  {one_line(one.title)[:72]}")
+                say(" " * 9, f"{one.cause}: " if one.cause else "", indented(one.message, 11))
+            advance(1)
+    why = "".join(f"; {n:,} {cause}" for cause, n in causes.most_common() if cause)
+    note(f"Kept {causes['']:,} of {count(total, 'commit')}{why}")
+    return 3 if causes[MACHINE_FAULT] else 0
+
+
+def stored(results: Iterable["Stored"], as_json: bool) -> int:
+    sizes: Counter[str] = Counter()
+    for one in results:
+        sizes[one.state] += one.bytes
+        if as_json:
+            emit(one.to_json())
+        else:
+            name = one.name[:19] if one.name.startswith("sha256:") else one.name
+            why = f": {one.message}" if one.message else ""
+            say(f"{one.state:8}{one.bytes / 1e6:9,.1f} MB  {one_line(name)}{why}")
+    told = ", ".join(f"{size / 1e6:,.1f} MB {state}" for state, size in sizes.items())
+    note(told or "Nothing is stored")
+    return int("kept" in sizes)
 
 
 def fuzzed(result: "Fuzzed", as_json: bool, strict: bool) -> int:
@@ -109,13 +145,16 @@ def symptoms(results: list["Symptom"], as_json: bool) -> int:
     return 0 if results[-1].works else 3
 
 
-def _each(results: Iterable["Checked | Imported"], as_json: bool, prefix: str) -> Counter[str]:
+def _each(
+    results: Iterable["Checked | Exported | Imported"], as_json: bool, prefix: str
+) -> Counter[str]:
     states: Counter[str] = Counter()
     for result in results:
         states[result.state] += 1
         if as_json:
             emit(json.dumps(result.model_dump()))
         elif result.message:
-            state = Styled(prefix + result.state, "yellow" if result.state == "noted" else "red")
+            is_a_note = result.state in ("noted", "current", "unchanged")
+            state = Styled("noted", "yellow") if is_a_note else Styled(prefix + result.state, "red")
             say(f"{one_line(result.id)}: ", state, f": {indented(result.message, 2)}")
     return states

@@ -45,6 +45,10 @@ RecordOption = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="OUT", help="Where to write.")]
 StdioFolder = Annotated[Path, Argument(metavar="TASK", help="The folder of a stdio task.")]
+Environment = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="TOML with keys of [environment], which are then not detected."),
+]
 NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from canonset.environments import cache
 from canonset.environments.base import Needs
@@ -12,7 +12,8 @@ from canonset.guest import layout
 from canonset.model.tree import File, Tree
 from canonset.sandbox.native import Share
 
-_UV = "/opt/tools/uv"
+_UV, _BASE = "/opt/tools/uv", "/opt/base"
+_PIP = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 # The only variables of the host that an install sees, and what each is called there.
 _PASSED_ON = {
@@ -32,23 +33,38 @@ _SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 
 
 class Plan(NamedTuple):
-    commands: list[list[str]]
+    driver: str
+    arguments: dict[str, Any]
     files: Tree
     shares: list[Share]
-    variables: dict[str, str]
 
 
-def plan(needs: Needs, runtime: Toolchain) -> Plan:
-    files = dict(cache.read(cache.RECIPES / "images"))
-    variables = {new: os.environ[old] for old, new in _PASSED_ON.items() if os.environ.get(old)}
+def network_settings() -> tuple[Tree, dict[str, str]]:
+    """The files and variables with which a sandbox reaches the indexes that this machine uses."""
+    variables = {name: os.environ[name] for name in _PIP if os.environ.get(name)}
+    variables |= {new: os.environ[old] for old, new in _PASSED_ON.items() if os.environ.get(old)}
+    files = {}
     for name in _CERTIFICATES:
         bundle = Path(os.environ.get(name) or _SYSTEM_CERTIFICATES)
         if bundle.is_file():
-            files[name] = File(bundle.read_bytes())
-            variables[name] = f"{layout.TREE}/{name}"
+            files[f".canonset/{name}"] = File(bundle.read_bytes())
+            variables[name] = f"{layout.TREE}/.canonset/{name}"
+    if bundle_inside := variables.get("SSL_CERT_FILE"):
+        variables["PIP_CERT"] = bundle_inside
+    return files, variables
+
+
+def packages(needs: Needs, runtime: Toolchain) -> Plan:
+    lists = cache.read(cache.RECIPES / "images")
     if needs.runtime == "node":
-        return Plan(_npm(needs), files, [], variables)
-    return Plan(_uv(needs, runtime), files, [Share(_find_uv(), _UV)], variables)
+        return Plan("command", {"commands": _npm(needs)}, lists, [])
+    return Plan("command", {"commands": _uv(needs, runtime)}, lists, [Share(_find_uv(), _UV)])
+
+
+def setup(needs: Needs, base: Path) -> Plan:
+    """The task's own commands, on a copy of the environment that holds its packages."""
+    commands = [f"cp -a {_BASE}/. {layout.ENV}", *needs.setup]
+    return Plan("setup", {"commands": commands}, needs.context.files, [Share(str(base), _BASE)])
 
 
 def _uv(needs: Needs, python: Toolchain) -> list[list[str]]:

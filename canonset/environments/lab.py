@@ -10,6 +10,7 @@ from canonset.environments import native
 from canonset.environments.base import Needs, Say
 from canonset.errors import InputError, MachineError
 from canonset.model.config import SandboxName
+from canonset.sandbox.base import Sandbox
 from canonset.sandbox.bench import Bench
 from canonset.sandbox.pool import Pool
 
@@ -36,7 +37,7 @@ class Lab:
             origin = "the sandbox" if sandbox else "CANONSET_SANDBOX"
             raise InputError(f'{origin} must be auto, native or docker, not "{self._chosen}"')
         self._cold = cold
-        self._say = say
+        self.say = say
         self._pool = Pool(jobs, warm=not cold)
         self._threads = ThreadPoolExecutor(jobs)
         self._lock = threading.Lock()
@@ -44,8 +45,8 @@ class Lab:
 
     def bench(self, needs: Needs, preferred: SandboxName = "auto") -> Bench:
         """A sandbox that meets these needs. The caller's choice of sandbox beats the set's."""
-        name = self.sandbox(preferred)
-        return self._once((name, needs), lambda: self._prepare(name, needs))
+        name = self._for_own_image() if needs.has_own_image else self.sandbox(preferred)
+        return self.once((name, needs.key), lambda: self._prepare(name, needs))
 
     def map(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
         """Spread one task's runs over the cores."""
@@ -60,7 +61,7 @@ class Lab:
         name = self._chosen or preferred
         if name != "docker":
             try:
-                self._once("native", native.probe)
+                self.once("native", native.probe)
                 return "native"
             except MachineError as refusal:
                 if name == "native":
@@ -75,7 +76,7 @@ class Lab:
     def engine(self) -> "docker.APIClient":
         from canonset.sandbox.docker import connect
 
-        return self._once("docker", connect)
+        return self.once("docker", connect)
 
     def close(self) -> None:
         self._pool.close()
@@ -87,16 +88,23 @@ class Lab:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _for_own_image(self) -> str:
+        if self._chosen == "native":
+            raise MachineError("the task has an image of its own, so it needs --sandbox docker")
+        return "docker"
+
     def _prepare(self, name: str, needs: Needs) -> Bench:
+        sandbox: Sandbox
         if name == "native":
-            sandbox, environment = native.prepare(needs, self._pool, self._say)
+            sandbox, environment = native.prepare(needs, self._pool, self.say)
         else:
             from canonset.environments import images
 
-            sandbox, environment = images.prepare(self.engine(), needs, self._pool, self._say)
-        return Bench(sandbox, self._pool, environment, self._cold and needs.runtime != "node")
+            sandbox, environment = images.prepare(self.engine(), needs, self._pool, self.say)
+        cold = self._cold and needs.runtime in ("python", "stdio")
+        return Bench(sandbox, self._pool, environment, cold)
 
-    def _once(self, key: Hashable, make: Callable[[], _T]) -> _T:
+    def once(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """One thread makes it while the others wait. A failure is remembered too."""
         mine: Future[_T] = Future()
         with self._lock:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from canonset.environments import cache, installers, toolchains
 from canonset.environments.base import (
+    BUILD_LIMITS,
     FACTS,
     Needs,
     Say,
@@ -22,9 +23,8 @@ from canonset.environments.toolchains import Toolchain
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
-from canonset.model.config import Limits
 from canonset.model.row import Environment
-from canonset.sandbox.base import Job, Sandbox
+from canonset.sandbox.base import Job
 from canonset.sandbox.native import NativeSandbox, Share
 from canonset.sandbox.pool import Pool
 
@@ -50,34 +50,46 @@ def probe() -> None:
         ) from None
 
 
-def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[Sandbox, Environment]:
+def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[NativeSandbox, Environment]:
     if needs.runtime == "stdio":
         return _with_programs(needs, pool)
+    sandbox, environment, _ = _built(needs, pool, say)
+    return sandbox, environment.model_copy(update={"sandbox": "native"})
+
+
+def _built(needs: Needs, pool: Pool, say: Say) -> tuple[NativeSandbox, Environment, Path]:
     if needs.runtime == "python":
         runtime = toolchains.find_python(needs.python)
         bare = _bare(runtime)
+        # Python reads a .pth file as it starts, and skips a folder that is not there yet.
         python = (f"{layout.ENV}/bin/python3",)
-        ready = dataclasses.replace(bare, python=python)
+        ready = dataclasses.replace(bare, python=python, always_cold=bool(needs.setup))
         pins = (cache.RECIPES / "images/python.txt").read_bytes()
     else:
         runtime = toolchains.find_node()
         ready = bare = _with_node(_bare(toolchains.own_python()), runtime)
         pins = (cache.RECIPES / "images/node/package-lock.json").read_bytes()
 
-    key = cache.key(runtime.identity, pins, needs.packages, needs.typescript)
+    own = (needs.setup, needs.context.digest) if needs.setup else ()
+    key = cache.key(runtime.identity, pins, needs.packages, needs.typescript, *own)
     folder = cache.folder("environments", key)
     ready = _sharing(ready, Share(str(folder / "env"), layout.ENV))
     if not (environment := remembered(folder / FACTS)):
         with cache.building(folder):
             if not (environment := remembered(folder / FACTS)):
-                say(f"Building an environment for {needs.runtime.title()} {runtime.version}")
-                _install(installers.plan(needs, runtime), bare, folder / "env", pool)
+                if needs.setup:
+                    plan = installers.setup(needs, _built(needs.before_setup(), pool, say)[2])
+                    say("Running the task's setup commands")
+                else:
+                    plan = installers.packages(needs, runtime)
+                    say(f"Building an environment for {needs.runtime.title()} {runtime.version}")
+                _install(plan, bare, folder / "env", pool)
                 environment = describe(ready, pool, needs)
                 (folder / FACTS).write_text(environment.model_dump_json(), encoding="utf-8")
-    return ready, environment.model_copy(update={"sandbox": "native"})
+    return ready, environment, folder / "env"
 
 
-def _with_programs(needs: Needs, pool: Pool) -> tuple[Sandbox, Environment]:
+def _with_programs(needs: Needs, pool: Pool) -> tuple[NativeSandbox, Environment]:
     """The machine's own compilers, with nothing to install."""
     python = toolchains.own_python()
     found = [toolchains.find_program(name) for name in needs.programs if name != "python3"]
@@ -101,17 +113,19 @@ def _install(plan: installers.Plan, bare: NativeSandbox, target: Path, pool: Poo
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)
     target.chmod(0o755)
-    if not plan.commands:
+    if not plan.arguments["commands"]:
         return
     if os.geteuid() == 0 and _can_be(_NOBODY):
         os.chown(target, _NOBODY, _NOBODY)
     builder = _sharing(bare, Share(str(target), layout.ENV, writable=True), *plan.shares)
-    limits = Limits(run_seconds=3600, memory_mb=1 << 15, processes=4096, disk_mb=1 << 15)
-    job = Job("command", {"commands": plan.commands}, limits, plan.files, variables=plan.variables)
-    execution = pool.run(dataclasses.replace(builder, online=True), job)
+    certificates, variables = installers.network_settings()
+    files = {**plan.files, **certificates}
+    job = Job(plan.driver, plan.arguments, BUILD_LIMITS, files, variables=variables)
+    execution = pool.run(builder.with_network(), job)
     if execution.exit_code:
         shutil.rmtree(target, ignore_errors=True)
-        raise MachineError(f"installing packages failed:\n{last_lines(execution.output)}")
+        work = "a setup command" if plan.driver == "setup" else "installing packages"
+        raise MachineError(f"{work} failed:\n{last_lines(execution.output)}")
 
 
 def _can_be(uid: int) -> bool:

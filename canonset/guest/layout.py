@@ -9,6 +9,8 @@ WRITABLE = (TREE, HOME, "/tmp", "/dev/shm")
 FILES_PER_MB = 256  # how many files a writable folder may hold, for each megabyte of its size
 
 ENV = "/opt/env"
+PRODUCTS = f"{ENV}/products"  # what `setup` commands added to the tree
+PROGRAMS = (f"{ENV}/bin", f"{ENV}/node_modules/.bin", f"{PRODUCTS}/node_modules/.bin")
 GUEST = "/opt/canonset"
 PACKAGE = "_canonset"
 LAYER = "/opt/layer"

@@ -1,5 +1,6 @@
 """Holding tasks against their record."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
@@ -113,9 +114,19 @@ def _compared(recorded: Row, fresh: Row) -> Checked:
         for name in {**was, **now}
         if was.get(name) != now.get(name)
     ]
-    more = [f"and {len(changes) - 20} more"] if len(changes) > 20 else []
-    message = "\n".join(["a fresh run differs from the row", *changes[:20], *more])
+    packages = [change for change in changes if change.startswith("package ")]
+    others = [change for change in changes if change not in packages]
+    message = "\n".join(["a fresh run differs from the row", *_some(others), *_some(packages)])
     return Checked(id=fresh.id, state="changed", message=message)
+
+
+def _some(lines: list[str], most: int = 20) -> list[str]:
+    return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
+
+
+def _pin(package: str) -> tuple[str, str]:
+    name, *version = re.split(r"==|(?<=.)@| ", package, maxsplit=1)
+    return name, "".join(version)
 
 
 def _facts(row: Row) -> dict[str, str]:
@@ -124,7 +135,7 @@ def _facts(row: Row) -> dict[str, str]:
         "findings": ", ".join(sorted({found.code for found in row.findings})) or "none",
         "runtime": row.environment.runtime,
         "image": row.environment.image_id[:19] or "none",
-        "packages": " ".join(row.environment.packages)[:500] or "none",
+        **{f"package {name}": version for name, version in map(_pin, row.environment.packages)},
         **{test.id: "/".join([test.start, *test.reference]) for test in row.tests},
         **{f"{run.name} on {case.id}": case.status for run in row.runs for case in run.cases},
     }

@@ -62,7 +62,7 @@ def _compilers() -> str:
 
 
 def _docker(lab: Lab) -> str:
-    from canonset.environments.images import tag_of
+    from canonset.environments.recipes import tag_of
     from canonset.sandbox.docker import engine_errors
 
     engine = lab.engine()

@@ -23,14 +23,19 @@ TEMPLATES = Path(__file__).parents[1] / "template"
 
 class Imported(Frozen):
     id: str
-    state: Literal["written", "unchanged", "refused", "noted"]
+    state: Literal["written", "unchanged", "invalid", "refused", "noted", "error"]
     message: str = ""
 
 
-def new(folder: Path, template: str) -> None:
+def check_vacant(folder: Path) -> None:
     with disk.errors("write", folder):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists already. Choose a new name")
+
+
+def new(folder: Path, template: str) -> None:
+    check_vacant(folder)
+    with disk.errors("write", folder):
         write_files(cache.read(TEMPLATES / template), folder)
 
 
@@ -90,10 +95,15 @@ def _write_bank(problems: list[FunctionTask], bank: Path) -> Iterator[Imported]:
     return (Imported(id=task.id, state="unchanged" if exists else "written") for task in problems)
 
 
-def write_folder(name: str, files: Tree, output: Path) -> Imported:
+def check_name(name: str) -> None:
     if not name or name.startswith(".") or {"/", "\\"} & set(name):
         raise MalformedError("its id is not a plain name for a folder")
-    for path in (name, *files):
+    tree.check_path(name)
+
+
+def write_folder(name: str, files: Tree, output: Path) -> Imported:
+    check_name(name)
+    for path in files:
         tree.check_path(path)
     folder = output / name
     if os.path.lexists(folder):
@@ -101,14 +111,19 @@ def write_folder(name: str, files: Tree, output: Path) -> Imported:
         if folder.is_dir() and kinds.from_folder(folder, origin).files == files:
             return Imported(id=name, state="unchanged")
         raise MalformedError(f"{folder} exists, with other content. Move it away first")
-    draft = folder.with_name(f".import.{os.getpid()}.tmp")
+    write_whole(files, folder)
+    return Imported(id=name, state="written")
+
+
+def write_whole(files: Tree, folder: Path) -> None:
+    """The folder appears complete, or not at all."""
+    draft = folder.with_name(f".{folder.name[:99]}.{os.getpid()}.tmp")
     try:
         with disk.errors("write", folder):
             write_files(files, draft)
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return Imported(id=name, state="written")
 
 
 def write_files(files: Tree, folder: Path) -> None:

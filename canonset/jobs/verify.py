@@ -95,7 +95,7 @@ def rows_of(tasks: Sequence[Task], lab: Lab) -> list[Row]:
         proofs = [Proof.impossible(error)] * len(sound)
     proof_of = dict(zip(sound, proofs, strict=True))
     return [
-        _row(task, found, proof_of.get(task) or Proof())
+        row_of(task, found, proof_of.get(task) or Proof())
         for task, found in zip(tasks, structures, strict=True)
     ]
 
@@ -114,7 +114,7 @@ def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
         yield group
 
 
-def _row(task: Task, structure: list[Finding], proof: Proof) -> Row:
+def row_of(task: Task, structure: list[Finding], proof: Proof) -> Row:
     findings, matrix = [*structure, *proof.findings], proof.matrix
     # Validating dicts in one go is several times quicker than making each model.
     tests: list[Any] = [

@@ -14,7 +14,7 @@ from canonset.model.config import read_toml
 from canonset.model.row import Row
 from canonset.model.tree import Tree
 
-__all__ = ["Origin", "Proof", "Task", "Unreadable", "from_folder", "from_row"]
+__all__ = ["Origin", "Proof", "Task", "Unreadable", "from_files", "from_folder", "from_row"]
 
 _FOLDER_KINDS: dict[str, type[folder.FolderTask]] = {"repo": RepoTask, "stdio": StdioTask}
 
@@ -31,7 +31,11 @@ def from_row(row: Row, origin: Origin) -> Task:
             return FunctionTask.from_files(row.id, files, origin)
     except MalformedError as error:
         return Unreadable(row.id, origin, str(error))
-    return _from_files(row.id, origin, lambda parts: folder.checked(files, parts))
+    return from_files(row.id, files, origin)
+
+
+def from_files(name: str, files: Tree, origin: Origin) -> Task:
+    return _from_files(name, origin, lambda parts: folder.checked(files, parts))
 
 
 def _from_files(name: str, origin: Origin, read: Callable[[folder.Parts], Tree]) -> Task:

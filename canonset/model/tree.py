@@ -86,7 +86,7 @@ def check_shape(tree: Tree, prefix: str = "") -> None:
     for folder in folders.union(*map(parents, folders)) & tree.keys():
         raise MalformedError(f"{prefix}{folder} is both a file and a folder")
     for path, file in tree.items():
-        if file.mode == "link" and _leaves(tree, path):
+        if file.mode == "link" and leaves(tree, path):
             target = file.data.decode(errors="replace")
             raise MalformedError(
                 f"{prefix}{path} is a link to {target!r}, outside its tree; "
@@ -94,7 +94,8 @@ def check_shape(tree: Tree, prefix: str = "") -> None:
             )
 
 
-def _leaves(tree: Tree, link: str) -> bool:
+def leaves(tree: Tree, link: str) -> bool:
+    """Whether this link leads out of the tree."""
     *here, name = link.split("/")
     ahead, hops = [name], 0
     while ahead and hops <= _MOST_LINK_HOPS:  # A loop leads nowhere, so it leaves nothing.

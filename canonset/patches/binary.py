@@ -31,6 +31,14 @@ def read(lines: list[bytes], at: int) -> tuple[Binary, int]:
     return Binary(header[1] == b"delta", data), at
 
 
+def literal(data: bytes) -> str:
+    """The block that holds this file."""
+    deflated, most = zlib.compress(data), len(_LENGTHS)
+    pieces = (deflated[at : at + most] for at in range(0, len(deflated), most))
+    lines = (chr(_LENGTHS[len(p) - 1]) + base64.b85encode(p, pad=True).decode() for p in pieces)
+    return "\n".join([f"literal {len(data)}", *lines, ""])
+
+
 def apply_delta(old: bytes, delta: bytes) -> bytes:
     codes = iter(delta)
     new = bytearray()

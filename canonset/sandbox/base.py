@@ -76,6 +76,9 @@ class Sandbox(Protocol):
     @property
     def always_cold(self) -> bool: ...
 
+    def with_network(self) -> "Sandbox":
+        """The same environment, for asking package indexes. No test ever runs in it."""
+
     def shape(self, job: Job) -> Hashable:
         """Jobs of the same shape can use the same worker, one after another."""
 
@@ -91,6 +94,5 @@ def worker_command(python: list[str], settings: Mapping[str, object]) -> list[st
 
 def variables(seed: int, *folders: str) -> dict[str, str]:
     """A run's whole environment, with `folders` on its PATH."""
-    own = (f"{layout.ENV}/bin", f"{layout.ENV}/node_modules/.bin")
-    path = dict.fromkeys((*own, *folders, "/usr/local/bin", "/usr/bin", "/bin"))
+    path = dict.fromkeys((*layout.PROGRAMS, *folders, "/usr/local/bin", "/usr/bin", "/bin"))
     return {**layout.VARIABLES, "PATH": ":".join(path), "PYTHONHASHSEED": str(seed)}

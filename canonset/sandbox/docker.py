@@ -1,10 +1,11 @@
 """The Docker sandbox. Files and results travel over the attached streams, never a bind mount."""
 
 import contextlib
+import os
 import socket
 import struct
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import docker
@@ -37,6 +38,10 @@ def engine_errors(doing: str) -> Iterator[None]:
         ) from None
 
 
+def build_network() -> str:
+    return os.environ.get("CANONSET_BUILD_NETWORK") or "default"
+
+
 def connect() -> docker.APIClient:
     with engine_errors("be reached"):
         return docker.from_env(max_pool_size=64).api
@@ -49,9 +54,13 @@ class DockerSandbox:
     python: tuple[str, ...]
     always_cold: bool = False
     runtime: str | None = None
+    inherited: Mapping[str, str] = field(default_factory=dict)  # the variables of a task's image
+    online: bool = False
 
-    online = False
     keeps_layers = False  # A container may not mount an overlay.
+
+    def with_network(self) -> "DockerSandbox":
+        return replace(self, online=True)
 
     def shape(self, job: Job) -> Hashable:
         limits = job.limits
@@ -61,7 +70,7 @@ class DockerSandbox:
         settings = {
             "isolation": "container",
             "warm": job.driver if warm and not self.always_cold else "",
-            "variables": variables(job.seed),
+            "variables": self._variables(job.seed),
         }
         config = self.engine.create_container_config(
             self.image_id,
@@ -70,7 +79,7 @@ class DockerSandbox:
             user="0",
             hostname=layout.USER,
             working_dir=layout.GUEST,
-            environment=variables(job.seed),
+            environment=self._variables(job.seed),
             labels={LABEL: "1"},
             healthcheck=Healthcheck(test=["NONE"]),
             # Attached and not detached, so the engine closes its input when we go, however we go.
@@ -84,6 +93,10 @@ class DockerSandbox:
     def hide_host(self, text: str) -> str:
         return text
 
+    def _variables(self, seed: int) -> dict[str, str]:
+        folders = filter(None, self.inherited.get("PATH", "").split(":"))
+        return {**self.inherited, **variables(seed, *folders)}
+
     def _host_config(self, job: Job) -> Any:
         limits = job.limits
         folder = f"rw,exec,nosuid,nodev,size={limits.disk_mb}m,mode=1777"
@@ -91,7 +104,7 @@ class DockerSandbox:
         # The cgroup also pays for the files, so it is a backstop; the guest holds the exact limit.
         memory = limits.memory_mb + len(layout.WRITABLE) * limits.disk_mb + _SUPERVISOR_MB
         return self.engine.create_host_config(
-            network_mode="none",
+            network_mode=build_network() if self.online else "none",
             extra_hosts={layout.USER: "127.0.0.1"},
             ipc_mode="private",
             read_only=True,

@@ -4,7 +4,7 @@ import contextlib
 import os
 import subprocess
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +29,12 @@ class NativeSandbox:
     library_path: str = ""
     aliases: tuple[tuple[str, str], ...] = ()  # a path of the host, and what to call it
     online: bool = False
+    always_cold: bool = False
 
     keeps_layers = True
-    always_cold = False
+
+    def with_network(self) -> "NativeSandbox":
+        return replace(self, online=True)
 
     def shape(self, job: Job) -> Hashable:
         return job.driver, job.seed
@@ -41,7 +44,7 @@ class NativeSandbox:
             "isolation": "namespaces",
             "online": self.online,
             "toolchain": [share.target for share in self.shares],
-            "warm": job.driver if warm else "",
+            "warm": job.driver if warm and not self.always_cold else "",
             "variables": self._variables(job.seed),
         }
         return _Process(self._jail(worker_command(list(self.python), settings), job.seed))

@@ -1,7 +1,9 @@
 """`doctor` and `clean`."""
 
+from typing import Annotated
 
 import typer
+from typer import Option
 
 from canonset.cli import options as shared
 
@@ -12,3 +14,14 @@ def doctor(as_json: shared.Json = False) -> None:
     from canonset.jobs.doctor import doctor
 
     raise typer.Exit(listing.symptoms(doctor(), as_json))
+
+
+def clean(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what is stored.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Free the environments, clones and images that canonset has stored, and nothing else."""
+    from canonset.cli import listing
+    from canonset.jobs.clean import clean
+
+    raise typer.Exit(listing.stored(clean(dry_run), as_json))

@@ -26,6 +26,10 @@ def prepare(name: str, step: str) -> None:
 
 def run(request: Header) -> int:
     """Go on in this fork, unless what it has imported could change the result."""
+    if os.path.isdir(layout.PRODUCTS):
+        from .. import products
+
+        products.lay()
     if request["cold"] or any(name in sys.modules for name in request["modules"]):
         _restart(request)
     return drive(request)

@@ -1,4 +1,4 @@
-"""Runs commands in turn, until one fails."""
+"""Runs commands in turn, until one fails, and then reports the file that `read` names."""
 
 from __future__ import annotations
 
@@ -13,4 +13,7 @@ def drive(request: Header, events: Events) -> int:
         status = subprocess.call(command)
         if status:
             return status if status > 0 else 128 - status
+    if "read" in request["arguments"]:
+        with open(request["arguments"]["read"], encoding="utf-8") as file:
+            events.send("file", text=file.read())
     return 0

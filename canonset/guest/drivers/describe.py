@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import itertools
 import json
 import platform
 import re
@@ -18,7 +19,7 @@ from ..wire import Header
 
 def drive(request: Header, events: Events) -> int:
     wanted = request["arguments"]
-    if wanted["runtime"] == "stdio":
+    if wanted["runtime"] in ("stdio", "shell"):
         runtime, packages = _programs(wanted["programs"])
     else:
         runtime, packages = _node() if wanted["runtime"] == "node" else _python()
@@ -27,7 +28,9 @@ def drive(request: Header, events: Events) -> int:
 
 
 def _python() -> tuple[str, list[str]]:
-    import_module("pytest")
+    version = import_module("pytest").__version__
+    if int(version.partition(".")[0]) < 7:
+        sys.exit(f'pytest {version} is too old. Put "pytest==7.0.1" or a later one in `packages`')
     packages = [f"{found.metadata['Name']}=={found.version}" for found in metadata.distributions()]
     return f"Python {platform.python_version()}", packages
 
@@ -35,8 +38,8 @@ def _python() -> tuple[str, list[str]]:
 def _node() -> tuple[str, list[str]]:
     version = subprocess.check_output(["node", "--version"], text=True).strip().lstrip("v")
     packages = []
-    for pattern in ("*", "@*/*"):
-        for path in glob.glob(f"{layout.ENV}/node_modules/{pattern}/package.json"):
+    for folder, pattern in itertools.product((layout.ENV, layout.PRODUCTS), ("*", "@*/*")):
+        for path in glob.glob(f"{folder}/node_modules/{pattern}/package.json"):
             with open(path, "rb") as file:
                 package = json.load(file)
             packages.append(f"{package.get('name')}@{package.get('version')}")
@@ -52,4 +55,4 @@ def _programs(names: list[str]) -> tuple[str, list[str]]:
         said = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
         version = re.search(rb"\d+(?:\.\d+)+", said)
         versions.append(f"{name} {version[0].decode() if version else ''}".strip())
-    return ", ".join(versions), versions
+    return ", ".join(versions) or "sh", versions

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from canonset.guest.selection import expression, within
+from canonset.kinds.repo import published
 from canonset.kinds.repo.parts import Parts
 from canonset.model import tree
 from canonset.model.matrix import Matrix
@@ -14,6 +15,8 @@ from canonset.model.text import suggestion
 def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
     if not matrix.lines or any(run.incomplete for run in matrix.references):
         return
+    if parts.spec.published:
+        yield from published.differences(parts.spec.published, matrix)
     tests = [line.test for line in matrix.lines]
     scopes = [scope for run in matrix.references for scope in run.scopes]
     ignored = re.compile(expression(parts.suite.ignore)).match
@@ -30,6 +33,7 @@ def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
 
     ran = {test.partition("::")[0] for test in tests}
     places = parts.suite.places or ["."]
+    has_ignored = re.compile(expression(key.partition("::")[0] for key in parts.suite.ignore)).match
     unrun = [
         path
         for path, file in parts.hidden.items()
@@ -40,7 +44,8 @@ def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
     if unrun and ran.isdisjoint(parts.hidden):
         yield finding("no-tests", f"no hidden test ran, not even those in {unrun[0]}. {cure}")
     else:
-        yield from (finding("test-skipped", f"no test in hidden/{p} ran. {cure}") for p in unrun)
+        for path in (path for path in unrun if not has_ignored(path)):
+            yield finding("test-skipped", f"no test in hidden/{path} ran. {cure}")
 
     edited = set(tree.changed(parts.start.files, parts.reference.files)) - parts.hidden.keys()
     own = set(filter(parts.runner.is_test_file, edited))

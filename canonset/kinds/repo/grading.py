@@ -20,7 +20,7 @@ def attempt(
 ) -> Attempt:
     files, repairs = answers.files_of(answer, parts.start.files)
     needs = parts.needs
-    if needs.runtime == "node" and has_typescript(files):
+    if parts.spec.runner == "node" and has_typescript(files):
         needs = needs._replace(typescript=True)
     bench = bench_for(needs)
     packages = bench.environment.packages

@@ -10,6 +10,7 @@ from canonset import patches
 from canonset.environments.base import Needs
 from canonset.errors import MalformedError
 from canonset.kinds.folder import statement_problems
+from canonset.kinds.repo import environment
 from canonset.kinds.repo.spec import RepoSpec
 from canonset.model import text, tree
 from canonset.model.config import Limits, read_toml, validate
@@ -17,7 +18,6 @@ from canonset.model.row import Finding, finding
 from canonset.model.run import Role, Run
 from canonset.model.tree import Tree
 from canonset.runners import RUNNERS, Runner, Suite
-from canonset.runners.node import has_typescript
 from canonset.sandbox.base import SEEDS, Layer
 from canonset.sandbox.bench import Bench
 
@@ -44,6 +44,7 @@ class Parts:
     start: Candidate
     reference: Candidate
     solutions: list[Candidate]
+    dockerfile: bytes = b""
     usual_alarms: dict[Needs, frozenset[str]] = field(default_factory=dict)  # the reference's
 
     @property
@@ -52,11 +53,8 @@ class Parts:
 
     @functools.cached_property
     def needs(self) -> Needs:
-        wanted = self.spec.environment
-        if self.runner.runtime == "python":
-            return Needs("python", wanted.python, tuple(wanted.packages))
-        trees = [self.hidden, *(c.files for c in (self.start, self.reference, *self.solutions))]
-        return Needs("node", "", tuple(wanted.packages), any(map(has_typescript, trees)))
+        others = [self.hidden, *(other.files for other in (self.reference, *self.solutions))]
+        return environment.needs_of(self.spec, self.dockerfile, self.start.files, others)
 
     @functools.cached_property
     def layer(self) -> Layer:
@@ -100,8 +98,11 @@ def examine(files: Tree, default_limits: Limits) -> tuple[Parts | None, list[Fin
         spec.tests,
         [key.removeprefix("./") for key in spec.ignore],
         spec.environment.pythonpath,
+        command=spec.command,
+        reports=spec.reports,
     )
-    parts = Parts(spec, suite, hidden, start, reference, [s for s in solutions if s])
+    dockerfile = files["Dockerfile"].data if "Dockerfile" in files else b""
+    parts = Parts(spec, suite, hidden, start, reference, [s for s in solutions if s], dockerfile)
     findings += [finding("malformed", problem) for problem in _tree_problems(parts)]
     return parts, [*findings, *_protected(parts)]
 
@@ -142,8 +143,8 @@ def _patched(
 
 def _tree_problems(parts: Parts) -> Iterator[str]:
     wanted = parts.spec.environment
-    if parts.runner.runtime != "python" and (wanted.python or wanted.pythonpath):
-        yield f'task.toml: the runner "{parts.spec.runner}" has no use for python or pythonpath'
+    for problem in environment.problems(parts.spec, parts.dockerfile, parts.start.files):
+        yield f"task.toml: {problem}"
     whole = tree.overlay(parts.reference.files, parts.hidden)
     for key, places in (("tests", parts.suite.places), ("pythonpath", wanted.pythonpath)):
         for place in places:

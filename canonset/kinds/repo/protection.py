@@ -27,7 +27,7 @@ def protect(
     holders = {test.partition("::")[0] for test in required}
     folders = {
         f"{folder}/"
-        for path in holders
+        for path in (*holders, *parts.hidden)
         for folder in tree.parents(path)
         if folder.rpartition("/")[2] in TEST_FOLDERS
     }

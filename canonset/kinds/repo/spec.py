@@ -1,6 +1,7 @@
 """A repo task's task.toml."""
 
 import posixpath
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -12,7 +13,9 @@ from canonset.runners import RUNNERS
 
 def _runner(name: str) -> str:
     if name not in RUNNERS:
-        raise ValueError(f'must be {" or ".join(RUNNERS)}, not "{name}"{suggestion(name, RUNNERS)}')
+        raise ValueError(
+            f'must be one of {", ".join(RUNNERS)}, not "{name}"{suggestion(name, RUNNERS)}'
+        )
     return name
 
 
@@ -24,13 +27,36 @@ def _in_the_tree(entry: str) -> str:
     return path + separator + test
 
 
+def _image(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.:/@-]*", name):
+        raise ValueError(f'"{name}" must name an image, such as "golang:1.24"')
+    return name
+
+
+def _command(command: str) -> str:
+    if "\0" in command:
+        raise ValueError("must not hold a null character")
+    return command
+
+
 Place = Annotated[Text, AfterValidator(_in_the_tree)]
+Command = Annotated[Text, AfterValidator(_command)]
 
 
 class EnvironmentSpec(Strict):
     python: PythonVersion = ""
     packages: list[Package] = []
     pythonpath: list[Place] = []
+    setup: list[Command] = []
+    setup_files: list[Place] | None = None  # Unset, `setup` sees the whole starting tree.
+    image: Annotated[str, AfterValidator(_image)] = ""
+
+
+class Published(Strict):
+    """The lists that a data set gave for this task."""
+
+    fail_to_pass: list[str] = []
+    pass_to_pass: list[str] = []
 
 
 class RepoSpec(Strict):
@@ -41,5 +67,8 @@ class RepoSpec(Strict):
     category: str = ""
     tests: list[Place] = []
     ignore: dict[Text, Text] = {}
+    command: Command = ""
+    reports: list[Place] = []
     environment: EnvironmentSpec = Field(default_factory=EnvironmentSpec)
     limits: Limits = Field(default_factory=Limits)
+    published: Published | None = None

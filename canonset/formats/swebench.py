@@ -1,0 +1,142 @@
+"""SWE-bench's rows."""
+
+import base64
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from canonset.errors import InputError, MalformedError
+from canonset.formats import bank, portable
+from canonset.formats.portable import Portable
+from canonset.guest import layout
+from canonset.kinds import Task
+from canonset.model import archive
+from canonset.model.base import Frozen
+from canonset.model.config import validate
+
+TREE = "/testbed"  # in its images
+_CONDA = "/opt/miniconda3/envs/testbed/bin"
+_PROOF = f"{layout.GUEST}/proof"
+_UNITTEST_ID = re.compile(r"\w+ \([\w.]+\)")
+
+
+def _listed(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+Ids = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Instance(Frozen):
+    instance_id: str
+    repo: str
+    base_commit: str
+    patch: str
+    test_patch: str
+    problem_statement: str
+    fail_to_pass: Ids = Field(default=[], alias="FAIL_TO_PASS")
+    pass_to_pass: Ids = Field(default=[], alias="PASS_TO_PASS")
+    version: Annotated[str, BeforeValidator(str)] = ""
+    created_at: datetime | None = None
+    image: str = ""
+
+    @property
+    def url(self) -> str:
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", self.repo):
+            raise MalformedError(f'"{self.repo}" is no repository of GitHub. Give --repo')
+        return f"https://github.com/{self.repo}.git"
+
+    @property
+    def image_name(self) -> str:
+        usual = f"swebench/sweb.eval.x86_64.{self.instance_id.replace('__', '_1776_').lower()}"
+        if not re.fullmatch(r"[A-Za-z0-9][\w.:/@-]*", name := self.image or usual):
+            raise MalformedError(f'"{name}" is not the name of an image')
+        return name
+
+    @property
+    def dockerfile(self) -> str:
+        # Its scripts activate this environment, and an image without it loses nothing.
+        return f"FROM {self.image_name}\nENV PATH={_CONDA}:$PATH\n"
+
+    @property
+    def test_files(self) -> list[str]:
+        """What its ids begin with."""
+        ids = (*self.fail_to_pass, *self.pass_to_pass)
+        return list(dict.fromkeys(re.split(r"::| > ", test)[0] for test in ids))
+
+
+def read(path: Path) -> Iterator[tuple[str, Instance | MalformedError]]:
+    """Each row by its name, or why it cannot be used."""
+    for line, fields, problem in (
+        _parquet(path) if path.suffix == ".parquet" else bank.entries(path)
+    ):
+        name = f"{path.name}:{line}"
+        try:
+            if not isinstance(fields, dict):
+                raise MalformedError(f"it {problem or 'is not a JSON object'}")
+            name = str(fields.get("instance_id") or name)
+            yield name, _instance(fields)
+        except MalformedError as error:
+            yield name, error
+
+
+def _instance(fields: dict[str, Any]) -> Instance:
+    if "image_name" in fields and not fields.get("test_patch"):
+        raise MalformedError("it is a row of SWE-smith, whose patch adds a bug and has no tests")
+    known = {key: value for key, value in fields.items() if value is not None}
+    instance = validate(Instance, known | {"created_at": known.get("created_at") or None})
+    if any(map(_UNITTEST_ID.fullmatch, instance.fail_to_pass)):
+        raise MalformedError(
+            "its tests run in a runner of the project's own, as Django's do. "
+            'Write the task by hand, with the runner "junit"'
+        )
+    return instance
+
+
+def _parquet(path: Path) -> Iterator[bank.Entry]:
+    try:
+        from pyarrow import parquet  # type: ignore[import-not-found,unused-ignore]
+
+        batches = parquet.ParquetFile(path).iter_batches(64)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        yield from (bank.Entry(number, row) for number, row in enumerate(rows, 1))
+    except ImportError:
+        raise InputError(f"{path}: reading Parquet needs `pip install pyarrow`") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+def export(task: Task, ported: Portable) -> dict[str, Any]:
+    proof = base64.encodebytes(gzip.compress(archive.pack(ported.proof), mtime=0)).decode()
+    script = [
+        "#!/bin/bash",
+        "set -uxo pipefail",
+        f"rm -rf {_PROOF} && mkdir -m 700 {_PROOF}",
+        f"base64 -d <<'END-OF-PROOF' | tar -xz -C {_PROOF}\n{proof}END-OF-PROOF",
+        ": '>>>>> Start Test Output'",
+        portable.command(_PROOF),
+        ": '>>>>> End Test Output'",
+    ]
+    return {
+        "instance_id": portable.slug(task.id),
+        "repo": "canonset/tasks",
+        "version": task.digest,
+        "base_commit": "HEAD",
+        "image": ported.images[-1].tag,
+        "problem_statement": task.statement,
+        "patch": ported.patch,
+        "test_patch": ported.test_patch,
+        "FAIL_TO_PASS": ported.fail_to_pass,
+        "PASS_TO_PASS": ported.pass_to_pass,
+        "log_parser": "parse_log_tap",  # It keeps an id whole.
+        "eval_type": "pass_and_fail",
+        "eval_script": "\n".join([*script, ""]),
+        "title": task.title,
+        **task.metadata.model_dump(),
+    }

@@ -1,0 +1,48 @@
+"""Runs vitest or jest, one file at a time, with hooks in the process that runs the tests."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from .. import events as channel
+from .. import layout
+from ..events import Events
+from ..wire import Header
+from .node import SCRIPTS
+
+_SETTINGS = f"{layout.HOME}/.canonset.json"
+# With a snapshot that is missing, or a test marked `only`, CI fails where a laptop goes on.
+_VARIABLES = {"CI": "true", "NO_COLOR": "1", "CANONSET_SETTINGS_FILE": _SETTINGS}
+_OPTIONS = {
+    "vitest": ["run", "--passWithNoTests", f"--reporter={SCRIPTS}/vitest/reporter.mjs"],
+    "jest": [
+        *("--ci", "--runInBand", "--passWithNoTests", "--no-watchman", "--coverage=false"),
+        f"--testRunner={SCRIPTS}/jest/runner.cjs",
+        f"--testSequencer={SCRIPTS}/jest/sequencer.cjs",
+        *("--reporters=default", f"--reporters={SCRIPTS}/jest/reporter.cjs"),
+    ],
+}
+
+
+def drive(request: Header, events: Events) -> int:
+    arguments = request["arguments"]
+    name = arguments["framework"]
+    program = shutil.which(name)
+    if not program:
+        sys.exit(f"{name} is not installed. Add it to `packages`, or install it in `setup`")
+    settings = {**arguments, **request["limits"], "token": request["token"], "fd": channel.FD}
+    with open(_SETTINGS, "w", encoding="utf-8") as file:
+        json.dump(settings, file)
+    os.makedirs("node_modules", exist_ok=True)  # vite writes a bundle of its settings there.
+
+    events.send("open", allow=max(arguments["load_seconds"], 60), id="", group=True)
+    variables = {**os.environ, **_VARIABLES}
+    status = subprocess.call([program, *_OPTIONS[name]], env=variables, pass_fds=[channel.FD])
+    events.die_if_over_memory()
+    if status < 0:
+        os.kill(os.getpid(), -status)
+    return status

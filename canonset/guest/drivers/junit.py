@@ -1,0 +1,114 @@
+"""Runs a command, and turns the JUnit XML that it writes into events."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import subprocess
+from typing import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from .. import layout
+from ..events import Events
+from ..failures import first_line
+from ..wire import Header
+
+# A retry that passes changes nothing, so Maven's marks of a flaky test count as failures.
+_STATUSES = {
+    **dict.fromkeys(("failure", "flakyFailure", "rerunFailure"), "fail"),
+    **dict.fromkeys(("error", "flakyError", "rerunError"), "error"),
+    "skipped": "skip",
+}
+_NOT_RUN = ("skipped", "disabled", "notrun", "ignored", "pending")
+# How pytest, go-junit-report and gotestsum report a file or a package that does not load.
+_NOT_LOADED = re.compile(r"collection failure|\[(?:build|setup) failed\]")
+
+
+def drive(request: Header, events: Events) -> int:
+    arguments = request["arguments"]
+    for path in _reports(arguments):
+        os.unlink(path)  # Only what this run writes counts.
+    if arguments["roots"]:
+        roots = (f"{layout.TREE}/{root}" for root in arguments["roots"])
+        os.environ["PYTHONPATH"] = os.pathsep.join(roots)
+    events.send("begin")
+    status = subprocess.call(["sh", "-c", arguments["command"]])
+    events.die_if_over_memory()
+    try:
+        results = [result for path in _reports(arguments) for result in _read(path)]
+    except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
+        print(f"A report is not XML: {error}")
+        return status or 1
+    if status < 0 or status > 128:
+        return 1  # It was killed, so its reports may not be all there are.
+    if not results:
+        message = f"the command exited with status {status}, and its reports hold no test"
+        fate = "error" if status else "pass"
+        events.send("close", id="", group=True, status=fate, cause="import", message=message)
+    wanted = _wanted(_named(results), arguments)
+    for result in wanted:
+        events.send("close", **result)
+    events.send("end")
+    # A failure that was left out explains the status, and must not make the run suspect.
+    is_explained = any(result["status"] in ("fail", "error") for result in results)
+    return 0 if is_explained and all(r["status"] in ("pass", "skip") for r in wanted) else status
+
+
+def _reports(arguments: Header) -> list[str]:
+    found = (glob.glob(pattern, recursive=True) for pattern in arguments["reports"])
+    return sorted({path for paths in found for path in paths if os.path.isfile(path)})
+
+
+def _read(path: str) -> Iterator[Header]:
+    return _cases(ElementTree.parse(path).getroot(), "")
+
+
+def _cases(element: Element, suite: str) -> Iterator[Header]:
+    if element.tag == "testcase":
+        yield _result(element, suite)
+        return
+    suite = element.get("name", suite) if element.tag == "testsuite" else suite
+    for child in element:
+        if child.tag in ("error", "failure"):
+            yield {**_result(element, ""), "id": suite, "group": True}
+        else:
+            yield from _cases(child, suite)
+
+
+def _result(case: Element, suite: str) -> Header:
+    owner, name = case.get("classname") or suite, case.get("name", "")
+    result: Header = {"id": f"{owner}::{name}" if owner else name, "status": "pass"}
+    marks = [child for child in case if child.tag in _STATUSES]
+    mark = min(marks, key=lambda child: child.tag == "skipped", default=None)
+    if mark is not None:
+        message = first_line(mark.get("message") or mark.text or "")
+        is_assertion = _STATUSES[mark.tag] == "fail"
+        cause = "assertion" if is_assertion else "exception"
+        result.update(status=_STATUSES[mark.tag], cause=cause, message=message)
+        if message == "collection failure" or _NOT_LOADED.search(name + (mark.text or "")[-99:]):
+            scope = name if message == "collection failure" else owner
+            result.update(id=scope, group=True, status="error", cause="import")
+    elif case.get("status", "").lower() in _NOT_RUN or case.get("result", "").lower() in _NOT_RUN:
+        result["status"] = "skip"
+    elif case.get("status", "").lower().startswith(("fail", "error")):
+        result.update(status="fail", cause="assertion")
+    return result
+
+
+def _named(results: list[Header]) -> Iterator[Header]:
+    taken: set[str] = set()
+    counts: dict[str, int] = {}
+    for result in results:
+        plain = name = result["id"]
+        while name in taken and not result.get("group"):
+            counts[plain] = counts.get(plain, 1) + 1
+            name = f"{plain} #{counts[plain]}"
+        taken.add(name)
+        yield {**result, "id": name}
+
+
+def _wanted(results: Iterator[Header], arguments: Header) -> list[Header]:
+    is_ignored = re.compile(arguments["ignore"]).match
+    return [result for result in results if not is_ignored(result["id"])]

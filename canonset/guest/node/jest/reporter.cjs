@@ -1,0 +1,33 @@
+// Reports what befalls a file as a whole. runner.cjs reports its tests.
+"use strict";
+
+const { channel, failure, group, idOf } = require("../settings.cjs");
+
+const GRACE_MS = 1000; // for an error that comes after the last test
+
+module.exports = class Reporter {
+  #file = "";
+
+  onRunStart() {
+    group("close", "", { status: "pass" });
+    const late = (error) => group("close", this.#file, failure(error, "error"));
+    // While a file runs, jest sets these aside, and charges the test that is running.
+    process.on("uncaughtException", late).on("unhandledRejection", late);
+  }
+
+  onTestFileStart(test) {
+    group("open", (this.#file = idOf(test.path)));
+  }
+
+  onTestFileResult(test, { testExecError: error }, total) {
+    const outcome = error ? failure({ name: "Error", ...error, message: error.message }, "error") : {};
+    group("close", idOf(test.path), { status: "pass", ...outcome });
+    // With `bail` set, jest stops once it has counted that many failures.
+    total.numFailedTests = 0;
+  }
+
+  onRunComplete() {
+    process.on("exit", () => channel.send("end"));
+    setTimeout(() => process.exit(), GRACE_MS).unref();
+  }
+};

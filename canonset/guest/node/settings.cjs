@@ -1,0 +1,31 @@
+// The settings of a vitest or jest run, which several of its processes and modules read.
+"use strict";
+
+const { readFileSync } = require("node:fs");
+const { relative } = require("node:path");
+const { Channel, describe } = require("./channel.cjs");
+
+const settings = JSON.parse(readFileSync(process.env.CANONSET_SETTINGS_FILE, "utf8"));
+const channel = new Channel(settings);
+
+const idOf = (path) => relative("/testbed", path);
+
+function isWanted(path) {
+  const id = idOf(path);
+  const { places } = settings;
+  const isNamed = !places.length || places.some((place) => `${id}/`.startsWith(`${place}/`));
+  return isNamed && channel.wanted(id);
+}
+
+/** Tells of a file or a suite. */
+function group(event, id, outcome) {
+  channel.send(event, settings.load_seconds, { id, group: true, ...outcome });
+}
+
+function failure(error, status = "fail") {
+  const reason = describe(error);
+  const isTimeout = /Test timed out in \d+|Exceeded timeout of \d+ ms for a test/.test(reason.message);
+  return isTimeout ? { ...reason, status: "timeout", cause: "timeout" } : { ...reason, status };
+}
+
+module.exports = { settings, channel, idOf, isWanted, group, failure, Channel };

@@ -1,0 +1,115 @@
+// In vitest's workers: its own runner, which also reports each test at once. The main process
+// hears of a test only after a delay, and never of one that hangs. Checked on vitest 0.34 to 4.
+import { createRequire } from "node:module";
+import * as vitest from "vitest";
+
+const require = createRequire(import.meta.url);
+const { Channel, channel, failure, group, idOf, settings } = require("../settings.cjs");
+
+const moved = "vitest/runners"; // not a literal, since later releases lack it
+const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ moved)).VitestTestRunner;
+
+const ids = new Map();
+const closed = new Set();
+
+const testsOf = (suite) => suite.tasks.flatMap((task) => (task.tasks ? testsOf(task) : [task]));
+
+function name(suite, parent, names) {
+  for (const task of suite.tasks) {
+    const id = names.name(parent, task.name);
+    task.concurrent = false;
+    if (channel.wanted(id)) ids.set(task, id);
+    else task.mode = "skip";
+    if (task.tasks) name(task, id, names);
+  }
+}
+
+function outcome({ result, fails }) {
+  // The errors of every try are kept, and a retry that passes changes nothing.
+  if (result?.errors?.length || result?.state === "fail") return failure(result.errors?.[0]);
+  return { status: result?.state === "pass" && !fails ? "pass" : "skip" };
+}
+
+function close(test, fate = outcome(test)) {
+  if (!ids.has(test) || closed.has(test)) return;
+  closed.add(test);
+  channel.send("close", settings.load_seconds, { id: ids.get(test), ...fate });
+}
+
+export default class Runner extends Base {
+  #running;
+
+  onBeforeCollect(paths) {
+    for (const path of paths) group("open", idOf(path));
+    return super.onBeforeCollect?.(paths);
+  }
+
+  onCollected(files) {
+    for (const file of files) {
+      // Each project that runs a file has tests of its own.
+      const id = idOf(file.filepath);
+      ids.set(file, id);
+      name(file, file.projectName ? `${id}::[${file.projectName}]` : id, new Channel(settings));
+      channel.send("found", null, { ids: testsOf(file).flatMap((test) => ids.get(test) ?? []) });
+    }
+    return super.onCollected?.(files);
+  }
+
+  onBeforeRunTask(test) {
+    this.#begin(test);
+    return super.onBeforeRunTask?.(test);
+  }
+
+  async onAfterRunTask(test) {
+    await super.onAfterRunTask?.(test);
+    close(test);
+  }
+
+  // What releases before 1.0 call those two.
+  onBeforeRunTest(test) {
+    this.#begin(test);
+    return super.onBeforeRunTest?.(test);
+  }
+
+  async onAfterRunTest(test) {
+    await super.onAfterRunTest?.(test);
+    close(test);
+  }
+
+  onAfterRunFiles(...words) {
+    this.#finish();
+    return super.onAfterRunFiles?.(...words);
+  }
+
+  onAfterRun(...words) {
+    this.#finish();
+    return super.onAfterRun?.(...words);
+  }
+
+  #begin(test) {
+    if (this.#running) close(this.#running); // One that skips itself has no "after".
+    this.#running = test;
+    if (ids.has(test)) channel.send("open", settings.test_seconds, { id: ids.get(test) });
+  }
+
+  #finish() {
+    for (const task of [...ids.keys()].filter((task) => task.filepath && !closed.has(task))) {
+      settle(task);
+    }
+  }
+}
+
+/** Closes what has not run: a test shares the failure of its suite's hook, or was skipped. */
+function settle(suite, fate) {
+  closed.add(suite);
+  const [error] = suite.result?.errors ?? [];
+  const isEmpty = /^No test (suite )?found/.test(error?.message);
+  const own = error && !isEmpty ? failure(error, "error") : undefined;
+  for (const task of suite.tasks) {
+    if (task.tasks) settle(task, own ?? fate);
+    else close(task, own ?? fate);
+  }
+  if (ids.has(suite) && (own || suite.filepath)) {
+    group("close", ids.get(suite), own ?? { status: "pass" });
+  }
+}

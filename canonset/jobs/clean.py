@@ -1,0 +1,105 @@
+"""`clean`: what canonset has stored, and freeing it."""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from canonset.environments import cache
+from canonset.environments.recipes import PREFIX
+from canonset.errors import MachineError
+from canonset.model.base import Frozen
+
+if TYPE_CHECKING:
+    import docker
+
+# The cache may be a folder that holds other things too.
+_PARTS = ("environments", "guests", "builds", "images", "clones", "pyodide")
+_KEYED = re.compile(r"[0-9a-f]{24}(?:\.lock|\.json)?")
+
+
+class Stored(Frozen):
+    kind: str  # a folder of the cache, or "image"
+    name: str
+    bytes: int
+    state: Literal["stored", "freed", "kept"]
+    message: str = ""
+
+
+def clean(dry_run: bool) -> Iterator[Stored]:
+    from canonset.sandbox.docker import connect
+
+    for part in _PARTS:
+        yield from _in_the_cache(part, dry_run)
+    try:
+        engine = connect()
+    except MachineError:
+        return
+    yield from _images(engine, dry_run)
+
+
+def _in_the_cache(part: str, dry_run: bool) -> Iterator[Stored]:
+    folder = cache.folder(part)
+    ours = [path for path in folder.glob("*") if _KEYED.fullmatch(path.name)]
+    if not ours:
+        return
+    stored = Stored(kind=part, name=str(folder), bytes=sum(map(_size, ours)), state="stored")
+    try:
+        for path in () if dry_run else ours:
+            _remove(path)
+    except OSError as error:
+        yield stored.model_copy(update={"state": "kept", "message": error.strerror})
+    else:
+        yield stored if dry_run else stored.model_copy(update={"state": "freed"})
+
+
+def _remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    # Its marks of completeness go first, so that nothing takes a half of it for the whole.
+    for mark in (mark for mark in path.iterdir() if mark.is_file()):
+        mark.unlink()
+    shutil.rmtree(path)
+
+
+def _size(path: Path) -> int:
+    inner = (Path(here, name) for here, _, names in os.walk(path) for name in names)
+    size = 0
+    for file in inner if path.is_dir() and not path.is_symlink() else [path]:
+        with contextlib.suppress(OSError):
+            size += file.lstat().st_size
+    return size
+
+
+def _images(engine: "docker.APIClient", dry_run: bool) -> Iterator[Stored]:
+    from canonset.environments.images import BASE, INPUTS
+    from canonset.sandbox.docker import engine_errors
+
+    with engine_errors("list its images"):
+        sizes = {image["Id"]: image["Size"] for image in engine.images(all=True)}
+        labelled = engine.images(all=True, filters={"label": INPUTS})
+        # An image that someone built on one of ours inherits the label, but ends in another step.
+        ours = [i for i in labelled if f"LABEL {INPUTS}" in engine.history(i["Id"])[0]["CreatedBy"]]
+    for image in sorted(ours, key=lambda image: (image["Created"], image["Size"]), reverse=True):
+        tags = [tag for tag in image["RepoTags"] or () if tag != "<none>:<none>"]
+        size = image["Size"] - sizes.get(image["Labels"].get(BASE), 0)
+        for name in [tag for tag in tags if tag.startswith(PREFIX)] if tags else [image["Id"]]:
+            stored = Stored(kind="image", name=name, bytes=size, state="stored")
+            yield stored if dry_run else _without_image(engine, stored)
+
+
+def _without_image(engine: "docker.APIClient", stored: Stored) -> Stored:
+    from docker.errors import NotFound
+
+    from canonset.sandbox.docker import engine_errors
+
+    try:
+        with engine_errors("remove it"), contextlib.suppress(NotFound):  # It went with its child.
+            engine.remove_image(stored.name)
+    except MachineError as error:
+        return stored.model_copy(update={"state": "kept", "message": str(error)})
+    return stored.model_copy(update={"state": "freed"})

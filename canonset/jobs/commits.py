@@ -1,0 +1,81 @@
+"""`new --repo`: a task from one commit."""
+
+import re
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from canonset.environments.lab import Lab
+from canonset.errors import InputError, MalformedError
+from canonset.jobs import unpack
+from canonset.jobs.drafting import Draft, make
+from canonset.jobs.verify import Verified
+from canonset.kinds import Origin
+from canonset.model import tree
+from canonset.model.tree import Tree
+from canonset.projects import changes
+from canonset.projects.git import Commit, Repository
+from canonset.record import Records
+from canonset.sources import set_of
+
+_TRAILER = re.compile(r"(?im)^(?:[\w-]+-by|change-id|reviewed-on|git-svn-id): .*\n?")
+
+
+class Choices(NamedTuple):
+    """What the user settles, in place of what would be detected."""
+
+    tests: list[str]
+    changed_tests: bool
+    environment: dict[str, Any]
+
+
+def new(
+    folder: Path, source: str, revision: str, choices: Choices, lab: Lab, records: Records | None
+) -> Verified:
+    unpack.check_vacant(folder)
+    record = records and records.of(set_of(folder).folder)
+    repository = Repository.open(source, lab.say)
+    commit = repository.commit(revision)
+    try:
+        draft = draft_of(repository, commit, [commit.date.date()], choices)
+        files, row = make(draft, folder, lab)
+        if not row.runs:
+            raise MalformedError(next(f.message for f in row.findings if f.level == "error"))
+    except MalformedError as error:
+        raise InputError(f"{commit.sha[:10]} makes no task: {error}") from None
+    unpack.write_whole(files, folder.resolve())
+    if record:
+        record.add(row)
+        record.save()
+    origin = Origin(str(folder), set_of(folder))
+    return Verified(row, origin, recordable=True, ran=True, in_bulk=False)
+
+
+def draft_of(repository: Repository, commit: Commit, days: list[date], choices: Choices) -> Draft:
+    if not commit.parents:
+        raise MalformedError("it has no parent")
+    notes = [f"From commit {commit.sha} of {repository.name}. The statement is its message."]
+    parent = repository.commit(commit.parents[0]).sha
+    before, after = tree_at(repository, parent, notes), tree_at(repository, commit.sha, notes)
+    change = changes.split(before, after, [*filter(changes.is_test, tree.changed(before, after))])
+    message = _TRAILER.sub("", commit.message).strip() or commit.sha
+    modules = [path for path in change.hidden if changes.is_test_module(path)]
+    return Draft(
+        title=message.splitlines()[0],
+        statement=message,
+        change=change,
+        days=days,
+        version=repository.version_at(parent),
+        tests=choices.tests + modules * choices.changed_tests,
+        environment=choices.environment,
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def tree_at(repository: Repository, sha: str, notes: list[str]) -> Tree:
+    """Adds to `notes` what a task cannot hold."""
+    snapshot = repository.snapshot(sha)
+    files, left_out = changes.portable(snapshot.files)
+    notes += [f"Left out: the submodule {path}." for path in snapshot.submodules]
+    notes += [f"Left out: {path}, a link out of the tree or an unusable name." for path in left_out]
+    return files

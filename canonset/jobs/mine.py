@@ -1,0 +1,110 @@
+"""`mine`: a task from each commit that makes a valid one."""
+
+import contextlib
+from collections.abc import Generator
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from canonset import batch, disk, kinds
+from canonset.environments.lab import Lab
+from canonset.errors import InputError, MachineError, MalformedError
+from canonset.jobs import unpack
+from canonset.jobs.commits import Choices, draft_of
+from canonset.jobs.drafting import Made, make
+from canonset.jobs.verify import rows_of
+from canonset.model.base import Frozen
+from canonset.model.text import encodable
+from canonset.projects import changes
+from canonset.projects.git import Commit, Repository
+from canonset.record import Records
+from canonset.sources import SETTINGS, set_of
+
+LOG = "mined.jsonl"
+
+
+class Mined(Frozen):
+    commit: str
+    id: str
+    title: str
+    state: Literal["kept", "dropped", "error"]
+    cause: str = ""  # why it is not kept: a finding's code, "not-a-task" or "machine-fault"
+    message: str = ""
+
+
+class Mine:
+    def __init__(self, repository: Repository, output: Path, choices: Choices, lab: Lab) -> None:
+        self._repository, self._output, self._choices, self._lab = repository, output, choices, lab
+
+    def dig(self, commits: list[str], records: Records) -> Generator[Mined, None, None]:
+        """One that the log has settled is not tried again."""
+        with disk.errors("write", self._output):
+            self._output.mkdir(parents=True, exist_ok=True)
+            if not set_of(self._output / "task").folder and not records.chosen:
+                (self._output / SETTINGS).touch()  # So the record lies with the tasks.
+        record = records.of(set_of(self._output / "task").folder)
+        settled = {
+            one.commit: one
+            for one in self._logged()
+            if one.state == "dropped" or (one.state == "kept" and (self._output / one.id).is_dir())
+        }
+
+        def work(sha: str) -> tuple[Mined, Made | None]:
+            return (settled[sha], None) if sha in settled else self._try(sha)
+
+        for mined, made in batch.in_order(work, commits, self._lab.jobs):
+            if made:
+                if made.files:
+                    unpack.write_whole(made.files, self._output / mined.id)
+                record.add(made.row)
+                record.save()
+            if mined.commit not in settled:
+                disk.append(self._output / LOG, mined.to_json())
+            yield mined
+
+    def _try(self, sha: str) -> tuple[Mined, Made | None]:
+        commit = self._repository.commit(sha)
+        name, title = f"{self._repository.name}-{sha[:10]}", commit.message.partition("\n")[0]
+
+        def result(state: Literal["kept", "dropped", "error"], cause: str, why: str) -> Mined:
+            message = encodable(why)
+            return Mined(
+                commit=sha, id=name, title=title, state=state, cause=cause, message=message
+            )
+
+        try:
+            made = self._make(commit, self._output / name)
+        except (MalformedError, InputError) as error:
+            return result("dropped", "not-a-task", str(error)), None
+        except MachineError as error:
+            return result("error", "machine-fault", str(error)), None
+        row = made.row
+        if errors := [found for found in row.findings if found.level == "error"]:
+            state: Literal["dropped", "error"] = "error" if row.verdict == "error" else "dropped"
+            return result(state, errors[0].code, errors[0].message), None
+        proven = f"{len(row.fail_to_pass)} fail → pass, {len(row.pass_to_pass)} pass → pass"
+        return result("kept", "", proven), made
+
+    def _make(self, commit: Commit, folder: Path) -> Made:
+        if folder.exists():  # An earlier run was stopped between writing it and logging it.
+            task = kinds.from_folder(folder, kinds.Origin(str(folder), set_of(folder)))
+            return Made({}, rows_of([task], self._lab)[0])
+        paths = self._repository.changed_paths(commit.sha)
+        if commit.parents and not any(map(changes.is_test, paths)):
+            raise MalformedError("it changes no test")
+        if commit.parents and not any(map(changes.is_source, paths)):
+            raise MalformedError("it changes no source")
+        # Commits of one quarter get the same pins, and so share an environment.
+        day = commit.date.date()
+        quarter = date(day.year, day.month - (day.month - 1) % 3, 1)
+        draft = draft_of(self._repository, commit, [quarter, day], self._choices)
+        return make(draft, folder, self._lab)
+
+    def _logged(self) -> list[Mined]:
+        path, entries = self._output / LOG, []
+        if path.exists():
+            with disk.reading(path) as file:
+                for line in disk.lines(file, path):
+                    with contextlib.suppress(ValueError):  # Its commit is tried again.
+                        entries.append(Mined.model_validate_json(line.data))
+        return entries

@@ -1,0 +1,52 @@
+"""Holding a proof against the lists that a data set published for the same task."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from canonset.kinds.repo.spec import Published
+from canonset.model.matrix import Matrix
+from canonset.model.row import Finding
+from canonset.model.text import count, encodable
+
+_F2P, _P2P = "fail-to-pass", "pass-to-pass"
+
+
+def differences(published: Published, matrix: Matrix) -> Iterator[Finding]:
+    fates = {
+        line.test: " / ".join(outcome.status for outcome in (line.start, *line.reference))
+        for line in matrix.lines
+    }
+    proven = dict.fromkeys(matrix.fail_to_pass, _F2P) | dict.fromkeys(matrix.pass_to_pass, _P2P)
+    spellings = defaultdict(list)
+    for test in fates:
+        for spelling in _spellings(test):
+            spellings[spelling].append(test)
+
+    unlisted = dict(proven)
+    for claim, names in ((_F2P, published.fail_to_pass), (_P2P, published.pass_to_pass)):
+        for name in names:
+            tests = [name] if name in fates else spellings.get(name, [])
+            if not tests:
+                yield _warning("list-differs", f"{name} is published as {claim}, but did not run")
+            elif name not in fates and tests[0].startswith(f"{name} "):
+                stands_for = f"stands for {count(len(tests), 'test')}, such as {tests[0][:200]}"
+                yield _warning("id-cut", f"{name} is cut at a space, and {stands_for}")
+            for test in tests:
+                unlisted.pop(test, None)
+                if proven.get(test) != claim:
+                    here = f"is {proven[test]}" if test in proven else f"gives {fates[test]}"
+                    yield _warning("list-differs", f"{test} is published as {claim}, but {here}")
+    for test, role in unlisted.items():
+        yield _warning("list-differs", f"{test} is {role}, but is in no published list")
+
+
+def _spellings(test: str) -> set[str]:
+    """What a reader of logs may have made of an id: cut at a space, bare, or in the runner's
+    own style."""
+    file, *titles = test.split("::")
+    joined = (" > ".join([file, *titles]), " > ".join(titles), " ".join(titles))
+    return {test.partition(" ")[0], *titles[-1:], *joined}
+
+
+def _warning(code: str, message: str) -> Finding:
+    return Finding(code=code, level="warning", message=encodable(message))

@@ -1,0 +1,66 @@
+"""The difference between two trees, as `git diff --binary` would give it. It is always UTF-8."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Iterator
+
+from canonset.model import tree
+from canonset.model.tree import File, Tree
+from canonset.patches import binary
+
+_MODES = {"file": "100644", "executable": "100755", "link": "120000"}
+
+
+def between(before: Tree, after: Tree) -> str:
+    changes = [(path, before.get(path), after.get(path)) for path in tree.changed(before, after)]
+    # Removals come first, since a file may give way to a folder or to a link.
+    removed = [(path, old, None) for path, old, new in changes if old and not _is_edit(old, new)]
+    rest = [(path, old if _is_edit(old, new) else None, new) for path, old, new in changes if new]
+    return "".join(line for change in (*removed, *rest) for line in _one_file(*change))
+
+
+def _is_edit(old: File | None, new: File | None) -> bool:
+    return bool(old and new and (old.mode == "link") == (new.mode == "link"))
+
+
+def _one_file(path: str, old: File | None, new: File | None) -> Iterator[str]:
+    a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    yield f"diff --git {a} {b}\n"
+    if old and new and old.mode != new.mode:
+        yield f"old mode {_MODES[old.mode]}\nnew mode {_MODES[new.mode]}\n"
+    elif only := (None if old and new else old or new):
+        yield f"{'new' if new else 'deleted'} file mode {_MODES[only.mode]}\n"
+    before, after = (file.data if file else b"" for file in (old, new))
+    if before == after:
+        return
+    was, now = _lines(before), _lines(after)
+    if was is None or now is None:
+        yield f"index {_blob(old)}..{_blob(new)}\nGIT binary patch\n{binary.literal(after)}\n"
+        return
+    tab = "\t" * (" " in path)
+    yield f"--- {a + tab if old else '/dev/null'}\n+++ {b + tab if new else '/dev/null'}\n"
+    for line in list(difflib.unified_diff(was, now))[2:]:
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def _lines(data: bytes) -> list[str] | None:
+    try:
+        return None if b"\0" in data else re.findall(r"[^\n]*\n|[^\n]+", data.decode())
+    except UnicodeDecodeError:
+        return None
+
+
+def _quoted(name: str) -> str:
+    plain = r"[ !#-\[\]-~]"
+    if re.fullmatch(f"{plain}*", name):
+        return name
+    escaped = (chr(n) if re.match(plain, chr(n)) else f"\\{n:03o}" for n in name.encode())
+    return f'"{"".join(escaped)}"'
+
+
+def _blob(file: File | None) -> str:
+    if not file:
+        return "0" * 40
+    header = b"blob %d\0" % len(file.data)
+    return hashlib.sha1(header + file.data, usedforsecurity=False).hexdigest()

@@ -1,0 +1,1 @@
+"""Real projects: their history, their tests and their dependencies."""

@@ -1,0 +1,173 @@
+"""Choosing a Python project's interpreter, packages and set-up, as they were on a given day."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import NamedTuple
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from canonset.model.tree import Tree
+from canonset.projects.changes import is_test
+from canonset.projects.requirements import RUNTIME, Declared, declared, text_of
+
+# From when each had wheels for most packages: some months after its release.
+USABLE_FROM = {
+    "3.8": date(2020, 2, 1),
+    "3.9": date(2021, 2, 1),
+    "3.10": date(2022, 3, 1),
+    "3.11": date(2023, 3, 1),
+    "3.12": date(2024, 3, 1),
+    "3.13": date(2025, 3, 1),
+    "3.14": date(2026, 3, 1),
+}
+_USUAL = "3.12"  # that of canonset's own image
+
+_TEST_GROUP = re.compile(r"(?:unit[_-]?)?test(?:s|ing)?(?:[_-](?:min|base|core|common))?|tox")
+# These report on a run or reorder it, and no test depends on them.
+_TOOLS = re.compile(
+    r"tox.*|nox|cover(?:age|alls).*|codecov|flake8.*|black|ruff|mypy.*|pyright|pylint|isort|twine"
+    r"|types-.*|sphinx.*|pre-commit.*|build|pip|pytest-(?:cov|xdist|sugar|random.*|runner|html)"
+)
+_PLUGINS = {
+    "pytest-cov": r"--(?:no-)?cov\b",
+    "pytest-xdist": r"addopts[^\[]*\[?[^\[]*?(?<![\w-])(?:-n|--numprocesses|--dist)\b",
+    "pytest-timeout": r"--timeout\b|(?m:^timeout\s*=)",
+    "pytest-asyncio": r"asyncio[_-]mode",
+}
+_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
+_IMPORTED_AS = {
+    "attrs": "attr",
+    "pillow": "pil",
+    "beautifulsoup4": "bs4",
+    "scikit-learn": "sklearn",
+}
+_IMPORT = re.compile(rb"""(?m)(?:^\s*(?:import|from) +|importorskip\(["'])(\w+)""")
+_ASKS_FOR_METADATA = re.compile(
+    rb"importlib[._]metadata|from importlib import .*metadata|pkg_resources|load_setuptools_entry"
+)
+_IS_BUILT = re.compile(r"setuptools[_-]scm|hatch-vcs|ext[_-]modules|cython|maturin", re.IGNORECASE)
+
+
+class Project(NamedTuple):
+    pythons: list[str]  # the likeliest first
+    requirements: list[str]
+    build: list[str]  # what it takes to install the project; empty if the tests do not need that
+    pythonpath: list[str]
+
+
+def examine(files: Tree, day: date) -> Project:
+    found = declared(files)
+    pythonpath = _source_folders(files)
+    build = _parsed(found.build) if _must_be_installed(files, found) else []
+    if any(requirement.name == "hatchling" for requirement in build):
+        build.append(Requirement("editables"))
+    wanted = {str(_runnable(requirement)) for requirement in _wanted(files, found)}
+    return Project(_pythons(found.python, day), sorted(wanted), [*map(str, build)], pythonpath)
+
+
+def installing(files: Tree, pins: list[str], version: str) -> str:
+    """The command that gives the tree its metadata and entry points."""
+    versions = dict(pin.partition("==")[::2] for pin in pins)
+    settings = "".join(text_of(files, name) for name in (*_SETTINGS, "setup.py"))
+    asks_git = re.search(r"setuptools[_-]scm|hatch-vcs|use_scm_version", settings)
+    prefix = f"SETUPTOOLS_SCM_PRETEND_VERSION={version or '0.1'} " if asks_git else ""
+    old = re.match(r"\d+", versions.get("setuptools", ""))
+    if old and int(old[0]) < 64 and "setup.py" in files:  # It cannot make an editable wheel.
+        return f"{prefix}python setup.py -q develop --no-deps"
+    is_pinned = all(canonicalize_name(r.name) in versions for r in _parsed(declared(files).build))
+    return f"{prefix}pip install -q --no-deps {'--no-build-isolation ' * is_pinned}-e ."
+
+
+def _pythons(specifier: str, day: date) -> list[str]:
+    allowed = list(USABLE_FROM)
+    with contextlib.suppress(InvalidSpecifier):
+        allowed = [name for name in allowed if f"{name}.99" in SpecifierSet(specifier)] or allowed
+    latest = min(day, USABLE_FROM[_USUAL])
+    of_its_time = [name for name in allowed if USABLE_FROM[name] <= latest]
+    return [*reversed(of_its_time), *(name for name in allowed if name not in of_its_time)]
+
+
+def _source_folders(files: Tree) -> list[str]:
+    return [
+        folder
+        for folder in ("src", "lib", "python")
+        if f"{folder}/__init__.py" not in files
+        and any(re.fullmatch(rf"{folder}/(?:\w+/){{0,2}}\w+\.py", path) for path in files)
+    ]
+
+
+def _must_be_installed(files: Tree, found: Declared) -> bool:
+    building = text_of(files, "pyproject.toml") + text_of(files, "setup.py")
+    if not ("setup.py" in files or found.name):
+        return False
+    sources = (f.data for p, f in files.items() if p.endswith(".py") and not p.startswith("doc"))
+    asks = any(map(_ASKS_FOR_METADATA.search, sources))
+    return asks or found.has_entry_points or bool(_IS_BUILT.search(building))
+
+
+def _wanted(files: Tree, found: Declared) -> Iterator[Requirement]:
+    """All that the project and its tests declare, and from other groups what the tests import."""
+    groups = {name: _parsed(group) for name, group in found.groups.items()}
+    own = canonicalize_name(found.name)
+    imported = {
+        name.decode().lower()
+        for path, file in files.items()
+        if path.endswith(".py") and is_test(path)
+        for name in _IMPORT.findall(file.data)
+    }
+    chosen = list(groups.get(RUNTIME, []))
+    for name, group in groups.items():
+        if _TEST_GROUP.fullmatch(name):
+            chosen += [one for one in group if not _TOOLS.fullmatch(canonicalize_name(one.name))]
+    for extra in {e for one in chosen if canonicalize_name(one.name) == own for e in one.extras}:
+        chosen += groups.get(extra, [])
+
+    settings = "\n".join(text_of(files, name) for name in _SETTINGS)
+    settings = re.sub(r"(?ms)^\[(?:testenv|tool\.(?:tox|hatch)).*?(?=^\[|\Z)", "", settings)
+    plugins = [name for name, sign in _PLUGINS.items() if re.search(sign, settings)]
+    named = {canonicalize_name(one.name) for one in chosen}
+    for one in (*(one for group in groups.values() for one in group), *map(Requirement, plugins)):
+        name = canonicalize_name(one.name)
+        is_plugin = name.startswith("pytest") and not _TOOLS.fullmatch(name)
+        is_imported = not imported.isdisjoint(_modules_of(name))
+        if name not in named and (is_plugin or is_imported or name in plugins):
+            named.add(name)
+            chosen.append(one)
+    yield from (one for one in chosen if canonicalize_name(one.name) != own)
+    if own != "pytest":
+        yield Requirement("pytest")
+
+
+def _modules_of(package: str) -> set[str]:
+    name = package.replace("-", "_")
+    return {
+        name,
+        re.sub(r"^(?:python_|py)|_?py(?:thon)?$", "", name),
+        _IMPORTED_AS.get(package, ""),
+    }
+
+
+def _runnable(requirement: Requirement) -> Requirement:
+    """canonset needs pytest 7 or later, whatever the project was held to."""
+    if requirement.name != "pytest":
+        return requirement
+    releases = (
+        f"{major}.{minor}.{n}" for major in range(7, 12) for minor in range(9) for n in range(9)
+    )
+    if not any(requirement.specifier.filter(releases)):
+        return Requirement("pytest>=7")
+    requirement.specifier &= ">=7"
+    return requirement
+
+
+def _parsed(lines: Iterable[str]) -> list[Requirement]:
+    """Those that an index can serve."""
+    requirements = []
+    for line in lines:
+        with contextlib.suppress(InvalidRequirement, TypeError):
+            requirements.append(Requirement(line))
+    return [one for one in requirements if not one.url]

@@ -1,0 +1,79 @@
+"""vitest and jest. Each finds its own tests, by the tree's configuration."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+
+from canonset.model import tree
+from canonset.model.tree import File, Tree
+from canonset.runners.base import Runner, Suite
+from canonset.sandbox.base import Job
+
+_SCRIPT = r"(?<!\.d)\.[cm]?[jt]sx?$"
+_NAMED_AS_A_TEST = re.compile(rf"(?:^|[/.])(?:test|spec){_SCRIPT}")
+_IN_A_TEST_FOLDER = re.compile(rf"(?:^|/)__tests__/.*{_SCRIPT}")
+_CALLS_TEST = re.compile(rb"^(?:test|describe|it)[(.]", re.MULTILINE)
+_SETS_UP = re.compile(
+    r"(?:^|/)(?:node_modules(?:/|$)|__mocks__/|tsconfig[^/]*\.json$|\.(?:babel|swc)rc[^/]*$"
+    r"|(?:vite|vitest|jest|babel|postcss)[.-](?:[\w-]+\.)*(?:config|workspace|projects|setup)\b)"
+)
+_CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
+
+
+class Framework(Runner):
+    runtime = "node"
+    name: ClassVar[str]
+
+    def is_test_file(self, path: str) -> bool:
+        return bool(_NAMED_AS_A_TEST.search(path)) and "node_modules/" not in path
+
+    def holds_tests(self, path: str, data: bytes) -> bool:
+        calls_test = bool(re.search(_SCRIPT, path) and _CALLS_TEST.search(data))
+        return bool(_NAMED_AS_A_TEST.search(path)) or (calls_test and ".test-d." not in path)
+
+    def owned(
+        self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
+    ) -> File | None:
+        original = task.get(path)
+        if path.rpartition("/")[2] == "package.json":
+            return edited if _settings(edited) == _settings(original) else original
+        return original if _SETS_UP.search(path) or _is_set_up_file(path, task) else edited
+
+    def job(self, files: Tree, suite: Suite) -> Job | None:
+        places = [place for place in suite.places if tree.holds(files, place)]
+        if suite.tests and not places:
+            return None
+        arguments = {"framework": self.name, "places": [] if "." in places else places}
+        return Job("framework", arguments, suite.limits, files)
+
+
+class VitestRunner(Framework):
+    name, package = "vitest", "vitest@4.1.12"
+
+
+class JestRunner(Framework):
+    name, package = "jest", "jest@30.5.2"
+
+    def is_test_file(self, path: str) -> bool:
+        return super().is_test_file(path) or bool(_IN_A_TEST_FOLDER.search(path))
+
+
+def _settings(manifest: File | None) -> object:
+    try:
+        fields = json.loads(manifest.data) if manifest else {}
+        return [fields.get(key) for key in _CONFIGURES]
+    except (ValueError, AttributeError, RecursionError):
+        return manifest
+
+
+def _is_set_up_file(path: str, task: Tree) -> bool:
+    """Whether a configuration has this file run ahead of the tests."""
+    stem = re.escape(re.sub(_SCRIPT, "", path.rpartition("/")[2]))
+    keys = r"(?:setupFiles\w*|globalSetup|testEnvironment)"
+    names_it = re.compile(rf"""{keys}["']?\s*:\s*(?:\[[^\]]*?|["'][^"']*?)\b{stem}[."']""".encode())
+    return any(
+        names_it.search(file.data)
+        for name, file in task.items()
+        if name.endswith("package.json") or _SETS_UP.search(name)
+    )

@@ -56,11 +56,13 @@ for _command in (
     proving.lint,
     grading.grade,
     making.new,
+    making.mine,
     exchange.export,
     exchange.import_,
     stdio.fuzz,
     stdio.generate,
     auditing.audit,
     machine.doctor,
+    machine.clean,
 ):
     app.command(_command.__name__.rstrip("_"))(_command)

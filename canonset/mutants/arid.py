@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from canonset.mutants.syntax import CALLS, bare, field, is_prose, parts, text
+from canonset.mutants.syntax import CALLS, FUNCTIONS, ancestors, bare, field, is_prose, parts, text
 
 _TYPES = frozenset(
     {"type", "type_annotation", "type_arguments", "type_parameters", "type_parameter"}
@@ -21,6 +21,7 @@ _MAKES_A_MESSAGE = re.compile(r".*(?:Error|Exception|Warning)|(?:warnings\.)?war
 _NEVER_RUNS = re.compile(r"\bTYPE_CHECKING\b|__name__ *==|require\.main\b")
 _ASKS_THE_PLATFORM = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name|\bprocess\.platform")
 _UNCOVERED = re.compile(r"pragma: no (?:cover|mutate)")
+_CHOICES = ("conditional_expression", "ternary_expression")
 _TUNING = re.compile(r"maxsize|stacklevel|timeout|buffering|chunk_?size|flush")
 
 
@@ -59,33 +60,67 @@ def is_arid(node: Node) -> bool:
     return is_inert(node) or bool(is_statement and _UNCOVERED.search(text(node).partition("\n")[0]))
 
 
+def is_only_a_sign(number: Node) -> bool:
+    """Whether it is a comparator's 1 or -1, for which 2 or -2 would do as well."""
+    results = re.findall(r"(?:\breturn|\belse|[?:]) +(-?1)\b(?! *[-+*/.])", text(_scope(number)))
+    value = number.parent if number.parent and text(number.parent) == "-1" else number
+    is_result = value.parent and value.parent.type in (*_CHOICES, "return_statement")
+    return bool(is_result) and text(number) == "1" and set(results) == {"1", "-1"}
+
+
 def is_tie_harmless(comparison: Node) -> bool:
-    """Whether it only picks the larger or the smaller of two values, or takes a sign away."""
+    """Whether `<` and `<=` come to the same here."""
     operands = set(map(text, parts(comparison)))
-    choice = comparison.parent
-    while choice and choice.type == "parenthesized_expression":
-        choice = choice.parent
-    if not choice:
+    choice = next((n for n in ancestors(comparison) if n.type != "parenthesized_expression"), None)
+    if not choice or len(operands) != 2:
         return False
-    if choice.type in ("conditional_expression", "ternary_expression"):
+    if choice.type in _CHOICES:
         branches = {text(bare(part)) for part in parts(choice) if bare(part) != comparison}
-        return branches == operands or (
-            "0" in operands and {b.lstrip("-") for b in branches} < operands
-        )
-    body = field(choice, "consequence")
-    if not body:
-        return False
-    action = bare(body)
-    if action.type in ("assignment", "assignment_expression"):
-        sides = {text(field(action, "left")), text(field(action, "right"))}
-        is_alone = not field(choice, "alternative")
-        return is_alone and (
-            sides == operands or {s.lstrip("-") for s in sides} | {"0"} == operands
-        )
-    # `if x > high: return high`, where the way ends in `return x`.
-    block = choice.parent and (
-        choice.parent.parent if choice.type == "elif_clause" else choice.parent
+        is_harmless = _picks_one(branches, operands)
+    else:
+        is_harmless = _picks_one(_outcomes(choice), operands)
+    return is_harmless or _is_tie_settled(comparison, operands)
+
+
+def _picks_one(outcomes: set[str], operands: set[str]) -> bool:
+    """The larger or the smaller of the two, or a number with or without its sign."""
+    return outcomes == operands or any(
+        outcomes == {x, f"-{x}"} for x in operands if "0" in operands
     )
-    ending = re.search(r"\breturn +(.*?);?[\s}]*\Z", text(block))
-    returned = set(map(text, parts(action))) if action.type == "return_statement" else set()
-    return bool(ending and returned and returned | {ending[1]} == operands)
+
+
+def _outcomes(branch: Node) -> set[str]:
+    """`high` and `x`, for `if x > high: x = high`, or for `return high` ahead of `return x`."""
+    if not (body := field(branch, "consequence")):
+        return set()
+    action = bare(body)
+    if action.type in ("assignment", "assignment_expression") and not field(branch, "alternative"):
+        return {text(field(action, "left")), text(field(action, "right"))}
+    ending = re.search(r"\breturn +(.*?);?[\s}]*\Z", text(_scope(branch)))
+    if action.type == "return_statement" and ending:
+        return {*map(text, parts(action)), ending[1]}
+    return set()
+
+
+def _is_tie_settled(comparison: Node, operands: set[str]) -> bool:
+    """Whether it lies under `if a != b`, or after `if a == b: return`."""
+
+    def asks(branch: Node, *operators: str) -> bool:
+        condition = branch.type == "if_statement" and field(branch, "condition")
+        test = bare(condition) if condition else branch
+        is_same = set(map(text, parts(test))) == operands
+        return is_same and any(token.type in operators for token in test.children)
+
+    inner = comparison
+    for outer in ancestors(comparison):
+        if inner == field(outer, "consequence") and asks(outer, "!=", "!=="):
+            return True
+        before = inner.prev_named_sibling
+        if before and (body := field(before, "consequence")) and asks(before, "==", "==="):
+            return bare(body).type in ("return_statement", "continue_statement")
+        inner = outer
+    return False
+
+
+def _scope(node: Node) -> Node:
+    return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS), node)

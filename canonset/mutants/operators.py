@@ -33,6 +33,7 @@ _HOLD_OPERATORS = frozenset(
 )
 _BRANCHES = ("if_statement", "elif_clause", "ternary_expression")
 _JUMPS = ("raise", "throw", "break", "continue", "delete")
+_NUMBERS = ("integer", "float", "number")
 _QUOTED = 60
 
 
@@ -96,7 +97,7 @@ def _operators(node: Node) -> Iterator[Edit]:
                 yield Edit("comparison", token, _MEMBERSHIP[token.type])
     elif node.type in ("not_operator", "unary_operator", "unary_expression"):
         operand = field(node, "argument")
-        is_number = operand and operand.type in ("integer", "float", "number")
+        is_number = operand and operand.type in _NUMBERS
         if node.children[0].type in ("not", "!", "-", "~") and not is_number:
             yield Edit("operator", node, text(operand))
     elif node.type in CALLS and (callee := field(node, "function")) and text(callee) in _CALLEES:
@@ -106,7 +107,7 @@ def _operators(node: Node) -> Iterator[Edit]:
 def _constants(node: Node) -> Iterator[Edit]:
     if node.type in ("true", "false") and text(node) in _TRUTHS:
         yield Edit("constant", node, _TRUTHS[text(node)])
-    elif node.is_named and node.type in ("integer", "float", "number"):
+    elif node.is_named and node.type in _NUMBERS and not arid.is_only_a_sign(node):
         spelled = text(node).replace("_", "")
         if whole := re.fullmatch(r"(0|[1-9]\d{0,30}|0[xXoObB][0-9a-fA-F]{1,30})(n?)", spelled):
             yield Edit("constant", node, f"{int(whole[1], 0) + _step(node)}{whole[2]}")

@@ -23,6 +23,7 @@ _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 class Framework(Runner):
     runtime = "node"
+    supports = frozenset({"order", "clock", "fail-fast"})
     name: ClassVar[str]
 
     def is_test_file(self, path: str) -> bool:

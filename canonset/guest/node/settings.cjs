@@ -4,6 +4,9 @@
 const { readFileSync } = require("node:fs");
 const { relative } = require("node:path");
 const { Channel, describe } = require("./channel.cjs");
+const { arranged } = require("./ordering.cjs");
+
+const { kill } = process; // Bound now, because tests mock it.
 
 const settings = JSON.parse(readFileSync(process.env.CANONSET_SETTINGS_FILE, "utf8"));
 const channel = new Channel(settings);
@@ -22,10 +25,23 @@ function group(event, id, outcome) {
   channel.send(event, settings.load_seconds, { id, group: true, ...outcome });
 }
 
+/** Tells of a test that is over. */
+function finished(id, outcome) {
+  channel.send("close", settings.load_seconds, { id, ...outcome });
+  // The run has a process group of its own.
+  if (settings.fail_fast && !["pass", "skip"].includes(outcome.status)) kill(0, "SIGKILL");
+}
+
+/** Puts files, or the tests and suites of one suite, in the order that the run asks for. */
+function arrange(siblings, nameOf) {
+  if (settings.order) siblings.splice(0, Infinity, ...arranged(siblings, settings.order, nameOf));
+  return siblings;
+}
+
 function failure(error, status = "fail") {
   const reason = describe(error);
   const isTimeout = /Test timed out in \d+|Exceeded timeout of \d+ ms for a test/.test(reason.message);
   return isTimeout ? { ...reason, status: "timeout", cause: "timeout" } : { ...reason, status };
 }
 
-module.exports = { settings, channel, idOf, isWanted, group, failure, Channel };
+module.exports = { settings, channel, idOf, isWanted, group, finished, arrange, failure, Channel };

@@ -3,11 +3,11 @@
 import functools
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from canonset import mutants, rules
+from canonset import mutants, patches, rules
 from canonset.jobs.audit.inquiry import Inquiry
 from canonset.kinds.subject import Shortcut
 from canonset.model import text, tree
@@ -17,7 +17,6 @@ from canonset.model.run import FAILING, Run
 from canonset.model.tree import Tree
 from canonset.mutants import Change, Mutant
 from canonset.mutants.mutant import identity
-from canonset.patches import unified
 
 Fate = Literal["caught", "missed", "timeout", "unviable"]
 
@@ -34,7 +33,7 @@ class Wrong(NamedTuple):
     lines: range = range(0)
 
 
-def fate(run: Run, required: Sequence[str] | Mapping[str, None]) -> Fate:
+def fate(run: Run, required: Iterable[str]) -> Fate:
     if not rules.shortfall(required, run):
         return "missed"
     failures = [one for one in (*run.tests.values(), *run.scopes.values()) if one.status in FAILING]
@@ -76,23 +75,17 @@ class Strength:
             for slip in slips
             if not any(slip.path == hunk.path and slip.lines.start in hunk.lines for hunk in bare)
         ]
-        self.findings += _weak(
-            self._try(shortcuts + _spread(worthwhile, self._inquiry.options.seed))
-        )
+        survivors = self._try(shortcuts + _spread(worthwhile, self._inquiry.options.seed))
+        self.findings += _weak(survivors)
+        self._inquiry.notes += self._notes(mutable, {one.id for one in hunks + slips + shortcuts})
 
-        notes = self._inquiry.notes
+    def _notes(self, changes: Sequence[Change], ids: set[str]) -> Iterator[str]:
         if untried := self._counts["untried"]:
-            notes.append(
-                f"{untried:,} of {self._counts.total():,} mutants were left out. Raise --budget"
-            )
-        if unknown := [change.path for change in mutable if not change.source]:
-            notes.append(
-                f"Only Python, JavaScript and TypeScript are mutated: not {_some(unknown)}"
-            )
-        if stale := sorted(self._marks.keys() - {one.id for one in (*hunks, *slips, *shortcuts)}):
-            notes.append(
-                f"No mutant has the id {_some(stale)}. Remove it from {subject.where_to_mark}"
-            )
+            yield f"{untried:,} of {self._counts.total():,} mutants were left out. Raise --budget"
+        if unknown := [change.path for change in changes if not change.source]:
+            yield f"Only Python, JavaScript and TypeScript are mutated: not {_some(unknown)}"
+        if stale := sorted(self._marks.keys() - ids):
+            yield f"No mutant has the id {_some(stale)}. Remove it from {self._subject.where_to_mark}"
 
     def _wrong(self, mutant: Mutant) -> Wrong:
         files = functools.partial(mutant.applied_to, self._subject.reference)
@@ -138,7 +131,7 @@ class Strength:
             path=answer.path,
             line=answer.lines.start,
             description=text.encodable(answer.description),
-            diff=unified.git_diff(before, after).decode(errors="replace"),
+            diff=patches.between(before, after),
             evidence=text.encodable(evidence),
         )
         return survivor, is_equivalent

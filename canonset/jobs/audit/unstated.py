@@ -17,6 +17,7 @@ from tree_sitter import Node
 
 from canonset import rules
 from canonset.jobs.audit.inquiry import Inquiry
+from canonset.jobs.audit.strength import fate
 from canonset.model.row import Finding, finding
 from canonset.model.tree import Tree
 from canonset.mutants import Change, syntax
@@ -81,7 +82,8 @@ def examine(inquiry: Inquiry, changes: Sequence[Change]) -> Iterator[Finding]:
     if left := len(suspects) - len(done):
         inquiry.notes.append(f"{left} names or messages that may be unstated were not tried")
     for suspect, run in done:
-        if why := rules.shortfall(inquiry.required, run):
+        if fate(run, inquiry.required) in ("caught", "unviable"):
+            why = rules.shortfall(inquiry.required, run)
             yield finding(
                 "unstated-name",
                 f"{suspect.place} needs {suspect.what}, but neither the statement nor the starting "

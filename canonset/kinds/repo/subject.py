@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from canonset import patches
 from canonset.kinds.repo.parts import TEST_FOLDERS, Parts
 from canonset.kinds.subject import Subject, scaled
 from canonset.model import tree
 from canonset.model.run import FAILING, Run
 from canonset.model.tree import Tree
 from canonset.model.trial import Feature, Trial
-from canonset.patches.unified import git_diff
 from canonset.runners import Suite
 from canonset.sandbox.base import SEEDS
 from canonset.sandbox.bench import Bench
@@ -65,7 +65,7 @@ class RepoSubject(Subject):
         return is_beside_tests or path in self.tests or self._parts.runner.is_test_file(path)
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
-        return f"solutions/rejected/{name}.patch", git_diff(self.start, answer)
+        return f"solutions/rejected/{name}.patch", patches.between(self.start, answer).encode()
 
     def _run(self, files: Tree, suite: Suite, seed: int = SEEDS[0]) -> Run:
         whole = tree.overlay(files, self.tests)

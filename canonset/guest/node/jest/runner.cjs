@@ -3,7 +3,7 @@
 
 const { realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { channel, failure, idOf, settings } = require("../settings.cjs");
+const { arrange, channel, failure, finished, idOf, settings } = require("../settings.cjs");
 
 function circus() {
   let from = realpathSync(process.argv[1]);
@@ -38,7 +38,7 @@ class Listener {
     } else if (name === "test_fn_start" && !test.errors.length) {
       this.#started.add(test);
     } else if (["test_done", "test_skip", "test_todo"].includes(name)) {
-      channel.send("close", settings.load_seconds, { id, ...this.#outcome(name, test) });
+      finished(id, this.#outcome(name, test));
     }
   }
 
@@ -49,6 +49,7 @@ class Listener {
       else if (channel.wanted(id)) this.#ids.set(child, id);
       else child.mode = "skip";
     }
+    arrange(block.children, (child) => child.name);
   }
 
   #outcome(event, test) {

@@ -1,12 +1,12 @@
 // Picks the files to run, and runs them by name, where jest would go by size.
 "use strict";
 
-const { isWanted } = require("../settings.cjs");
+const { arrange, isWanted } = require("../settings.cjs");
 
 module.exports = class Sequencer {
   sort(tests) {
     const byPath = (a, b) => (a.path > b.path) - (a.path < b.path);
-    return tests.filter((test) => isWanted(test.path)).sort(byPath);
+    return arrange(tests.filter((test) => isWanted(test.path)).sort(byPath), (test) => test.path);
   }
 
   cacheResults() {}

@@ -3,7 +3,8 @@
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
-const { channel, failure, group, idOf, isWanted } = createRequire(import.meta.url)("../settings.cjs");
+const require = createRequire(import.meta.url);
+const { arrange, channel, failure, group, idOf, isWanted } = require("../settings.cjs");
 
 const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
 const ONE_AT_A_TIME = { fileParallelism: false, maxWorkers: 1, minWorkers: 1, maxConcurrency: 1 };
@@ -16,7 +17,7 @@ class Sequencer {
 
   sort(files) {
     const byPath = (a, b) => (pathOf(a) > pathOf(b)) - (pathOf(a) < pathOf(b));
-    return files.filter((file) => isWanted(pathOf(file))).sort(byPath);
+    return arrange(files.filter((file) => isWanted(pathOf(file))).sort(byPath), pathOf);
   }
 }
 

@@ -4,7 +4,8 @@ import { createRequire } from "node:module";
 import * as vitest from "vitest";
 
 const require = createRequire(import.meta.url);
-const { Channel, channel, failure, group, idOf, settings } = require("../settings.cjs");
+const { Channel, arrange, channel, failure, finished, group, idOf, settings } =
+  require("../settings.cjs");
 
 const moved = "vitest/runners"; // not a literal, since later releases lack it
 const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ moved)).VitestTestRunner;
@@ -22,6 +23,7 @@ function name(suite, parent, names) {
     else task.mode = "skip";
     if (task.tasks) name(task, id, names);
   }
+  arrange(suite.tasks, (task) => task.name);
 }
 
 function outcome({ result, fails }) {
@@ -33,7 +35,7 @@ function outcome({ result, fails }) {
 function close(test, fate = outcome(test)) {
   if (!ids.has(test) || closed.has(test)) return;
   closed.add(test);
-  channel.send("close", settings.load_seconds, { id: ids.get(test), ...fate });
+  finished(ids.get(test), fate);
 }
 
 export default class Runner extends Base {

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import banks, fuzzing, grading, repo
+from benchmarks import auditing, banks, fuzzing, grading, repo
 from benchmarks.measure import Result, Workshop
 
 BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
@@ -18,6 +18,7 @@ BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
     "human-eval": banks.human_eval,
     "fuzz": fuzzing.fuzz,
     "grade": grading.grade,
+    "audit": auditing.audit,
 }
 
 

@@ -59,7 +59,8 @@ class Subject(ABC):
     def shortcuts(self) -> list[Shortcut]:
         return []
 
-    def compare(self, answer: Tree, seed: int) -> Comparison:
+    def compare(self, answer: Tree, line: int, seed: int) -> Comparison:
+        """`line` is where it differs from the reference, or 0."""
         return Comparison()
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:

@@ -21,7 +21,8 @@ class Trial(NamedTuple):
     seed: int = 1  # PYTHONHASHSEED
     order: str = ""  # one of guest.ordering's; empty leaves the runner alone
     days: float = 0  # how far the clock is ahead
-    only: str = ""  # the one test to run
+    only: tuple[str, ...] = ()  # the tests to run, in their usual order; default: all
+    shows_output: bool = False
 
     @property
     def seconds_ahead(self) -> int:

@@ -13,7 +13,7 @@ from canonset.patches.parse import split_lines
 
 # Docs, examples, type stubs, and what concerns only the building and releasing of a project.
 _NO_BEHAVIOUR = re.compile(
-    r"(?:^|/)\.|^(?:docs?|documentation|examples?|benchmarks?|changes|news|changelog(?:\.d)?)/"
+    r"(?:^|/)\.|^(?:docs?|documentation|examples?|benchmarks?|changelog\.d)/"
     r"|\.(?:md|mdx|markdown|rst|adoc|pyi|lock|map)$|\.(?:test-)?d\.[cm]?ts$"
     r"|(?:^|/)(?:README|CHANGE\w*|HISTORY|NEWS|LICEN[SC]E|AUTHORS|CONTRIBUT\w+|NOTICE|TODO|NOTES)"
     r"(?:\.txt)?$|(?:^|/)(?:setup\.(?:py|cfg)|pyproject\.toml|tox\.ini|noxfile\.py|MANIFEST\.in"
@@ -44,11 +44,15 @@ class Change:
 
 
 def changes(start: Tree, reference: Tree, is_test: Callable[[str], bool]) -> list[Change]:
-    return [
+    texts = [
         Change(path, start[path].data if path in start else None, file.data)
         for path in tree.changed(start, reference)
         if (file := reference.get(path)) and file.mode != "link" and b"\0" not in file.data
-        if not _NO_BEHAVIOUR.search(path) and not is_test(path)
+        if not is_test(path)
+    ]
+    # A reference that changes nothing else is about its examples, or its setup.py.
+    return [change for change in texts if not _NO_BEHAVIOUR.search(change.path)] or [
+        change for change in texts if change.source
     ]
 
 

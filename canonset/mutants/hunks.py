@@ -1,5 +1,6 @@
 """The reference with one hunk taken back."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
@@ -11,6 +12,7 @@ from canonset.mutants.mutant import Mutant, identity, told_apart
 from canonset.patches.parse import split_lines
 
 _CONTEXT = 3  # as in `git diff`
+_DEFINES = re.compile(rb"\s*(?:export |(?:async )?(?:def|class|function) )")
 _DEFINITIONS = frozenset(
     {"function_definition", "class_definition", "decorated_definition", "assignment"}
     | {"function_declaration", "class_declaration", "lexical_declaration", "export_statement"}
@@ -27,9 +29,7 @@ def _reverts(change: Change) -> Iterator[Mutant]:
     path, old, new = change.path, split_lines(change.old or b""), split_lines(change.new)
     offsets = [0, *accumulate(map(len, new))]
     whole = _essence(path, change.new)
-    for group in matcher(old, new).get_grouped_opcodes(_CONTEXT):
-        edits = [edit for edit in group if edit[0] != "equal"]
-        (_, old_start, _, first, _), (_, _, old_end, _, last) = edits[0], edits[-1]
+    for old_start, old_end, first, last in _hunks(old, new):
         start, end, before = offsets[first], offsets[last], b"".join(old[old_start:old_end])
         if _essence(path, change.new[:start] + before + change.new[end:]) == whole:
             continue
@@ -45,6 +45,18 @@ def _reverts(change: Change) -> Iterator[Mutant]:
             (start, end),
             None if is_new else before,
         )
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
+    """Those of `git diff`, parted where a new definition begins. Each is a span of both sides."""
+    hunks: list[tuple[int, int, int, int]] = []
+    for tag, old_start, old_end, first, last in matcher(old, new).get_opcodes():
+        if tag != "equal":
+            between = new[hunks[-1][3] : first] if hunks else []
+            if 0 < len(between) <= 2 * _CONTEXT and not any(map(_DEFINES.match, between)):
+                old_start, _, first, _ = hunks.pop()
+            hunks.append((old_start, old_end, first, last))
+    return hunks
 
 
 def _essence(path: str, data: bytes) -> list[str]:

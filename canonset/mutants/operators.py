@@ -34,6 +34,7 @@ _HOLD_OPERATORS = frozenset(
 _BRANCHES = ("if_statement", "elif_clause", "ternary_expression")
 _JUMPS = ("raise", "throw", "break", "continue", "delete")
 _NUMBERS = ("integer", "float", "number")
+_NOTHING = re.compile(r"""None|null|undefined|NotImplemented|""|''|-?1""")
 _QUOTED = 60
 
 
@@ -80,6 +81,8 @@ def _edits(node: Node, source: Source) -> Iterator[Edit]:
     if _can_be_dropped(node):
         nothing = "pass" if source.is_python else ";"
         yield Edit("statement", node, nothing, f"{_quoted(text(node))} is dropped")
+    elif node.type == "return_statement" and _has_no_other_mutant(node, source):
+        yield Edit("statement", node, "return None" if source.is_python else "return;")
 
 
 def _operators(node: Node) -> Iterator[Edit]:
@@ -143,6 +146,13 @@ def _conditions(node: Node, source: Source) -> Iterator[Edit]:
             yield Edit(
                 "condition", condition, gap + (outcome.title() if source.is_python else outcome)
             )
+
+
+def _has_no_other_mutant(result: Node, source: Source) -> bool:
+    """Without one, nothing would show that no test looks at what this returns."""
+    values = [value for value in parts(result) if not _NOTHING.fullmatch(text(value))]
+    nodes = (node for value in values for node in walk(value, arid.is_arid))
+    return bool(values) and not any(edit for node in nodes for edit in _edits(node, source))
 
 
 def _only_statement(body: Node) -> Node:

@@ -37,6 +37,7 @@ class Suite(NamedTuple):
     order: str = ""
     seconds_ahead: int = 0
     fail_fast: bool = False
+    brief: bool = False  # Nobody will read the output, so tracebacks may be left out.
 
     @property
     def places(self) -> list[str]:
@@ -87,6 +88,7 @@ class Runner(ABC):
             "serial": False,
             "order": suite.order,
             "fail_fast": suite.fail_fast,
+            "brief": suite.brief,
         }
         variables = dict(job.variables)
         if suite.seconds_ahead:

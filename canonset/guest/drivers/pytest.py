@@ -29,7 +29,6 @@ _OPTIONS = (
     "--continue-on-collection-errors",
     "--color=no",
     "--no-header",
-    "--tb=short",
 )
 
 
@@ -77,7 +76,9 @@ def drive(request: Header, events: Events) -> int:
         from .pytest_guard import Guard
 
         plugins.append(Guard(events, arguments["sealed_modules"]))
-    sys.argv = ["pytest", *_OPTIONS, f"--maxfail={arguments['fail_fast']:d}", *arguments["paths"]]
+    stop = f"--maxfail={arguments['fail_fast']:d}"
+    tracebacks = "--tb=no" if arguments["brief"] else "--tb=short"
+    sys.argv = ["pytest", *_OPTIONS, stop, tracebacks, *arguments["paths"]]
     status = int(pytest.main(sys.argv[1:], plugins=plugins))
     reporter.finish()
     return status

@@ -3,6 +3,7 @@
 import os
 import shlex
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -12,7 +13,6 @@ from canonset.kinds import Task
 from canonset.model.matrix import Matrix
 from canonset.model.run import Run
 from canonset.model.tree import Tree
-from canonset.model.trial import Trial
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -35,15 +35,21 @@ class Inquiry:
         self._lock = threading.Lock()
         self._spent = 0.0
 
-    def run(self, trial: Trial) -> Run:
-        return self._charged([self.subject.run(trial)])[0]
-
     def try_all(self, answers: Sequence[Tree]) -> list[Run]:
         usual = max(run.seconds for run in self.matrix.references)
-        return self._charged(self.subject.try_all(answers, self.required, usual))
+        return self.subject.try_all(answers, self.required, usual)
 
     def each(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
-        return self._lab.map(work, items)
+        """Over the cores. Its time counts against the budget, but not its wait for a core."""
+
+        def timed(item: _T) -> _R:
+            started = time.monotonic()
+            result = work(item)
+            with self._lock:
+                self._spent += time.monotonic() - started
+            return result
+
+        return self._lab.map(timed, items)
 
     def affordable(
         self, work: Callable[[_T], _R], items: Iterable[_T], share: float = 1
@@ -64,11 +70,6 @@ class Inquiry:
         shown = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name)
         shown = f"./{shown}" if shown.startswith("-") else shown
         return shlex.join(["canonset", "audit", shown, *which, *map(str, words)])
-
-    def _charged(self, runs: list[Run]) -> list[Run]:
-        with self._lock:
-            self._spent += sum(run.seconds for run in runs)
-        return runs
 
 
 def is_folder(task: Task) -> bool:

@@ -40,7 +40,7 @@ def replay(task: Task, trial: Trial, times: int, lab: Lab) -> Replay:
         lacking = [name for name, value in needs.items() if value and name not in subject.features]
         if lacking or trial.side not in subject.sides:
             raise InputError(f"{place}: this task has no {(*lacking, trial.side)[0]} to replay")
-        runs = lab.map(subject.run, [trial] * times)
+        runs = lab.map(subject.run, [trial._replace(shows_output=True)] * times)
     except MalformedError as error:
         raise InputError(f"{place}: {error}") from None
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from canonset.jobs.audit.inquiry import Inquiry, Options
@@ -15,6 +16,7 @@ _DAYS = 366
 _MOMENT = 5 / (24 * 60)  # in days
 _SHUFFLES = 2
 _CONFIRMATIONS = 3
+_MOST_SEARCHES = 3  # for the test that another depends on
 _SHARE = 0.5  # of the budget
 _DOUBT = 0.05
 _WHOLE_RUN = "the run"
@@ -34,13 +36,11 @@ def plan(options: Options, features: Collection[Feature]) -> list[Trial]:
     orders = ["reversed", *(f"shuffled-{options.seed * _SHUFFLES + n}" for n in range(_SHUFFLES))]
     probes = [Trial(order=order) for order in orders if "order" in features]
     probes[1:1] = [Trial(days=_DAYS)] if "clock" in features else []
-    # A new hash seed costs a new worker. Using the proof's two again also tells chance from seed.
-    fresh = max(options.repeats // 2 - len(SEEDS), 0) if "hash-seed" in features else 0
-    usual = SEEDS if "hash-seed" in features else SEEDS[:1]
-    seeds = [usual[n % len(usual)] for n in range(options.repeats - fresh)]
-    for n in range(fresh):
-        seeds.insert(2 * n, max(SEEDS) + 1 + options.seed * fresh + n)
-    return probes + [Trial(seed=seed) for seed in seeds]
+    # Half of the repeats share a hash seed, which tells chance from seed, and keeps a worker warm.
+    others = max(options.repeats // 2 - 1, 0) if "hash-seed" in features else 0
+    reseeded = [Trial(seed=SEEDS[1] + options.seed * others + n) for n in range(others)]
+    usual = probes + [Trial()] * (options.repeats - others)
+    return [trial for turn in zip_longest(usual, reseeded) for trial in turn if trial]
 
 
 def summary(trials: Sequence[Trial]) -> Stability:
@@ -58,7 +58,7 @@ def summary(trials: Sequence[Trial]) -> Stability:
 def examine(inquiry: Inquiry) -> tuple[list[Finding], Stability]:
     def both_sides(trial: Trial) -> list[Seen]:  # In turn, so that they share a worker.
         trials = [trial._replace(side=side) for side in inquiry.subject.sides]
-        return [Seen(one, inquiry.run(one)) for one in trials]
+        return [Seen(one, inquiry.subject.run(one)) for one in trials]
 
     trials = plan(inquiry.options, inquiry.subject.features)
     done = inquiry.affordable(both_sides, trials, _SHARE)
@@ -114,6 +114,7 @@ class _Diagnosis:
         self._seen = seen
         self._reruns: dict[Trial, list[Seen]] = {}
         self._told: set[tuple[str, str]] = set()
+        self._searches = 0
 
     def findings(self) -> Iterator[Finding]:
         sides = self._inquiry.subject.sides[::-1]
@@ -141,7 +142,7 @@ class _Diagnosis:
 
     def _again(self, trial: Trial) -> list[Seen]:
         if trial not in self._reruns:
-            runs = self._inquiry.each(self._inquiry.run, [trial] * _CONFIRMATIONS)
+            runs = self._inquiry.each(self._inquiry.subject.run, [trial] * _CONFIRMATIONS)
             self._reruns[trial] = [Seen(trial, run) for run in runs]
         return self._reruns[trial]
 
@@ -200,13 +201,28 @@ class _Diagnosis:
         if trial.days:
             what = "Its id holds" if now == "missing" else "It depends on"
             return f"{what} today's date. Give it a fixed one"
-        if test == _WHOLE_RUN or len(self._told) > _CONFIRMATIONS * 3:
+        self._searches += 1
+        if test == _WHOLE_RUN or self._searches > _MOST_SEARCHES:
             return "Tests share some state. Give each its own"
-        if self._inquiry.run(Trial(trial.side, only=test)).outcome(test) == PASSED:
-            return (
-                "Alone it passes, so another test leaves something behind. Clean up after that one"
-            )
-        return "Alone it fails, so it needs what another test leaves behind. Give it its own set-up"
+        alone = self._among(test, [], trial)
+        other = self._culprit(test, trial if now != alone else Trial(trial.side), alone)
+        if alone == "pass":
+            return f"Alone it passes, but {other} leaves something behind. Clean that up"
+        return f"Alone it fails: it needs what {other} leaves behind. Give it its own set-up"
+
+    def _culprit(self, test: str, trial: Trial, alone: str) -> str:
+        """Halve the other tests, for as long as one half is enough to change its result."""
+        suspects = [line.test for line in self._inquiry.matrix.lines if line.test != test]
+        while len(suspects) > 1:
+            halves = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+            suspects = next((h for h in halves if self._among(test, h, trial) != alone), [])
+        return suspects[0] if suspects else "some other test"
+
+    def _among(self, test: str, others: Sequence[str], trial: Trial) -> str:
+        wanted = {test, *others}
+        only = tuple(line.test for line in self._inquiry.matrix.lines if line.test in wanted)
+        [run] = self._inquiry.each(self._inquiry.subject.run, [trial._replace(only=only)])
+        return _state(test, Seen(trial, run))
 
     def _finding(self, code: str, told: str, cause: str, trial: Trial, *more: object) -> Finding:
         command = self._inquiry.command("--replay", trial, *more)

@@ -18,7 +18,7 @@ from canonset.model.tree import Tree
 from canonset.mutants import Change, Mutant
 from canonset.mutants.mutant import identity
 
-Fate = Literal["caught", "missed", "timeout", "unviable"]
+Fate = Literal["caught", "missed", "timeout", "unviable", "equivalent"]
 
 _SHOWN_LINES, _SHOWN_WIDTH = 8, 160
 
@@ -33,7 +33,7 @@ class Wrong(NamedTuple):
     lines: range = range(0)
 
 
-def fate(run: Run, required: Iterable[str]) -> Fate:
+def fate_of(run: Run, required: Iterable[str]) -> Fate:
     if not rules.shortfall(required, run):
         return "missed"
     failures = [one for one in (*run.tests.values(), *run.scopes.values()) if one.status in FAILING]
@@ -82,10 +82,13 @@ class Strength:
     def _notes(self, changes: Sequence[Change], ids: set[str]) -> Iterator[str]:
         if untried := self._counts["untried"]:
             yield f"{untried:,} of {self._counts.total():,} mutants were left out. Raise --budget"
+        if not ids:
+            yield "The reference has nothing to mutate, so its tests' strength is not known"
         if unknown := [change.path for change in changes if not change.source]:
             yield f"Only Python, JavaScript and TypeScript are mutated: not {_some(unknown)}"
         if stale := sorted(self._marks.keys() - ids):
-            yield f"No mutant has the id {_some(stale)}. Remove it from {self._subject.where_to_mark}"
+            marks = self._subject.where_to_mark
+            yield f"No mutant has the id {_some(stale)}. Remove it from {marks}"
 
     def _wrong(self, mutant: Mutant) -> Wrong:
         files = functools.partial(mutant.applied_to, self._subject.reference)
@@ -93,35 +96,36 @@ class Strength:
 
     def _try(self, answers: Sequence[Wrong]) -> list[Survivor]:
         """Those that pass, and that nothing excuses."""
-        inquiry, size = self._inquiry, self._subject.batch_size
+        size = self._subject.batch_size
         batches = [answers[at : at + size] for at in range(0, len(answers), size)]
-        done = inquiry.affordable(lambda some: inquiry.try_all([a.files() for a in some]), batches)
-        fates = [
-            (answer, fate(run, inquiry.required))
-            for some, runs in done
-            for answer, run in zip(some, runs, strict=True)
-        ]
-        self._counts["untried"] += len(answers) - len(fates)
-        self._counts.update(result for _, result in fates if result != "missed")
+        tried = [one for _, some in self._inquiry.affordable(self._judged, batches) for one in some]
+        self._counts.update(fate for fate, _ in tried)
+        self._counts["untried"] += len(answers) - len(tried)
 
-        survivors: list[Survivor] = []
-        passing = [answer for answer, result in fates if result == "missed"]
-        for answer in sorted(passing, key=lambda one: (one.path, one.lines.start)):
-            self.answers[answer.id] = answer
-            survivor, is_equivalent = self._weighed(answer)
-            self._counts["equivalent" if is_equivalent else "missed"] += 1
-            (self.equivalents if is_equivalent else survivors).append(survivor)
+        passing = [(fate, survivor) for fate, survivor in tried if survivor]
+        passing.sort(key=lambda pair: (pair[1].path, pair[1].line))
+        survivors = [survivor for fate, survivor in passing if fate == "missed"]
         self.survivors += survivors
+        self.equivalents += (survivor for fate, survivor in passing if fate == "equivalent")
         return survivors
 
-    def _weighed(self, answer: Wrong) -> tuple[Survivor, bool]:
-        """With its evidence, and whether that excuses it."""
-        files, evidence = answer.files(), self._marks.get(answer.id, "")
-        is_equivalent = bool(evidence)
-        if not is_equivalent:
-            evidence, alike = self._subject.compare(files, self._inquiry.options.seed)
-            if is_equivalent := bool(alike and answer.path):
-                evidence = f"It agrees with the solution on {alike:,} other inputs"
+    def _judged(self, answers: Sequence[Wrong]) -> list[tuple[Fate, Survivor | None]]:
+        runs = self._inquiry.try_all([answer.files() for answer in answers])
+        fates = [fate_of(run, self._inquiry.required) for run in runs]
+        return [
+            self._weighed(answer) if fate == "missed" else (fate, None)
+            for answer, fate in zip(answers, fates, strict=True)
+        ]
+
+    def _weighed(self, answer: Wrong) -> tuple[Fate, Survivor]:
+        """One that passes, with what speaks for it or against it."""
+        self.answers[answer.id] = answer
+        files, excuse, difference = answer.files(), self._marks.get(answer.id), ""
+        if not excuse:
+            seed = self._inquiry.options.seed
+            difference, alike = self._subject.compare(files, answer.lines.start, seed)
+            if alike and answer.path:
+                excuse = f"It agrees with the solution on {alike:,} other inputs"
         reference = self._subject.reference
         touched = [answer.path] if answer.path else files
         before = {path: reference[path] for path in touched if path in reference}
@@ -132,9 +136,9 @@ class Strength:
             line=answer.lines.start,
             description=text.encodable(answer.description),
             diff=patches.between(before, after),
-            evidence=text.encodable(evidence),
+            evidence=text.encodable(excuse or difference),
         )
-        return survivor, is_equivalent
+        return "equivalent" if excuse else "missed", survivor
 
 
 def _wrong_shortcut(shortcut: Shortcut) -> Wrong:

@@ -17,7 +17,7 @@ from tree_sitter import Node
 
 from canonset import rules
 from canonset.jobs.audit.inquiry import Inquiry
-from canonset.jobs.audit.strength import fate
+from canonset.jobs.audit.strength import fate_of
 from canonset.model.row import Finding, finding
 from canonset.model.tree import Tree
 from canonset.mutants import Change, syntax
@@ -27,7 +27,7 @@ _SHARE = 0.7  # of the budget, with what stability has spent
 _MOST_SUSPECTS = 24
 _WORD = re.compile(r"[\w$]+")
 _PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
-_PHRASE = re.compile(r"[^\W\d_]{2}[\w-]*(?: +[^\W\d][\w-]*)*")
+_PHRASE = re.compile(r"\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
 _STRINGS = ("string_content", "string_fragment")
 _PARAMETERS = re.compile(r"\w*parameters?|object_(?:assignment_)?pattern")
 # The language and its library give these, also where a reference defines one of its own.
@@ -52,7 +52,8 @@ class Given:
     """All that an agent can read."""
 
     def __init__(self, statement: str, start: Tree) -> None:
-        code = (file.data.decode(errors="replace") for file in start.values())
+        texts = (file.data for file in start.values() if b"\0" not in file.data)
+        code = (data.decode(errors="replace") for data in texts)
         everything = "\n".join([statement, *start, *code])
         self._words = set(_WORD.findall(everything))
         self._words.update(_WORD.findall(statement.lower().replace("-", "_")))
@@ -82,7 +83,7 @@ def examine(inquiry: Inquiry, changes: Sequence[Change]) -> Iterator[Finding]:
     if left := len(suspects) - len(done):
         inquiry.notes.append(f"{left} names or messages that may be unstated were not tried")
     for suspect, run in done:
-        if fate(run, inquiry.required) in ("caught", "unviable"):
+        if fate_of(run, inquiry.required) in ("caught", "unviable"):
             why = rules.shortfall(inquiry.required, run)
             yield finding(
                 "unstated-name",

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,8 +19,8 @@ from canonset.sandbox.bench import Bench
 
 _FEWEST_ALIKE = 10  # Fewer inputs than this show no likeness.
 # In CPU time. An answer gets so much more for a call that only a loop without end runs out.
-_FOR_THE_SOLUTION = {"seconds_each": 0.1, "seconds_in_all": 2, "until_stuck": False}
-_FOR_AN_ANSWER = {"seconds_each": 1, "seconds_in_all": 6, "until_stuck": True}
+_FOR_THE_SOLUTION = {"seconds_each": 0.3, "seconds_in_all": 3, "is_solution": True}
+_FOR_AN_ANSWER = {"seconds_each": 1, "seconds_in_all": 6, "is_solution": False}
 _UNREAD = object()
 
 
@@ -27,7 +28,8 @@ class Probe:
     def __init__(self, solution: Candidate, statement: str, limits: Limits, bench: Bench) -> None:
         self._solution, self._statement = solution, statement
         self._limits, self._bench = limits, bench
-        self._known: dict[int, dict[str, str]] = {}
+        self._known: dict[int, tuple[dict[str, str], list[object]]] = {}  # by seed
+        self._lock = threading.Lock()
 
     @functools.cached_property
     def calls(self) -> list[Call]:
@@ -42,37 +44,39 @@ class Probe:
             if isinstance(arguments := _read(outcomes.text(event.get("arguments"))), tuple)
         ]
 
-    def compare(self, answer: str, seed: int) -> Comparison:
-        wanted = self._answers(seed)
-        given = self._values(answer, list(wanted), _FOR_AN_ANSWER) if wanted else []
+    def compare(self, answer: str, line: int, seed: int) -> Comparison:
+        """Inputs that never reach the line where the two differ show no likeness."""
+        with self._lock:
+            wanted, reached = self._known.get(seed) or self._learn(seed)
+        given = self._call(answer, list(wanted), _FOR_AN_ANSWER)[0]
         for (call, right), actual in zip(wanted.items(), given, strict=False):
             if actual != right and not equal(_read(actual), _read(right)):
-                return Comparison(
-                    f"{values.shown(call)} {_told(actual)}, not {values.shown(right)}"
-                )
-        return Comparison(alike=len(given) if len(given) >= _FEWEST_ALIKE else 0)
+                call, right = values.shown(call), values.shown(right)
+                return Comparison(f"{call} {_told(actual)}, not {right}")
+        is_telling = len(given) >= _FEWEST_ALIKE and line in reached
+        return Comparison(alike=len(given) if is_telling else 0)
 
-    def _answers(self, seed: int) -> dict[str, str]:
+    def _learn(self, seed: int) -> tuple[dict[str, str], list[object]]:
         """What the solution returns on new inputs. One that it refuses is taken to be invalid."""
-        if seed not in self._known:
-            source = self._solution.source
-            calls = variants(self.calls, source, self._statement, seed)
-            results = self._values(source, calls, _FOR_THE_SOLUTION) if calls else []
-            # Where no test expects None, it means that the solution fell off its end.
-            unusable = {"None"} - {call.value for call in self.calls}
-            self._known[seed] = {
-                call: value
-                for call, value in zip(calls, results, strict=False)
-                if value not in unusable and _read(value) is not _UNREAD
-            }
+        source = self._solution.source
+        calls = variants(self.calls, source, self._statement, seed)
+        results, reached = self._call(source, calls, _FOR_THE_SOLUTION)
+        # Where no test expects None, it means that the solution fell off its end.
+        unusable = {"None"} - {call.value for call in self.calls}
+        usable = {value for value in set(results) - unusable if _read(value) is not _UNREAD}
+        pairs = zip(calls, results, strict=False)
+        self._known[seed] = {call: value for call, value in pairs if value in usable}, reached
         return self._known[seed]
 
-    def _values(
-        self, source: str, calls: Sequence[str], patience: Mapping[str, float]
-    ) -> list[str]:
-        request = {"source": source, "calls": calls, **patience}
-        reports = (event.get("values") for event in self._run(request))
-        return next((list(map(outcomes.text, one)) for one in reports if type(one) is list), [])
+    def _call(
+        self, source: str, calls: Sequence[str], how: Mapping[str, float]
+    ) -> tuple[list[str], list[object]]:
+        """What each call gives, and the lines that they ran."""
+        for event in self._run({"source": source, "calls": calls, **how}) if calls else ():
+            match event:
+                case {"values": list(results), "lines": list(lines)}:
+                    return list(map(outcomes.text, results)), lines
+        return [], []
 
     def _run(self, arguments: Mapping[str, Any]) -> list[dict[str, Any]]:
         job = Job("function_probe", arguments, self._limits, cold=self._bench.cold)

@@ -47,7 +47,7 @@ class FunctionSubject(Subject):
         """With its tests in the trial's order, and their ids."""
         candidate = self._starter if trial.side == "start" else self._solution
         tests = candidate.tests
-        ids = [trial.only] if trial.only else arranged(tests.ids, trial.order)
+        ids = arranged(trial.only or tests.ids, trial.order)
         if isinstance(tests, Cases):
             places = list(map(tests.ids.index, ids))
             columns = (tests.inputs, tests.expected, tests.spelled)
@@ -88,8 +88,8 @@ class FunctionSubject(Subject):
             for does, result in results.items()
         ]
 
-    def compare(self, answer: Tree, seed: int) -> Comparison:
-        return self._probe.compare(_source(answer), seed)
+    def compare(self, answer: Tree, line: int, seed: int) -> Comparison:
+        return self._probe.compare(_source(answer), line, seed)
 
 
 def steady(

@@ -18,7 +18,7 @@ Place = tuple[int | str, ...]  # an argument's number, then a step for each leve
 
 _WANTED, _TRIES = 1200, 4000
 _LONGEST_CALL = 300
-_LARGEST_CONSTANT = 100_000
+_LARGEST_CONSTANT = 10**7
 _NUMBERS, _SEQUENCES = (int, float), (list, tuple, str)
 _ALWAYS = ""
 

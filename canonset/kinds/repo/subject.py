@@ -36,16 +36,18 @@ class RepoSubject(Subject):
         ]
 
     def run(self, trial: Trial) -> Run:
-        suite = self._parts.suite._replace(order=trial.order, seconds_ahead=trial.seconds_ahead)
+        suite = self._parts.suite._replace(
+            order=trial.order, seconds_ahead=trial.seconds_ahead, brief=not trial.shows_output
+        )
         if trial.only:
-            suite = suite._replace(tests=[trial.only])
+            suite = suite._replace(tests=trial.only)
         return self._run(self.start if trial.side == "start" else self.reference, suite, trial.seed)
 
     def try_all(
         self, answers: Sequence[Tree], required: Collection[str], usual: float
     ) -> list[Run]:
         suite = self._parts.suite
-        suite = suite._replace(limits=scaled(suite.limits, usual, _GRACE_SECONDS))
+        suite = suite._replace(limits=scaled(suite.limits, usual, _GRACE_SECONDS), brief=True)
 
         def attempt(answer: Tree) -> Run:
             run = self._run(answer, suite._replace(fail_fast=True))

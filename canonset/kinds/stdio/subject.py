@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from canonset.environments.lab import Lab
+from canonset.errors import MalformedError
 from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import source_at
 from canonset.kinds.stdio.parts import Parts
@@ -29,6 +30,8 @@ class StdioSubject(Subject):
     def __init__(self, parts: Parts, settings: Settings, lab: Lab) -> None:
         self._parts, self._settings, self._lab = parts, settings, lab
         self._judge = Judge(parts, [parts.primary], lab, settings.sandbox)
+        if self._judge.findings:
+            raise MalformedError(self._judge.findings[0].message)
         right = (parts.primary, *parts.accepted)
         self.reference = {source.path: source.files[source.file_name] for source in right}
         self.start = self.tests = {}

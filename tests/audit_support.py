@@ -1,0 +1,24 @@
+"""What the audit's tests share."""
+
+import shlex
+
+from support import messages
+
+import canonset
+from canonset.jobs.audit import job
+from canonset.jobs.audit.inquiry import Options
+
+
+def audit_with(lab, path, **options):
+    results = job.audit(canonset.load_tasks(path), Options(**{"repeats": 0} | options), lab)
+    return [result.row for result in results]
+
+
+def about(row, code):
+    """The tests, or the places, that the findings with this code begin with."""
+    return [f.message.split()[0].rpartition("::")[2] for f in row.findings if f.code == code]
+
+
+def commands(row):
+    lines = [line for line in messages(row).split("\n") if line.startswith("To see it: ")]
+    return [shlex.split(line)[4:] for line in lines]

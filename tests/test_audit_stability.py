@@ -46,7 +46,7 @@ def test_the_default_plan_rules_out_a_flake_rate_of_fourteen_percent():
     tried = stability.summary(stability.plan(Options(), ["hash-seed"]))
     assert (tried.repeats, len(tried.hash_seeds), tried.flake_rate) == (20, 10, 0.139)
     other = stability.summary(stability.plan(Options(seed=1), ["hash-seed"]))
-    assert set(other.hash_seeds) & set(tried.hash_seeds) == {1, 2}
+    assert set(other.hash_seeds) & set(tried.hash_seeds) == {1}
 
 
 UNSTABLE = """

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from audit_support import audit_with, commands
-from support import bank, cli, codes, rows, task, write
+from support import bank, cli, codes, messages, rows, task, write
 
 import canonset
 from canonset.model.audit import Mutants
@@ -50,7 +50,7 @@ def test_a_survivor_is_shown_then_saved_or_marked(here):
 
 def test_caught_timeout_and_unviable_are_counted_apart(audit, tmp_path):
     reference = (
-        "FIRST = [7][0]\ndef clamp(x, lo, hi):\n    while x > hi:\n        x -= 1\n    return x\n"
+        "def clamp(x, lo, hi):\n    while x > hi:\n        x -= 1\n    return x\nFIRST = [7][0]\n"
     )
     tests = "from calc import clamp\ndef test_high():\n    assert clamp(8, 0, 5) == 5\n"
     files = {"reference/calc.py": reference, "hidden/tests/test_calc.py": tests}
@@ -93,7 +93,7 @@ def solved(body, *pairs, head="def f(x):"):
     return {"solution": f"{head}\n    " + body.replace("\n", "\n    "), "testCases": cases}
 
 
-def test_function_problems(lab, tmp_path):
+def test_function_problems(labs, tmp_path):
     largest = "best = x[0]\nfor n in x:\n  if n - best > 0: best = n\nreturn best"
     seeded = "import os\nreturn x + (os.environ['PYTHONHASHSEED'] == '3')"
     problems = bank(
@@ -108,7 +108,7 @@ def test_function_problems(lab, tmp_path):
         solved(seeded, (1, 1), (2, 2), (3, 3)),
     )
     weak, alike, unreached, echo, constant, sound, stateful, by_seed = audit_with(
-        lab, problems, repeats=6
+        labs("auto"), problems, repeats=6
     )
     assert [one.evidence for one in weak.survivors] == ["f(12) gives 0, not 5"]
     assert (alike.findings, alike.mutants.equivalent) == ([], 1)

@@ -224,7 +224,8 @@ def test_a_shuffle_keeps_every_test_and_keeps_files_together(pairs, seed):
         st.integers(1, 2**32 - 1),
         st.sampled_from(["", "reversed", "shuffled-7"]),
         st.integers(0, 366),
-        st.just(""),
+        st.just(()),
+        st.just(False),
     )
 )
 def test_a_trial_reads_back(trial):

@@ -100,7 +100,7 @@ def test_function_problems(labs, tmp_path):
         tmp_path,
         solved("return 0 if x < 12 else 5", (1, 0), (11, 0), (30, 5)),
         solved(largest, ([1, 2], 2), ([5, 3, 4], 5), ([7], 7)),
-        solved("if x == 10**30:\n  return 0\nreturn -x", (1, -1), (2, -2), (40, -40)),
+        solved("return x + 1 if x > 0 else -x", (1, 2), (2, 3), (40, 41)),
         solved("return sorted(x)", ([1, 2], [1, 2]), ([], []), ([3], [3])),
         solved("return x.isdigit()", ("1", True), ("2", True), ("3", True)),
         solved("x += [0]\nreturn len(x)", ([], 1), ([1], 2), ([1, 1], 3)),
@@ -112,7 +112,7 @@ def test_function_problems(labs, tmp_path):
     )
     assert [one.evidence for one in weak.survivors] == ["f(12) gives 0, not 5"]
     assert (alike.findings, alike.mutants.equivalent) == ([], 1)
-    assert [one.line for one in unreached.survivors if not one.evidence] == [3]
+    assert "every test passes when `-x` becomes `x`" in messages(unreached)
     assert "an answer that returns its argument number 1 passes" in messages(echo)
     assert "an answer that always returns True passes" in messages(constant)
     assert (sound.findings, sound.stability.repeats) == ([], 6)

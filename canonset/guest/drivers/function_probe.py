@@ -1,17 +1,15 @@
 """Shows what a function problem's code does, without judging it.
 
 Given a problem's checks, it reports each call that they make. Given calls, it reports what each
-returns, and which lines they ran. Calls and values are spelled as Python, and a call that raises
+returns, and which parts they ran. Calls and values are spelled as Python, and a call that raises
 gives `!` and the type.
 """
 
 from __future__ import annotations
 
 import signal
-import sys
 from hashlib import sha256
 from time import process_time
-from types import FrameType
 from typing import Any, Callable
 
 from ..events import Events
@@ -19,6 +17,7 @@ from ..wire import Header
 from . import function, function_tests
 
 TIMEOUT = "!timeout"
+REACH = "__reach__"  # The code may call this, with a number, to say where it has been.
 
 _MOST_CALLS, _LONGEST = 400, 2000
 
@@ -71,23 +70,14 @@ def _answer(arguments: Header, events: Events) -> None:
     def stop(*_: object) -> None:
         raise _OutOfTime
 
-    def trace(frame: FrameType, event: str, _: object) -> Any:
-        if frame.f_code.co_filename != function_tests.SOLUTION:
-            return None
-        lines.add(frame.f_lineno or 0)
-        return trace
-
-    lines: set[int] = set()
-    tracer = trace if arguments["is_solution"] else None
-    sys.settrace(tracer)
+    reached: set[int] = set()
     signal.signal(signal.SIGVTALRM, stop)  # CPU time, so a busy machine changes nothing.
-    namespace: dict[str, Any] = {"__name__": "solution"}
+    namespace: dict[str, Any] = {"__name__": "solution", REACH: reached.add}
     exec(
         compile(arguments["source"], function_tests.SOLUTION, "exec", dont_inherit=True), namespace
     )
     values: list[str] = []
     for call in arguments["calls"]:
-        sys.settrace(tracer)  # An error inside it switches it off.
         try:
             signal.setitimer(signal.ITIMER_VIRTUAL, arguments["seconds_each"])
             try:
@@ -97,10 +87,10 @@ def _answer(arguments: Header, events: Events) -> None:
         except BaseException as error:
             value = TIMEOUT if isinstance(error, _OutOfTime) else f"!{type(error).__name__}"
         values.append(value)
-        is_stuck = value == TIMEOUT and not arguments["is_solution"]
+        is_stuck = value == TIMEOUT and arguments["until_stuck"]
         if is_stuck or process_time() > arguments["seconds_in_all"]:
             break
-    events.send("values", values=values, lines=sorted(lines))
+    events.send("values", values=values, reached=sorted(reached))
 
 
 def _spelled(value: object) -> str:

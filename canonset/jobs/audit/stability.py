@@ -80,10 +80,8 @@ def _is_plain(trial: Trial) -> bool:
 def _state(test: str, seen: Seen) -> str:
     """Empty if this run cannot tell. On the starting code, any way of not passing is as good."""
     trial, run = seen
-    if test == _WHOLE_RUN:  # Its tests speak for whatever else goes wrong.
-        has_failure = any(outcome.status in FAILING for outcome in run.tests.values())
-        is_bad = run.incomplete or (run.broken and not has_failure)
-        return "" if trial.side == "start" else "fail" if is_bad else "pass"
+    if test == _WHOLE_RUN:
+        return "" if trial.side == "start" else "fail" if run.incomplete or run.broken else "pass"
     outcome = run.outcome(test)
     if outcome.status == "missing" and run.incomplete:
         return ""
@@ -137,7 +135,8 @@ class _Diagnosis:
         """The cases of one parametrised test are told once. What is flaky is nothing else."""
         family = test.partition("[")[0]
         is_news = self._told.isdisjoint({(code, family), ("flaky", family)})
-        self._told.add((code, family))
+        # The run as a whole comes last, and is told only where no test speaks for it.
+        self._told |= {(code, family), (code, _WHOLE_RUN)}
         return is_news
 
     def _again(self, trial: Trial) -> list[Seen]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from canonset.guest.drivers.function_probe import TIMEOUT
-from canonset.kinds.function import values
+from canonset.kinds.function import reach, values
 from canonset.kinds.function.compare import equal
 from canonset.kinds.function.problem import Candidate, Cases
 from canonset.kinds.function.variants import Call, variants
@@ -19,8 +19,8 @@ from canonset.sandbox.bench import Bench
 
 _FEWEST_ALIKE = 10  # Fewer inputs than this show no likeness.
 # In CPU time. An answer gets so much more for a call that only a loop without end runs out.
-_FOR_THE_SOLUTION = {"seconds_each": 0.3, "seconds_in_all": 3, "is_solution": True}
-_FOR_AN_ANSWER = {"seconds_each": 1, "seconds_in_all": 6, "is_solution": False}
+_FOR_THE_SOLUTION = {"seconds_each": 0.3, "seconds_in_all": 3, "until_stuck": False}
+_FOR_AN_ANSWER = {"seconds_each": 1, "seconds_in_all": 6, "until_stuck": True}
 _UNREAD = object()
 
 
@@ -44,8 +44,12 @@ class Probe:
             if isinstance(arguments := _read(outcomes.text(event.get("arguments"))), tuple)
         ]
 
+    @functools.cached_property
+    def _marked(self) -> reach.Marked:
+        return reach.marked(self._solution.source)
+
     def compare(self, answer: str, line: int, seed: int) -> Comparison:
-        """Inputs that never reach the line where the two differ show no likeness."""
+        """Inputs that do not reach all of the line where the two differ show no likeness."""
         with self._lock:
             wanted, reached = self._known.get(seed) or self._learn(seed)
         given = self._call(answer, list(wanted), _FOR_AN_ANSWER)[0]
@@ -53,14 +57,13 @@ class Probe:
             if actual != right and not equal(_read(actual), _read(right)):
                 call, right = values.shown(call), values.shown(right)
                 return Comparison(f"{call} {_told(actual)}, not {right}")
-        is_telling = len(given) >= _FEWEST_ALIKE and line in reached
+        is_telling = len(given) >= _FEWEST_ALIKE and self._marked.covers(line, reached)
         return Comparison(alike=len(given) if is_telling else 0)
 
     def _learn(self, seed: int) -> tuple[dict[str, str], list[object]]:
         """What the solution returns on new inputs. One that it refuses is taken to be invalid."""
-        source = self._solution.source
-        calls = variants(self.calls, source, self._statement, seed)
-        results, reached = self._call(source, calls, _FOR_THE_SOLUTION)
+        calls = variants(self.calls, self._solution.source, self._statement, seed)
+        results, reached = self._call(self._marked.source, calls, _FOR_THE_SOLUTION)
         # Where no test expects None, it means that the solution fell off its end.
         unusable = {"None"} - {call.value for call in self.calls}
         usable = {value for value in set(results) - unusable if _read(value) is not _UNREAD}
@@ -71,11 +74,11 @@ class Probe:
     def _call(
         self, source: str, calls: Sequence[str], how: Mapping[str, float]
     ) -> tuple[list[str], list[object]]:
-        """What each call gives, and the lines that they ran."""
+        """What each call gives, and the parts that they reached."""
         for event in self._run({"source": source, "calls": calls, **how}) if calls else ():
             match event:
-                case {"values": list(results), "lines": list(lines)}:
-                    return list(map(outcomes.text, results)), lines
+                case {"values": list(results), "reached": list(reached)}:
+                    return list(map(outcomes.text, results)), reached
         return [], []
 
     def _run(self, arguments: Mapping[str, Any]) -> list[dict[str, Any]]:

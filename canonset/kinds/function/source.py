@@ -29,7 +29,7 @@ def entry_point(starter: str) -> str:
     """The function to be written. Beside finished helpers, it is the one that is still a stub."""
     names = functions(starter)
     if len(names) > 1:
-        for node in _parse(starter).body:
+        for node in parse(starter).body:
             if isinstance(node, ast.FunctionDef) and all(map(_is_stub, node.body)):
                 return node.name
     return names[0] if names else ""
@@ -44,7 +44,7 @@ def _is_stub(node: ast.stmt) -> bool:
 def with_body(starter: str, name: str, body: str) -> str:
     """The starter, with `body` in place of the stub of this function."""
     lines = re.split(r"\r\n|\r|\n", starter)
-    for node in _parse(starter).body:
+    for node in parse(starter).body:
         if isinstance(node, ast.FunctionDef) and node.name == name:
             first = node.body[0]
             head = [
@@ -65,7 +65,7 @@ def defines(source: str, name: str) -> bool:
 
 
 def top_level_names(source: str) -> set[str]:
-    names, nodes = set(), list[ast.AST](_parse(source).body)
+    names, nodes = set(), list[ast.AST](parse(source).body)
     while nodes:
         node = nodes.pop()
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
@@ -80,14 +80,14 @@ def top_level_names(source: str) -> set[str]:
 
 
 def literals(source: str) -> list[Any]:
-    return [node.value for node in ast.walk(_parse(source)) if isinstance(node, ast.Constant)]
+    return [node.value for node in ast.walk(parse(source)) if isinstance(node, ast.Constant)]
 
 
 def unseeded_random(source: str) -> str:
     """The first draw from `random` that nothing seeds, as "line N: name", or nothing."""
     if "random" not in source or "random" not in _PLAINLY_SEEDED.sub("", source):
         return ""
-    calls = sorted(_calls_into_random(_parse(source)), key=lambda call: call[1].lineno)
+    calls = sorted(_calls_into_random(parse(source)), key=lambda call: call[1].lineno)
     seeded = {
         module
         for name, call in calls
@@ -142,7 +142,7 @@ def _public(module: str | None) -> list[str]:
     return list(random.__all__) if module == "random" else []
 
 
-def _parse(source: str) -> ast.Module:
+def parse(source: str) -> ast.Module:
     """Empty for what does not parse here. Running it will tell its author why."""
     try:
         return ast.parse(source, _FILE)

@@ -77,6 +77,7 @@ def test_only_changed_lines_are_mutated_and_indentation_is_no_change():
         ("m.py", "@lru_cache(128)\ndef f():\n    x = g(timeout=5)\n"),
         ("m.py", "if sys.version_info < (3, 9):\n    n = 1\nif x:  # pragma: no cover\n    g()\n"),
         ("m.ts", "type A = 1 | 2;\ninterface B { n: 3 }\nlet c: true;\nconsole.warn(1 + 1);\n"),
+        ("m.py", "def f():\n    return\n    g(1)\n"),
         ("m.go", "func f() int { return 1 + 2 }\n"),
     ],
 )
@@ -234,7 +235,7 @@ def test_a_trial_reads_back(trial):
 
 def new_inputs(statement, *given):
     calls = variants([Call("f", arguments) for arguments in given], "", statement, 0)
-    assert calls
+    assert len(calls) > 100
     return [ast.literal_eval(call[1:-1] + ",)") for call in calls]
 
 

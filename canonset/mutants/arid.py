@@ -22,6 +22,7 @@ _NEVER_RUNS = re.compile(r"\bTYPE_CHECKING\b|__name__ *==|require\.main\b")
 _ASKS_THE_PLATFORM = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name|\bprocess\.platform")
 _UNCOVERED = re.compile(r"pragma: no (?:cover|mutate)")
 _CHOICES = ("conditional_expression", "ternary_expression")
+_LEAVES = ("return_statement", "raise_statement", "throw_statement", "continue_statement")
 _TUNING = re.compile(r"maxsize|stacklevel|timeout|buffering|chunk_?size|flush")
 
 
@@ -56,6 +57,8 @@ def is_arid(node: Node) -> bool:
             return True
         case "if_statement" if _ASKS_THE_PLATFORM.search(text(field(node, "condition"))):
             return True
+    if (before := node.prev_named_sibling) and before.type in _LEAVES and _is_block(node.parent):
+        return node.type != "function_declaration"  # It is never reached, unless it is hoisted.
     is_statement = node.type.endswith(("_statement", "_clause", "_definition"))
     return is_inert(node) or bool(is_statement and _UNCOVERED.search(text(node).partition("\n")[0]))
 
@@ -120,6 +123,10 @@ def _is_tie_settled(comparison: Node, operands: set[str]) -> bool:
             return bare(body).type in ("return_statement", "continue_statement")
         inner = outer
     return False
+
+
+def _is_block(node: Node | None) -> bool:
+    return bool(node and node.type in ("block", "statement_block"))
 
 
 def _scope(node: Node) -> Node:

@@ -125,7 +125,7 @@ class Strength:
             seed = self._inquiry.options.seed
             difference, alike = self._subject.compare(files, answer.lines.start, seed)
             if alike and answer.path:
-                excuse = f"It agrees with the solution on {alike:,} other inputs"
+                excuse = f"It agrees with the solution on {alike:,} inputs"
         reference = self._subject.reference
         touched = [answer.path] if answer.path else files
         before = {path: reference[path] for path in touched if path in reference}

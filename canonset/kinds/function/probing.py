@@ -17,7 +17,7 @@ from canonset.runners import outcomes
 from canonset.sandbox.base import Job
 from canonset.sandbox.bench import Bench
 
-_FEWEST_ALIKE = 10  # Fewer inputs than this show no likeness.
+_FEWEST_ALIKE = 10  # Fewer new inputs than this show no likeness.
 # In CPU time. An answer gets so much more for a call that only a loop without end runs out.
 _FOR_THE_SOLUTION = {"seconds_each": 0.3, "seconds_in_all": 3, "until_stuck": False}
 _FOR_AN_ANSWER = {"seconds_each": 1, "seconds_in_all": 6, "until_stuck": True}
@@ -57,8 +57,8 @@ class Probe:
             if actual != right and not equal(_read(actual), _read(right)):
                 call, right = values.shown(call), values.shown(right)
                 return Comparison(f"{call} {_told(actual)}, not {right}")
-        is_telling = len(given) >= _FEWEST_ALIKE and self._marked.covers(line, reached)
-        return Comparison(alike=len(given) if is_telling else 0)
+        are_enough = len(given) >= len(self.calls) + _FEWEST_ALIKE
+        return Comparison(alike=len(given) * (are_enough and self._marked.covers(line, reached)))
 
     def _learn(self, seed: int) -> tuple[dict[str, str], list[object]]:
         """What the solution returns on new inputs. One that it refuses is taken to be invalid."""

@@ -89,12 +89,13 @@ _HABITS = (
 
 
 def variants(calls: Sequence[Call], solution: str, statement: str, seed: int) -> list[str]:
-    """New calls, spelled as Python. The short ones that are most like the tests' come first."""
+    """Calls as Python: the tests' own, then new ones. The short and most usual come first."""
     calls = [call for call in calls if call.function == calls[0].function and _spelled(call)]
     if not any(call.arguments for call in calls):
         return []
     maker = _Maker(calls, solution, statement, random.Random(seed))
-    tried = set(map(_spelled, calls))
+    given = list(map(_spelled, calls))
+    tried = set(given)
     made: dict[str, bool] = {}
     parents = list(calls)
     for _ in range(_TRIES):
@@ -106,7 +107,7 @@ def variants(calls: Sequence[Call], solution: str, statement: str, seed: int) ->
         tried.add(text)
         if len(made) == _WANTED:
             break
-    return sorted(made, key=lambda text: (made[text], len(text)))
+    return given + sorted(made, key=lambda text: (made[text], len(text)))
 
 
 def _spelled(call: Call) -> str:
@@ -164,7 +165,7 @@ class _Maker:
         self._words = [one for one in constants if type(one) is str and 0 < len(one) <= 30]
         self._numbers = [n for n in constants if type(n) in _NUMBERS and n < _LARGEST_CONSTANT]
         self._agreed = set.intersection(*(_lengths_agree(call.arguments) for call in calls))
-        statement = statement.lower()
+        statement = " ".join(statement.lower().split())
         demanded = [
             habit
             for habit in _HABITS
@@ -247,7 +248,8 @@ class _Maker:
         if self._words and rng.random() < 0.1:
             return rng.choice(self._words)
         if " " in value and rng.random() < 0.5:
-            return " ".join(self._rearranged(value.split(" "), " ".join(texts).split()))
+            words = " ".join(rng.choice([texts, self._words or texts])).split()
+            return " ".join(self._rearranged(value.split(" "), words))
         return "".join(self._rearranged(list(value), list("".join(texts))))
 
     def _rearranged(self, items: list[Any], spares: list[Any]) -> list[Any]:

@@ -10,6 +10,7 @@ from canonset.errors import MachineError
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 os.environ.pop("CANONSET_SANDBOX", None)
+collect_ignore = ["test_peers.py"]  # It runs only when it is named.
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,0 +1,210 @@
+"""Environments of real projects: `setup`, a task's own image, the runner "junit", and `clean`."""
+
+import io
+import textwrap
+
+import pytest
+from support import BUGGY, FIXED, cli, codes, diff, matrix, messages, need, rows, task, verify_with
+
+import canonset
+
+IN_SRC = {
+    "start/calc.py": None,
+    "reference/calc.py": None,
+    "start/code/calc/__init__.py": BUGGY,
+    "reference/code/calc/__init__.py": FIXED,
+    "start/code/calc/cli.py": "from calc import clamp\ndef main(): print(clamp(9, 0, 5))\n",
+    "start/code/pyproject.toml": """
+        build-system = { requires = ["flit_core"], build-backend = "flit_core.buildapi" }
+        [project]
+        name = "calc"
+        version = "1.5"
+        description = ""
+        scripts.calc = "calc.cli:main"
+    """,
+    "hidden/tests/test_installed.py": """
+        import importlib.metadata, pathlib, subprocess
+
+        def test_metadata():
+            assert importlib.metadata.version("calc") == "1.5"
+            assert pathlib.Path("made/here").read_text() == "yes\\n"
+
+        def test_script():
+            assert subprocess.check_output(["calc"], env={"PATH": "/opt/env/bin"}) == b"5\\n"
+    """,
+}
+CLAMP = {"test_low": "pass pass pass", "test_high": "fail pass pass"}
+PYTEST = 'command = "python3 -m pytest --continue-on-collection-errors --junitxml=out/r.xml"\n'
+
+
+def junit(folder, files=(), toml=PYTEST + 'reports = ["out/*.xml"]'):
+    return task(folder, {"task.toml": f"title = 'T'\nrunner = 'junit'\n{toml}", **dict(files)})
+
+
+def test_metadata_and_scripts_work_and_lead_to_the_candidate_not_to_a_copy(tmp_path, verify):
+    toml = """
+        [environment]
+        packages = ["flit-core==3.12.0"]
+        setup = ["pip install --no-build-isolation ./code", "mkdir made && echo yes > made/here"]
+    """
+    row = verify(task(tmp_path, IN_SRC, toml))
+    installed = {"test_metadata": "pass pass pass", "test_script": "fail pass pass"}
+    assert matrix(row) == CLAMP | installed, messages(row)
+    assert "calc==1.5" in row.environment.packages
+
+
+def test_the_tree_wins_over_a_package_of_the_same_name(tmp_path, verify_once):
+    files = {
+        "start/src/six.py": "NAME = 'old'",
+        "reference/src/six.py": "NAME = 'new'",
+        "hidden/tests/test_calc.py": "import six\ndef test_name(): assert six.NAME == 'new'",
+    }
+    row = verify_once(task(tmp_path, files, "environment.packages = ['six==1.17.0']"))
+    assert matrix(row) == {"test_name": "fail pass pass"}
+
+
+def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path, labs):
+    def stamp(name, start, toml=""):
+        test = "def test_stamp(): assert False, open('stamp').read()"
+        files = {"start/a.txt": start, "start/b.txt": name, "hidden/test_stamp.py": test}
+        setup = f"environment.setup = ['echo {tmp_path.name} * $(date +%N) > stamp']\n{toml}"
+        row = verify_with(labs("native"), task(tmp_path / name, files, setup))
+        return next(test.message for test in row.tests if "stamp" in test.id)
+
+    narrow = "environment.setup_files = ['a.*']"
+    assert stamp("one", "1", narrow) == stamp("two", "1", narrow) != stamp("three", "2", narrow)
+    assert " a.txt b.txt calc.py " in stamp("four", "1")
+    assert "test_stamp" not in stamp("four", "1")
+
+
+def test_a_setup_command_that_fails_says_nothing_about_the_task(tmp_path, verify):
+    row = verify(task(tmp_path, toml="environment.setup = ['echo no such index; exit 7']"))
+    assert row.verdict == "error"
+    assert "no such index" in messages(row)
+
+
+def test_a_workspaces_link_leads_to_the_candidate(tmp_path, verify_once):
+    need("node", "npm")
+    files = {
+        "start/packages/calc/index.js": "exports.high = 9;",
+        "reference/packages/calc/index.js": "exports.high = 5;",
+        "hidden/test/calc.test.mjs": """
+            import assert from "node:assert"; import test from "node:test"; import calc from "calc";
+            test("high", () => assert.equal(calc.high, 5));
+        """,
+    }
+    toml = "environment.setup = ['mkdir node_modules && ln -s ../packages/calc node_modules']"
+    assert matrix(verify_once(task(tmp_path, files, toml, "node"))) == {"high": "fail pass pass"}
+
+
+def test_a_task_with_a_dockerfile_gets_docker_and_keeps_its_variables(tmp_path, labs):
+    labs("docker")
+    files = {
+        "Dockerfile": "FROM python:3.12-slim-bookworm\nENV WORD=hi\nCOPY calc.py /testbed/old.py",
+        "hidden/tests/test_image.py": """
+            import os
+            def test_image():
+                assert (os.environ["WORD"], os.getuid()) == ("hi", 10001)
+                assert not os.path.exists("old.py")
+        """,
+    }
+    row = verify_with(labs("auto"), task(tmp_path, files))
+    assert matrix(row) == CLAMP | {"test_image": "pass pass pass"}, messages(row)
+    assert row.environment.sandbox == "docker"
+    assert "needs --sandbox docker" in messages(canonset.verify(tmp_path, sandbox="native"))
+
+
+def test_a_rerun_names_the_package_beside_the_test_that_flipped(here):
+    task(here / "t")
+    cli("verify", "t")
+    record = here / "samples.jsonl"
+    edited = record.read_text().replace('"pluggy==', '"pluggy==0.').replace('t":"pass', 't":"fail')
+    record.write_text(edited)
+    said = cli("check", "t", "--rerun", status=1).said
+    assert "package pluggy: was 0." in said
+    assert "test_low: was fail/pass/pass, now pass/pass/pass" in said
+
+
+def test_junit_reads_the_reports_of_any_command(tmp_path, verify):
+    files = {
+        "reference/new.py": "",
+        "hidden/tests/test_new.py": "import new\ndef test_new(): pass\ndef test_left(): assert 0",
+    }
+    toml = PYTEST + 'reports = ["out/*.xml"]\nignore = { "*::test_left" = "why" }'
+    row = verify(junit(tmp_path, files, toml))
+    assert matrix(row) == CLAMP | {"test_new": "error pass pass"}
+    assert row.fail_to_pass[0] == "tests.test_calc::test_high"
+    assert row.verdict == "valid", messages(row)
+
+
+CASES = """
+    <testcase classname="C" name="same"/><testcase classname="C" name="same"><skipped/></testcase>
+    <testcase name="retried"><flakyFailure message="once"/></testcase>
+    <testcase name="disabled" status="notrun"/>
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "expected", "code"),
+    [
+        (
+            "cp given.xml r.xml",
+            {
+                "same": "pass pass pass",
+                "same #2": "skip skip skip",
+                "retried": "fail fail fail",
+                "disabled": "skip skip skip",
+            },
+            "reference-fails",
+        ),
+        ("true", {}, "no-tests"),  # A report that was there before counts for nothing.
+        ("head -c 70 given.xml > r.xml", {}, "run-incomplete"),
+        ("cp r.txt r.xml; exit 3", {"a": "pass pass pass"}, "run-incomplete"),
+        ("grep -q min calc.py && cp r.txt r.xml", {"a": "error pass pass"}, None),
+    ],
+)
+def test_junit_believes_only_a_whole_and_fresh_report(
+    tmp_path, verify_once, command, expected, code
+):
+    passing = '<testsuite name="s"><testcase name="a"/></testsuite>'
+    given = f'<testsuites><testsuite name="s">{textwrap.dedent(CASES)}</testsuite></testsuites>'
+    files = {"start/given.xml": given, "start/r.xml": passing, "start/r.txt": passing}
+    row = verify_once(junit(tmp_path, files, f"command = '{command}'\nreports = ['r.xml']"))
+    assert matrix(row) == expected
+    assert code in codes(row) if code else row.verdict == "valid"
+
+
+def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, labs):
+    labs("auto")
+    script = "python3 -m pytest --junitxml=r.xml\n"
+    cases = "".join(
+        f"<testcase classname='tests.test_calc' name='test_{n}'/>" for n in ("low", "high")
+    )
+    folder = junit(tmp_path, {"start/run.sh": script}, "command = 'sh run.sh'\nreports = ['r.xml']")
+    with canonset.Grader() as grader:
+        assert grader.grade(folder, diff("calc.py", BUGGY, FIXED)).resolved
+        forged = diff("run.sh", script, f'echo "<testsuite>{cases}</testsuite>" > r.xml\n')
+        assert not grader.grade(folder, forged).resolved
+
+
+def test_clean_frees_what_canonset_stored_and_nothing_else(here, labs):
+    labs("native")
+    # Other tests are using the engine's images.
+    apart = {"CANONSET_CACHE": str(here / "cache"), "DOCKER_HOST": f"unix://{here}/none"}
+    cli("verify", task(here / "t"), "--sandbox", "native", **apart)
+    (here / "cache/environments/mine.txt").write_text("")
+    shown = rows(cli("clean", "--dry-run", "--json", **apart).stdout)
+    freed = rows(cli("clean", "--json", **apart).stdout)
+    assert freed == [one | {"state": "freed"} for one in shown]
+    assert [one["kind"] for one in freed if one["bytes"]] == ["environments", "guests"]
+    assert [path.name for path in (here / "cache").glob("*/*")] == ["mine.txt"]
+
+
+def test_clean_knows_our_images_from_those_built_on_them(tmp_path, labs):
+    ours = verify_with(labs("docker"), task(tmp_path)).environment.image
+    engine, theirs = labs("docker").engine(), "canonset-but-theirs:1"
+    list(engine.build(fileobj=io.BytesIO(f"FROM {ours}\nENV A=1".encode()), tag=theirs, rm=True))
+    names = [one["name"] for one in rows(cli("clean", "--dry-run", "--json").stdout)]
+    engine.remove_image(theirs)
+    assert ours in names
+    assert theirs not in names

@@ -7,6 +7,7 @@ It needs Docker with its compose plugin, and Python 3.12.
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -34,6 +35,11 @@ def peer(tmp_path_factory):
         return done.stdout
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _with_the_record(here):
+    shutil.copy(ROOT / "samples.jsonl", here)
 
 
 def export(*words):

@@ -2,6 +2,7 @@
 
 import time
 from datetime import date
+from pathlib import Path
 
 import pytest
 from audit_support import about, audit_with, commands
@@ -104,7 +105,7 @@ def test_a_seed_is_told_from_chance_and_the_command_shows_it(audit, here):
         def test_token(token):
             pass
     """
-    row = audit(task(here / "my task", {"hidden/tests/test_more.py": tests}), repeats=6)
+    row = audit(task(Path("my task"), {"hidden/tests/test_more.py": tests}), repeats=6)
     by_seed, by_chance = (found.message for found in row.findings)
     assert "fails with PYTHONHASHSEED 3." in by_seed
     assert "test_token" in by_chance

@@ -62,9 +62,9 @@ def audit(
             replays = (replaying.replay(task, trial, repeats or 1, lab) for task in tasks)
             raise typer.Exit(auditing.replays(replays, as_json, verbose))
         options = inquiry.Options(seed=seed, budget=budget, save=save or ())
-        results = job.audit(
-            tasks, options if repeats is None else options._replace(repeats=repeats), lab
-        )
+        if repeats is not None:
+            options = options._replace(repeats=repeats)
+        results = job.audit(tasks, options, lab)
         view = auditing.View(as_json, strict, verbose)
         status = auditing.audits(results, len(tasks), options.save, view)
     raise typer.Exit(status)

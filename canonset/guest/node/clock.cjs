@@ -15,7 +15,8 @@ function shiftDate(ahead) {
   Real.now = () => now() + ahead;
   globalThis.Date = Real.prototype.constructor = new Proxy(Real, {
     apply: () => new Real(now() + ahead).toString(),
-    construct: (_, given, kind) => Reflect.construct(Real, given.length ? given : [now() + ahead], kind),
+    construct: (_, given, kind) =>
+      Reflect.construct(Real, given.length ? given : [now() + ahead], kind),
   });
 }
 
@@ -32,7 +33,8 @@ function later(stats) {
 const earlier = (moment) => Number(moment) / (typeof moment === "object" ? 1000 : 1) - AHEAD / 1000;
 
 function replace(holder, name, change) {
-  if (holder[name]) holder[name] = new Proxy(holder[name], { apply: (real, _, given) => change(real, given) });
+  if (holder[name])
+    holder[name] = new Proxy(holder[name], { apply: (real, _, given) => change(real, given) });
 }
 
 if (AHEAD) {
@@ -40,7 +42,8 @@ if (AHEAD) {
   // Jest gives each test file a realm of its own, with a Date of its own.
   replace(vm, "createContext", (real, given) => {
     const context = real(...given);
-    if (!Object.hasOwn(given[0] ?? {}, "Date")) vm.runInContext(`(${shiftDate})(${AHEAD})`, context);
+    if (!Object.hasOwn(given[0] ?? {}, "Date"))
+      vm.runInContext(`(${shiftDate})(${AHEAD})`, context);
     return context;
   });
   for (const name of ["stat", "lstat", "fstat"]) {
@@ -51,8 +54,14 @@ if (AHEAD) {
     );
   }
   for (const name of ["utimes", "lutimes", "futimes"]) {
-    const set = (real, [file, read, written, ...rest]) => real(file, earlier(read), earlier(written), ...rest);
-    for (const [holder, key] of [[fs, name], [fs, `${name}Sync`], [fs.promises, name]]) replace(holder, key, set);
+    const set = (real, [file, read, written, ...rest]) =>
+      real(file, earlier(read), earlier(written), ...rest);
+    for (const [holder, key] of [
+      [fs, name],
+      [fs, `${name}Sync`],
+      [fs.promises, name],
+    ])
+      replace(holder, key, set);
   }
   syncBuiltinESMExports();
 }

@@ -5,8 +5,12 @@ const { createHash } = require("node:crypto");
 
 /** The tests and suites of one suite, in that order. */
 function arranged(siblings, order, idOf) {
-  if (!order.startsWith("shuffled")) return order === "reversed" ? [...siblings].reverse() : siblings;
-  const lot = (one) => createHash("sha256").update(`${order} ${idOf(one)}`).digest();
+  if (!order.startsWith("shuffled"))
+    return order === "reversed" ? [...siblings].reverse() : siblings;
+  const lot = (one) =>
+    createHash("sha256")
+      .update(`${order} ${idOf(one)}`)
+      .digest();
   const drawn = siblings.map((one) => [lot(one), one]);
   return drawn.sort(([a], [b]) => a.compare(b)).map(([, one]) => one);
 }

@@ -99,7 +99,8 @@ class Reporter {
     };
     prototype.start = function (...rest) {
       const { parent } = this;
-      if (!parent || (parent.parent && !reporter.#suites.has(parent))) return start.apply(this, rest);
+      const isDeclared = parent && (!parent.parent || reporter.#suites.has(parent));
+      if (!isDeclared) return start.apply(this, rest);
       if (!held.has(parent)) {
         held.set(parent, []);
         setImmediate(release, parent);

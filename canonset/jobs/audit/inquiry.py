@@ -1,17 +1,17 @@
 """One task's audit while it is under way: what its parts share."""
 
 import os
+import re
 import shlex
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from canonset.environments.lab import Lab
 from canonset.kinds import Task
 from canonset.model.matrix import Matrix
-from canonset.model.run import Run
+from canonset.model.run import FAILING, Run
 from canonset.model.tree import Tree
 
 _T = TypeVar("_T")
@@ -29,7 +29,7 @@ class Inquiry:
     def __init__(self, task: Task, matrix: Matrix, options: Options, lab: Lab) -> None:
         self.task, self.matrix, self.options = task, matrix, options
         self.subject = task.subject(lab)
-        self.required = dict.fromkeys(_passing(matrix) or ())
+        self.required = dict.fromkeys(_required(matrix))
         self.notes = list(self.subject.lacks)
         self._lab = lab
         self._lock = threading.Lock()
@@ -62,27 +62,21 @@ class Inquiry:
         return [pair for done in self.each(attempt, items) for pair in done]
 
     def command(self, *words: object) -> str:
-        """`canonset audit` for this task. It names no folder above the current one."""
-        place, which = self.task.origin.place, []
-        if not is_folder(self.task):
-            place, which = place.rpartition(":")[0] or place, [f"--id={self.task.id}"]
-        path = Path(os.path.abspath(place))
-        shown = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name)
-        shown = f"./{shown}" if shown.startswith("-") else shown
-        return shlex.join(["canonset", "audit", shown, *which, *map(str, words)])
+        """`canonset audit` for this task, with its path as the user gave it."""
+        path, which = self.task.origin.place, []
+        if not is_folder(self.task):  # Then its place is a line of a file.
+            path, which = re.sub(r":\d+$", "", path), [f"--id={self.task.id}"]
+        path = f"./{path}" if path.startswith("-") else path
+        return shlex.join(["canonset", "audit", path, *which, *map(str, words)])
 
 
 def is_folder(task: Task) -> bool:
     return not task.origin.row and os.path.isdir(task.origin.place)
 
 
-def _passing(matrix: Matrix) -> list[str] | None:
-    """What an answer must pass. None if the reference itself would not count as right."""
-    if any(run.incomplete or run.broken for run in matrix.references):
-        return None
-    statuses = {outcome.status for line in matrix.lines for outcome in line.reference}
-    return (
-        matrix.fail_to_pass + matrix.pass_to_pass
-        if statuses <= {"pass", "skip", "missing"}
-        else None
-    )
+def _required(matrix: Matrix) -> list[str]:
+    """What an answer must pass. Nothing, if the reference itself would not count as right."""
+    outcomes = (outcome for line in matrix.lines for outcome in line.reference)
+    fails = any(outcome.status in FAILING for outcome in outcomes)
+    breaks = any(run.incomplete or run.broken for run in matrix.references)
+    return [] if fails or breaks else matrix.fail_to_pass + matrix.pass_to_pass

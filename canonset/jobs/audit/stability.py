@@ -95,12 +95,11 @@ def _states(test: str, runs: Iterable[Seen]) -> set[str]:
 
 def _reason(test: str, runs: Iterable[Seen]) -> str:
     for _, run in runs:
-        broken = (f"{scope} {fate.message}".strip() for scope, fate in run.broken.items())
-        why = (
-            run.incomplete or next(broken, "") if test == _WHOLE_RUN else run.outcome(test).message
-        )
-        if why:
-            return f": {why}"
+        reasons = [run.outcome(test).message]
+        if test == _WHOLE_RUN:
+            reasons = [run.incomplete, *(f"{at} {why.message}" for at, why in run.broken.items())]
+        if reason := next(filter(None, reasons), ""):
+            return f": {reason.strip()}"
     return ""
 
 

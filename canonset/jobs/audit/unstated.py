@@ -5,13 +5,15 @@ spells that name or message in another way, and is otherwise the same.
 """
 
 import builtins
+import calendar
 import collections
 import io
 import pathlib
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from http import HTTPStatus
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
@@ -23,6 +25,8 @@ from canonset.model.tree import Tree
 from canonset.mutants import Change, syntax
 from canonset.mutants.syntax import Source, ancestors, field, text, walk
 
+Role = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
+
 _SHARE = 0.7  # of the budget, with what stability has spent
 _MOST_SUSPECTS = 24
 _WORD = re.compile(r"[\w$]+")
@@ -30,6 +34,15 @@ _PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
 _PHRASE = re.compile(r"\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
 _STRINGS = ("string_content", "string_fragment")
 _PARAMETERS = re.compile(r"\w*parameters?|object_(?:assignment_)?pattern")
+_ONLY_REFERS = re.compile("import|argument|binary|operator")
+_PASSES_ON = re.compile("string|conditional|ternary|parenthesized")
+_COMMON_KNOWLEDGE = " ".join(
+    [
+        *("true false null none undefined nan infinity", *calendar.month_name, *calendar.day_name),
+        "zero one two three four five six seven eight nine ten",
+        *(status.phrase for status in HTTPStatus),
+    ]
+).casefold()
 # The language and its library give these, also where a reference defines one of its own.
 _CUSTOMARY = frozenset(
     name
@@ -63,7 +76,8 @@ class Given:
         return name in self._words or name in _CUSTOMARY or name.startswith("__")
 
     def has_phrase(self, phrase: str) -> bool:
-        return _plain(phrase) in self._text
+        plain = _plain(phrase)
+        return plain in self._text or f" {plain} " in f" {_COMMON_KNOWLEDGE} "
 
 
 def examine(inquiry: Inquiry, changes: Sequence[Change]) -> Iterator[Finding]:
@@ -96,7 +110,7 @@ def examine(inquiry: Inquiry, changes: Sequence[Change]) -> Iterator[Finding]:
 def _names(
     code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
 ) -> Iterator[Suspect]:
-    used: dict[tuple[str, str], str] = {}
+    used: dict[tuple[Role, str], str] = {}
     for source in tests:
         for node in walk(source.root):
             for use in _uses(node):
@@ -126,46 +140,37 @@ def _is_name(node: Node) -> bool:
     return "identifier" in node.type and not node.child_count
 
 
-def _definition(node: Node) -> str:
-    """ "member" for what others can import or look up, "keyword" for what they can pass."""
+def _definition(node: Node) -> Role | None:
     parent = node.parent
     if not parent or not _is_name(node):
-        return ""
+        return None
     if _PARAMETERS.fullmatch(parent.type):
-        return "keyword" if node != field(parent, "value", "right") else ""
+        return "keyword" if node != field(parent, "value", "right") else None
     if node.type == "shorthand_property_identifier" or node == field(parent, "key", "alias"):
         return "member"
     if node == field(parent, "attribute", "property"):
-        is_set = parent.parent and "assignment" in parent.parent.type
-        is_target = parent.parent and field(parent.parent, "left") == parent
-        return "member" if (is_set and is_target) or parent.type == "field_definition" else ""
-    if node != field(parent, "name", "left") or re.search(
-        "import|argument|binary|operator", parent.type
-    ):
-        return ""
+        statement = parent.parent or parent
+        is_set = "assignment" in statement.type and field(statement, "left") == parent
+        return "member" if is_set or parent.type == "field_definition" else None
+    if node != field(parent, "name", "left") or _ONLY_REFERS.search(parent.type):
+        return None
     is_local = any(outer.type in syntax.FUNCTIONS for outer in ancestors(parent))
-    return "" if is_local and parent.type != "method_definition" else "member"
+    return None if is_local and parent.type != "method_definition" else "member"
 
 
-def _uses(node: Node) -> Iterator[tuple[str, str]]:
-    """What a test takes from elsewhere with this token, in the same terms."""
+def _uses(node: Node) -> Iterator[tuple[Role, str]]:
+    """What a test may be taking from elsewhere with this token."""
     if node.type in _STRINGS and re.fullmatch(r"[\w$@./-]+", text(node)):
         # As in mock.patch("shop.cart.total"), getattr(cart, "total") or require("./cart.js").
         for name in re.split(r"[./]", text(node)):
             yield from (("member", name), ("module", name))
     elif _is_name(node) and (parent := node.parent):
         is_imported = any(outer.type in syntax.IMPORTS for outer in ancestors(node))
-        is_called = node == field(parent, "function")  # after `import *`
-        if (
-            is_imported
-            or is_called
-            or "property" in node.type
-            or node == field(parent, "attribute")
-        ):
+        # A function that is called by its bare name may have come with `import *`.
+        if is_imported or node == field(parent, "attribute", "function"):
             yield from (("member", text(node)), ("module", text(node)))
-        if "property" in node.type or (
-            parent.type == "keyword_argument" and node == parent.child(0)
-        ):
+        is_keyword = parent.type == "keyword_argument" and node == field(parent, "name")
+        if is_keyword or "property" in node.type:
             yield from (("member", text(node)), ("keyword", text(node)))
 
 
@@ -198,9 +203,7 @@ def _said(code: Sequence[Change]) -> Iterator[tuple[str, str]]:
             if node.type in _STRINGS and change.source.line_at(node.start_byte) in change.lines:
                 kinds = [outer.type for outer in ancestors(node)]
                 is_sought = not {"comparison_operator", *syntax.IMPORTS}.isdisjoint(kinds)
-                holder = next(
-                    (k for k in kinds if not re.search("string|condit|ternary|paren", k)), ""
-                )
+                holder = next((kind for kind in kinds if not _PASSES_ON.search(kind)), "")
                 is_result = holder in ("return_statement", "pair", "expression_list", "tuple")
                 is_told = is_result or "raise_statement" in kinds or "throw_statement" in kinds
                 for phrase in _phrases(node):

@@ -1,6 +1,7 @@
 """The sample tasks, and their record."""
 
 import pytest
+from audit_support import audit_with
 from support import ROOT, cli, verify_with
 
 import canonset
@@ -39,3 +40,10 @@ def test_warm_and_cold_both_give_the_recorded_matrix(lab, sandbox, folder):
     assert fingerprint(verify_with(lab, folder)) == recorded
     with Lab(jobs=2, sandbox=sandbox, cold=True) as cold:
         assert fingerprint(verify_with(cold, folder)) == recorded
+
+
+@pytest.mark.parametrize("name", ["code-01", "code-03", "functions.jsonl"])
+def test_the_quickest_samples_have_no_survivor(labs, name):
+    for row in audit_with(labs("auto"), ROOT / "tasks" / name):
+        assert (row.findings, row.notes) == ([], [])
+        assert row.mutants.caught

@@ -50,6 +50,10 @@ def test_the_default_plan_rules_out_a_flake_rate_of_fourteen_percent():
     assert set(other.hash_seeds) & set(tried.hash_seeds) == {1}
 
 
+def failing(run):
+    return {test.rpartition("::")[2] for test, one in run.tests.items() if one.status != "pass"}
+
+
 UNSTABLE = """
     import datetime, os, pickle, subprocess, sys, time
     import pytest
@@ -82,9 +86,24 @@ UNSTABLE = """
 """
 
 
-def test_order_and_clock_are_named_with_their_causes(lab, tmp_path):
+def test_each_sandbox_reorders_and_shifts(lab, tmp_path):
     files = {"hidden/tests/test_more.py": UNSTABLE.format(today=date.today())}
-    [row] = audit_with(lab, task(tmp_path, files), repeats=1)
+    run = (
+        canonset.load_task(task(tmp_path, files))
+        .subject(lab)
+        .run(Trial(order="reversed", days=366))
+    )
+    assert failing(run) == {
+        "test_unspoiled",
+        "test_second",
+        "test_expires",
+        "test_asks_another_clock",
+    }
+
+
+def test_order_and_clock_are_named_with_their_causes(audit, tmp_path):
+    files = {"hidden/tests/test_more.py": UNSTABLE.format(today=date.today())}
+    row = audit(task(tmp_path, files), repeats=1)
     assert sorted(about(row, "order-dependent")) == ["test_second", "test_unspoiled"]
     causes = {f.message.split()[0].rpartition("::")[2]: f.message for f in row.findings}
     assert "it needs what tests/test_more.py::test_first leaves" in causes["test_second"]
@@ -153,8 +172,7 @@ def test_javascript_runners_reorder_shift_and_stop(labs, tmp_path, runner):
     subject = canonset.load_task(task(tmp_path, files, runner=runner)).subject(labs("auto"))
 
     run = subject.run(Trial(order="reversed", days=366))
-    failing = {test.rpartition("::")[2] for test, one in run.tests.items() if one.status != "pass"}
-    assert failing == {"second", "fourth", "expires"}
+    assert failing(run) == {"second", "fourth", "expires"}
     [stopped] = subject.try_all([subject.start], run.tests, 30)
     assert [one.status for one in stopped.tests.values()] == ["fail", *["missing"] * 6]
 

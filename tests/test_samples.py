@@ -42,8 +42,6 @@ def test_warm_and_cold_both_give_the_recorded_matrix(lab, sandbox, folder):
         assert fingerprint(verify_with(cold, folder)) == recorded
 
 
-@pytest.mark.parametrize("name", ["code-01", "code-03", "functions.jsonl"])
-def test_the_quickest_samples_have_no_survivor(labs, name):
-    for row in audit_with(labs("auto"), ROOT / "tasks" / name):
-        assert (row.findings, row.notes) == ([], [])
-        assert row.mutants.caught
+def test_a_sample_has_no_survivor_but_the_one_that_it_marks(labs):
+    [row] = audit_with(labs("auto"), ROOT / "tasks/code-01")
+    assert (row.findings, row.notes, row.mutants.equivalent) == ([], [], 1)

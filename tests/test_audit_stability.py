@@ -50,6 +50,16 @@ def test_the_default_plan_rules_out_a_flake_rate_of_fourteen_percent():
     assert set(other.hash_seeds) & set(tried.hash_seeds) == {1}
 
 
+@pytest.mark.parametrize(
+    "code",
+    ["set(a)", "{'a', 'b'}", "{x for x in a}", "{*a}", "hash(a)", "a.keys() - b", "{'a': 1}"],
+)
+def test_any_sign_of_a_set_earns_every_hash_seed(labs, tmp_path, code):
+    subject = canonset.load_task(task(tmp_path, {"start/other.py": code})).subject(labs("auto"))
+    trials = stability.plan(Options(), subject.features, subject.may_hash)
+    assert len(stability.summary(trials).hash_seeds) == (4 if ":" in code else 10)
+
+
 def failing(run):
     return {test.rpartition("::")[2] for test, one in run.tests.items() if one.status != "pass"}
 

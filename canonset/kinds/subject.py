@@ -39,6 +39,7 @@ class Subject(ABC):
     reference: Tree
     tests: Tree  # as source code
     features: Collection[Feature]
+    may_hash = True  # False if its code shows no sign of anything that a hash seed changes
     lacks: Sequence[str] = ()  # what an audit must leave out, and why
 
     @abstractmethod

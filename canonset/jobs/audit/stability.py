@@ -15,6 +15,7 @@ from canonset.sandbox.base import SEEDS
 _DAYS = 366
 _MOMENT = 5 / (24 * 60)  # in days
 _SHUFFLES = 2
+_FEW_SEEDS = 3
 _CONFIRMATIONS = 3
 _MOST_SEARCHES = 3  # for the test that another depends on
 _SHARE = 0.5  # of the budget
@@ -29,7 +30,7 @@ class Seen(NamedTuple):
     run: Run
 
 
-def plan(options: Options, features: Collection[Feature]) -> list[Trial]:
+def plan(options: Options, features: Collection[Feature], may_hash: bool = True) -> list[Trial]:
     """Each is for both sides. Whatever part of it the budget allows is a fair sample."""
     if not options.repeats:
         return []
@@ -38,6 +39,8 @@ def plan(options: Options, features: Collection[Feature]) -> list[Trial]:
     probes[1:1] = [Trial(days=_DAYS)] if "clock" in features else []
     # Half of the repeats share a hash seed, which tells chance from seed, and keeps a worker warm.
     others = max(options.repeats // 2 - 1, 0) if "hash-seed" in features else 0
+    if not may_hash:  # Each seed costs a new worker, which is most of what a small task costs.
+        others = min(others, _FEW_SEEDS)
     reseeded = [Trial(seed=SEEDS[1] + options.seed * others + n) for n in range(others)]
     usual = probes + [Trial()] * (options.repeats - others)
     return [trial for turn in zip_longest(usual, reseeded) for trial in turn if trial]
@@ -60,7 +63,7 @@ def examine(inquiry: Inquiry) -> tuple[list[Finding], Stability]:
         trials = [trial._replace(side=side) for side in inquiry.subject.sides]
         return [Seen(one, inquiry.subject.run(one)) for one in trials]
 
-    trials = plan(inquiry.options, inquiry.subject.features)
+    trials = plan(inquiry.options, inquiry.subject.features, inquiry.subject.may_hash)
     done = inquiry.affordable(both_sides, trials, _SHARE)
     if left := len(trials) - len(done):
         inquiry.notes.append(

@@ -1,5 +1,6 @@
 """A repo task under audit."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from canonset import patches
@@ -14,6 +15,10 @@ from canonset.sandbox.base import SEEDS
 from canonset.sandbox.bench import Bench
 
 _GRACE_SECONDS = 2
+_HASHES = re.compile(
+    rb"(?i:set\b|hash)|\.add\(|\{[^{}:]*(?:,|\bfor\b|\*)[^{}:]*\}"  # a set, however it is made
+    rb"|\.(?:keys|items)\(\) *[-&|^]|[-&|^]=? *[\w.]+\.(?:keys|items)\(\)"
+)
 _UNSUPPORTED: dict[Feature, str] = {
     "order": "Other orders were not tried: the runner {} cannot reorder tests",
     "clock": "A later clock was not tried: the runner {} cannot shift it",
@@ -29,6 +34,10 @@ class RepoSubject(Subject):
         self.start, self.reference = parts.start.files, parts.reference.files
         self.tests = parts.hidden
         self.features = parts.runner.supports
+        trees = (self.start, self.reference, self.tests)
+        sources = (f.data for files in trees for path, f in files.items() if path.endswith(".py"))
+        has_libraries = bool(parts.spec.environment.model_fields_set - {"python", "pythonpath"})
+        self.may_hash = has_libraries or bool(parts.dockerfile) or any(map(_HASHES.search, sources))
         self.lacks = [
             text.format(f'"{parts.spec.runner}"')
             for feature, text in _UNSUPPORTED.items()

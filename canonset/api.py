@@ -1,7 +1,6 @@
 """The Python interface. `canonset` exports it."""
 
 import os
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -71,19 +70,20 @@ class Grader:
         record: str | os.PathLike[str] | None = None,
     ) -> None:
         self._records = Records(Path(record)) if record else None
-        self._lock = threading.Lock()
+        if self._records:
+            self._records.of(None)
         self._lab = Lab(jobs or batch.cores(), sandbox)
-        self._examiner = Examiner(self._lab, self._recorded)
+        self._examiner = Examiner(self._lab)
 
     def grade(self, task: Task | str | os.PathLike[str], patch: str | bytes | None) -> Grade:
         """Judge a diff against the task's starting code. A fault of the machine is an "error"."""
-        return self._examiner.grade(_loaded(task), Answer("patch", _bytes(patch)))
+        return self._grade(_loaded(task), Answer("patch", _bytes(patch)))
 
     def grade_completion(
         self, task: Task | str | os.PathLike[str], code: str, *, language: str = ""
     ) -> Grade:
         """Judge the code for a function problem or a stdio task."""
-        return self._examiner.grade(_loaded(task), Answer("completion", _bytes(code), language))
+        return self._grade(_loaded(task), Answer("completion", _bytes(code), language))
 
     def close(self) -> None:
         self._lab.close()
@@ -96,9 +96,9 @@ class Grader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _recorded(self, task: Task) -> Row | None:
-        with self._lock:
-            return current_row(task, self._records) if self._records else task.origin.row
+    def _grade(self, task: Task, answer: Answer) -> Grade:
+        row = current_row(task, self._records) if self._records else task.origin.row
+        return self._examiner.grade(task, answer, row).grade
 
 
 def _loaded(task: Task | str | os.PathLike[str]) -> Task:

@@ -13,5 +13,17 @@ class MachineError(CanonsetError):
     """This machine cannot run a task. It says nothing about the task. Exit status 3."""
 
 
+class SandboxLostError(MachineError):
+    """A sandbox went away in the middle of a run, which may well work if it is tried again."""
+
+
+class EngineAbsentError(MachineError):
+    """No Docker engine answers. It may be restarting."""
+
+
 class MalformedError(CanonsetError):
     """One task is not well formed. It becomes a finding, and the other tasks still run."""
+
+
+class StoppedError(CanonsetError):
+    """The whole run cannot go on, through no fault of any task. Exit status 3."""

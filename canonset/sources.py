@@ -1,6 +1,7 @@
 """From the PATHs of a command line to tasks, which are read one at a time."""
 
 import functools
+import hashlib
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
@@ -31,11 +32,23 @@ class Source(NamedTuple):
     size: Callable[[], int] = lambda: 1
     is_bank: bool = False
 
+    @property
+    def is_file(self) -> bool:
+        return self.path.is_file()
+
+
+class Shard(NamedTuple):
+    number: int  # from 1
+    total: int
+
 
 class Selection:
     """The tasks at some paths. A path that cannot be used fails here, before anything runs."""
 
-    def __init__(self, paths: Iterable[Path], one_record: bool = False) -> None:
+    def __init__(
+        self, paths: Iterable[Path], one_record: bool = False, shard: Shard | None = None
+    ) -> None:
+        self._shard = shard
         self.sets: dict[Path | None, None] = {}  # the homes of what was given whole
         self._one_record = one_record
         self._known_sets: dict[str, TaskSet] = {}
@@ -43,14 +56,26 @@ class Selection:
         sources = (source for path in paths for source in self._find(path))
         # Keyed by name too, because a link gives the same folder another id.
         unique = {(os.path.realpath(s.path), folder.id_of(s.path)): s for s in sources}
-        self._sources = list(unique.values())
+        self._homes = list(dict.fromkeys(source.task_set.folder for source in unique.values()))
+        self._sources = [s for (_, name), s in unique.items() if self.is_ours(name) or s.is_file]
 
     def __len__(self) -> int:
-        return sum(source.size() for source in self._sources)
+        if not self._shard:
+            return sum(source.size() for source in self._sources)
+        files = [source for source in self._sources if source.is_file]
+        ours = sum(self.is_ours(task.id) for source in files for task in source.tasks())
+        return ours + len(self._sources) - len(files)
+
+    def is_ours(self, name: str) -> bool:
+        """A task's shard depends on its id alone, so it stays put as the set grows."""
+        if not self._shard:
+            return True
+        digest = hashlib.sha256(name.encode(errors="backslashreplace")).digest()
+        return int.from_bytes(digest[:8]) % self._shard.total == self._shard.number - 1
 
     @property
     def homes(self) -> list[Path | None]:
-        return list(dict.fromkeys(source.task_set.folder for source in self._sources))
+        return self._homes
 
     @property
     def paths(self) -> list[Path]:
@@ -62,7 +87,8 @@ class Selection:
             census = self._census(source.task_set.folder)
             for task in source.tasks():
                 task.meet(census)
-                yield task
+                if self.is_ours(task.id):
+                    yield task
 
     def miscounts(self) -> list[Finding]:
         """Once its tasks have been read. A set's counts mean nothing for a part of its banks."""
@@ -107,6 +133,10 @@ class Selection:
         raise InputError(f"{path}: not a task's folder, a bank, or a data set from `export`")
 
 
+def origin_of(path: Path) -> Origin:
+    return Origin(str(path), set_of(path))
+
+
 def set_of(path: Path, known: dict[str, TaskSet] | None = None) -> TaskSet:
     """From the nearest canonset.toml above `path`. `known` remembers folders between calls."""
     known = {} if known is None else known
@@ -123,10 +153,8 @@ def set_of(path: Path, known: dict[str, TaskSet] | None = None) -> TaskSet:
 
 def _read_set(home: Path) -> TaskSet:
     home = home.relative_to(Path.cwd()) if home.is_relative_to(Path.cwd()) else home
-    with disk.errors("read", home / SETTINGS):
-        data = (home / SETTINGS).read_bytes()
     try:
-        return TaskSet(validate(Settings, read_toml(data)), home)
+        return TaskSet(validate(Settings, read_toml(disk.whole(home / SETTINGS))), home)
     except MalformedError as error:
         raise InputError(f"{home / SETTINGS}: {error}") from None
 

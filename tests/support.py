@@ -1,5 +1,6 @@
 """Small real tasks, and ways to run them."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -154,3 +155,66 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def need_root():
+    if os.geteuid():
+        pytest.skip("it needs root")
+
+
+def many(folder, number):
+    """Small tasks, of which every third is invalid."""
+    for n in range(number):
+        task(folder / f"t{n:02}", {"start/calc.py": FIXED if n % 3 == 2 else f"{BUGGY}# {n}\n"})
+    return folder
+
+
+def proofs(record="samples.jsonl"):
+    """What each row proves, without what differs from one run to the next."""
+    return [(row.id, row.verdict, matrix(row), codes(row)) for row in canonset.read_record(record)]
+
+
+def proofs_of_many(number):
+    valid = "valid", {"test_low": "pass pass pass", "test_high": "fail pass pass"}, set()
+    invalid = "invalid", dict.fromkeys(valid[1], "pass pass pass"), {"no-fail-to-pass"}
+    return [(f"t{n:02}", *(invalid if n % 3 == 2 else valid)) for n in range(number)]
+
+
+def descendants(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            found += listing.read_text().split()
+    return found + [inner for child in found for inner in descendants(child)]
+
+
+def are_gone(pids):
+    def is_gone(pid):
+        try:
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] in "ZX"
+        except OSError:
+            return True
+
+    return all(map(is_gone, pids))
+
+
+class History:
+    def __init__(self, folder):
+        need("git")
+        self.folder = folder
+        folder.mkdir()
+        self.git("init", "-q")
+
+    def git(self, *words):
+        who = ("-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false")
+        variables = os.environ | {"GIT_COMMITTER_DATE": "2025-01-15T12:00:00Z"}
+        said = subprocess.check_output(["git", *who, *words], cwd=self.folder, env=variables)
+        return said.decode().strip()
+
+    def commit(self, message, files):
+        write(self.folder, files)
+        for name in (name for name, content in files.items() if content is None):
+            (self.folder / name).unlink()
+        self.git("add", "-A")
+        self.git("commit", "-qm", message)
+        return self.git("rev-parse", "HEAD")

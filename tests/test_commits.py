@@ -1,8 +1,6 @@
 """Tasks from history: `new --repo`, `mine` and `import swebench`, on repositories made here."""
 
 import json
-import os
-import subprocess
 import sys
 import textwrap
 import tomllib
@@ -12,35 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
-from support import BUGGY, FIXED, HIGH, LOW, NODE, PYTHON, cli, diff, need, rows, write
+from support import BUGGY, FIXED, HIGH, LOW, NODE, PYTHON, History, cli, diff, need, rows
 
 from canonset.model.tree import File
 from canonset.projects import node, python, requirements
 
 TESTS = PYTHON["hidden/tests/test_calc.py"]
-DAY = "2025-01-15T12:00:00Z"
-
-
-class History:
-    def __init__(self, folder):
-        need("git")
-        self.folder = folder
-        folder.mkdir()
-        self.git("init", "-q")
-
-    def git(self, *words):
-        who = ("-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false")
-        variables = os.environ | {"GIT_COMMITTER_DATE": DAY}
-        said = subprocess.check_output(["git", *who, *words], cwd=self.folder, env=variables)
-        return said.decode().strip()
-
-    def commit(self, message, files):
-        write(self.folder, files)
-        for name in (name for name, content in files.items() if content is None):
-            (self.folder / name).unlink()
-        self.git("add", "-A")
-        self.git("commit", "-qm", message)
-        return self.git("rev-parse", "HEAD")
 
 
 @pytest.fixture
@@ -120,10 +95,10 @@ def test_mining_keeps_the_valid_says_why_not_the_rest_and_resumes(here, history)
         ("Start", "dropped", "not-a-task"),
     ]
     log = here / "out/mined.jsonl"
-    assert rows(log.read_text()) == mined
+    assert sorted(rows(log.read_text()), key=mined.index) == mined
     assert [path.name for path in (here / "out").iterdir() if path.is_dir()] == [mined[2]["id"]]
 
-    log.write_text("\n".join(log.read_text().splitlines()[:3])[:-9])  # as a kill leaves it
+    log.write_text(log.read_text().replace('"kept"', '"ke')[:-9])  # as a kill leaves it
     assert rows(cli("mine", "calc", "-o", "out", "--json").stdout) == mined
     assert "1 current" in cli("check", "out").said
 

@@ -28,7 +28,7 @@ def grader_on(lab, tmp_path):
     def grade(changes, files=(), toml="", runner="pytest"):
         folder = task(tmp_path / "t", files, toml, runner)
         patch = changes if isinstance(changes, bytes) else patch_of(folder, changes)
-        return examiner.grade(canonset.load_task(folder), Answer("patch", patch))
+        return examiner.grade(canonset.load_task(folder), Answer("patch", patch)).grade
 
     return grade
 
@@ -306,7 +306,7 @@ def test_a_timeout_is_tried_again_before_it_stands(labs, tmp_path):
     attempts, attempt = [], loaded.attempt
     loaded.attempt = lambda *words: attempts.append(attempt(*words)) or attempts[-1]
     hangs = diff("calc.py", BUGGY, "def clamp(x, lo, hi):\n    while x > hi: pass\n    return lo\n")
-    graded = Examiner(labs("auto")).grade(loaded, Answer("patch", hangs))
+    graded = Examiner(labs("auto")).grade(loaded, Answer("patch", hangs)).grade
     assert (graded.outcome, graded.cause, len(attempts)) == ("unresolved", "timeout", 2)
 
 

@@ -9,7 +9,7 @@ from typer import Option
 
 from canonset.cli import terminal
 from canonset.cli.commands import exchange, grading, machine, making, proving, stdio
-from canonset.errors import CanonsetError, MachineError
+from canonset.errors import CanonsetError, MachineError, StoppedError
 from canonset.version import __version__
 
 app = typer.Typer(
@@ -32,7 +32,7 @@ def run() -> None:
         app(prog_name="canonset")
     except CanonsetError as error:
         terminal.complain(str(error))
-        sys.exit(3 if isinstance(error, MachineError) else 2)
+        sys.exit(3 if isinstance(error, MachineError | StoppedError) else 2)
 
 
 def _print_version(wanted: bool) -> None:
@@ -59,6 +59,7 @@ for _command in (
     making.mine,
     exchange.export,
     exchange.import_,
+    exchange.merge,
     stdio.fuzz,
     stdio.generate,
     machine.doctor,

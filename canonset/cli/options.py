@@ -1,5 +1,7 @@
 """Arguments that several commands share."""
 
+import re
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from canonset.cli import terminal
+from canonset.errors import InputError
 
 if TYPE_CHECKING:
+    from canonset.batch import Crew
     from canonset.environments.lab import Lab
+    from canonset.sources import Shard
 
 
 class Sandbox(StrEnum):
@@ -49,6 +54,12 @@ Environment = Annotated[
     Path | None,
     Option(metavar="FILE", help="TOML with keys of [environment], which are then not detected."),
 ]
+Scheduler = Annotated[
+    str, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
+ShardOption = Annotated[
+    str, Option("--shard", metavar="I/N", help="Only the Ith of N parts of the tasks, from 1.")
+]
 NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]
 
 
@@ -57,3 +68,24 @@ def lab(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "Lab":
     from canonset.environments.lab import Lab
 
     return Lab(jobs or batch.cores(), sandbox and sandbox.value, cold, say=terminal.note)
+
+
+def crew(
+    scheduler: str, jobs: int | None, sandbox: Sandbox | None, cold: bool = False
+) -> "AbstractContextManager[Crew]":
+    if not scheduler:
+        return lab(jobs, sandbox, cold)
+    if jobs:
+        raise InputError("with --scheduler, each worker's --nthreads sets its jobs. Drop --jobs")
+    from canonset.batch.cluster import Cluster
+
+    return Cluster(scheduler, sandbox and sandbox.value, cold, say=terminal.note)
+
+
+def shard(given: str) -> "Shard | None":
+    from canonset.sources import Shard
+
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", given)
+    if given and not (match and 1 <= int(match[1]) <= int(match[2])):
+        raise InputError(f'--shard must be I/N with I from 1 to N, such as 2/8, not "{given}"')
+    return Shard(int(match[1]), int(match[2])) if match else None

@@ -17,7 +17,7 @@ from canonset.model import archive, tree
 from canonset.model.row import Environment
 from canonset.model.tree import Tree
 from canonset.sandbox.base import Sandbox
-from canonset.sandbox.docker import LABEL, DockerSandbox, build_network, engine_errors
+from canonset.sandbox.docker import DockerSandbox, build_network, engine_errors, labels
 from canonset.sandbox.pool import Pool
 
 Image = dict[str, Any]
@@ -63,9 +63,9 @@ def current(engine: docker.APIClient, stage: Stage, say: Say) -> Image:
 
     def up_to_date() -> Image | None:
         image, below = _inspect(engine, tag), _inspect(engine, base) if base else None
-        labels = (image and image["Config"].get("Labels")) or {}
-        same_base = not below or labels.get(BASE) == below["Id"]
-        return image if labels.get(INPUTS) == inputs and same_base else None
+        marks = (image and image["Config"].get("Labels")) or {}
+        same_base = not below or marks.get(BASE) == below["Id"]
+        return image if marks.get(INPUTS) == inputs and same_base else None
 
     if image := up_to_date():
         return image
@@ -97,7 +97,7 @@ def _pull(engine: docker.APIClient, name: str, say: Say) -> Image:
 
 
 def _build(
-    engine: docker.APIClient, tag: str, base: str, context: Tree, labels: dict[str, str], say: Say
+    engine: docker.APIClient, tag: str, base: str, context: Tree, marks: dict[str, str], say: Say
 ) -> Image:
     log = ""
     with engine_errors(f"build {tag}"):
@@ -105,7 +105,7 @@ def _build(
             fileobj=io.BytesIO(archive.pack(context)),
             custom_context=True,
             tag=tag,
-            labels=labels,
+            labels=marks,
             buildargs={"BASE": base} if base else {},
             network_mode=build_network(),
             forcerm=True,
@@ -128,7 +128,7 @@ def copy_out(engine: docker.APIClient, name: str, path: str, say: Say) -> Iterat
     """A tar archive of a folder of an image, none of whose code runs."""
     image = obtain(engine, name, say)
     with engine_errors(f"read {path} of {name}"):
-        config = engine.create_container_config(image["Id"], ["none"], labels={LABEL: "1"})
+        config = engine.create_container_config(image["Id"], ["none"], labels=labels())
         container = engine.create_container_from_config(config)["Id"]
         try:
             yield from engine.get_archive(container, path)[0]

@@ -1,7 +1,9 @@
 """Everything that tasks share while they run: sandboxes, environments, workers and threads."""
 
+import math
 import os
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, get_args
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
+_RETRY_SECONDS = 30
+
 
 class Lab:
     """Safe to use from many threads. Close it, or use it in a `with` statement."""
@@ -32,21 +36,28 @@ class Lab:
         say: Say = lambda _: None,
     ) -> None:
         self.jobs = jobs
-        self._chosen = sandbox or os.environ.get("CANONSET_SANDBOX") or None
-        if self._chosen not in (None, *get_args(SandboxName)):
+        self.chosen = sandbox or os.environ.get("CANONSET_SANDBOX") or None
+        if self.chosen not in (None, *get_args(SandboxName)):
             origin = "the sandbox" if sandbox else "CANONSET_SANDBOX"
-            raise InputError(f'{origin} must be auto, native or docker, not "{self._chosen}"')
+            raise InputError(f'{origin} must be auto, native or docker, not "{self.chosen}"')
         self._cold = cold
         self.say = say
         self._pool = Pool(jobs, warm=not cold)
         self._threads = ThreadPoolExecutor(jobs)
         self._lock = threading.Lock()
         self._known: dict[Hashable, Future[Any]] = {}
+        self._retry_at: dict[Hashable, float] = {}
 
     def bench(self, needs: Needs, preferred: SandboxName = "auto") -> Bench:
         """A sandbox that meets these needs. The caller's choice of sandbox beats the set's."""
         name = self._for_own_image() if needs.has_own_image else self.sandbox(preferred)
         return self.once((name, needs.key), lambda: self._prepare(name, needs))
+
+    def width(self) -> int:
+        return self.jobs + 1  # While one task is read or written up, the others have the cores.
+
+    def call(self, work: Callable[["Lab"], _R], near: Hashable = None) -> _R:
+        return work(self)
 
     def map(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
         """Spread one task's runs over the cores."""
@@ -58,7 +69,7 @@ class Lab:
 
     def sandbox(self, preferred: SandboxName = "auto") -> str:
         """The sandbox to use, once it is known to work."""
-        name = self._chosen or preferred
+        name = self.chosen or preferred
         if name != "docker":
             try:
                 self.once("native", native.probe)
@@ -89,7 +100,7 @@ class Lab:
         self.close()
 
     def _for_own_image(self) -> str:
-        if self._chosen == "native":
+        if self.chosen == "native":
             raise MachineError("the task has an image of its own, so it needs --sandbox docker")
         return "docker"
 
@@ -105,14 +116,20 @@ class Lab:
         return Bench(sandbox, self._pool, environment, cold)
 
     def once(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """One thread makes it while the others wait. A failure is remembered too."""
+        """One thread makes it while the others wait. A failure is remembered for a while."""
         mine: Future[_T] = Future()
         with self._lock:
+            if self._retry_at.get(key, math.inf) < time.monotonic():
+                del self._known[key], self._retry_at[key]
             future = self._known.setdefault(key, mine)
         if future is mine:
+            started = time.monotonic()
             try:
                 mine.set_result(make())
             except BaseException as error:
+                # An index or an engine may come back, but a run must not spend itself on trying.
+                now = time.monotonic()
+                self._retry_at[key] = now + max(_RETRY_SECONDS, 10 * (now - started))
                 mine.set_exception(error)
         if isinstance(failure := future.exception(), MachineError):
             raise MachineError(str(failure))  # A new one, or its traceback would grow each time.

@@ -51,7 +51,7 @@ def _entries(path: Path) -> Iterator[tuple[str, object]]:
 
 def _one_object(path: Path) -> dict[str, object] | None:
     with disk.reading(path) as file, disk.errors("read", path):
-        data = file.read(disk.LONGEST_LINE)
+        data = file.read(disk.MOST_AT_ONCE)
     try:
         whole = json.loads(data)
     except (ValueError, RecursionError):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from canonset import disk
+from canonset.errors import MalformedError
 
 _SAMPLED = 8 << 20
 # ASCII only, so that no reader can take a character inside a row for the end of a line.
@@ -25,6 +26,9 @@ class Table:
 
     def add(self, row: dict[str, Any]) -> None:
         line, offset = _encode(row).encode() + b"\n", self._spool.tell()
+        if len(line) > disk.MOST_AT_ONCE:
+            most = f"{disk.MOST_AT_ONCE >> 20} MiB"
+            raise MalformedError(f"its line would be over {most}. Share it as a folder")
         with disk.errors("write", self._path):
             self._spool.write(line)
         for column in set(_filled_lists(row, "")):

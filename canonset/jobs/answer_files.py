@@ -32,8 +32,7 @@ def read(
 
 def _from_file(path: Path) -> Answer:
     """A patch. For a task that is one program, a file with a language's extension is its source."""
-    with disk.errors("read", path):
-        data = path.read_bytes()
+    data = disk.whole(path)
     is_patch = path.suffix in _DIFFS or data.startswith((b"diff --git ", b"--- "))
     return Answer("patch", data) if is_patch else Answer("source", data, path.suffix)
 

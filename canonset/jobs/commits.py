@@ -10,13 +10,13 @@ from canonset.errors import InputError, MalformedError
 from canonset.jobs import unpack
 from canonset.jobs.drafting import Draft, make
 from canonset.jobs.verify import Verified
-from canonset.kinds import Origin
+from canonset.kinds.folder import id_of
 from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects import changes
 from canonset.projects.git import Commit, Repository
 from canonset.record import Records
-from canonset.sources import set_of
+from canonset.sources import origin_of
 
 _TRAILER = re.compile(r"(?im)^(?:[\w-]+-by|change-id|reviewed-on|git-svn-id): .*\n?")
 
@@ -33,21 +33,21 @@ def new(
     folder: Path, source: str, revision: str, choices: Choices, lab: Lab, records: Records | None
 ) -> Verified:
     unpack.check_vacant(folder)
-    record = records and records.of(set_of(folder).folder)
+    origin = origin_of(folder)
+    record = records and records.of(origin.task_set.folder)
     repository = Repository.open(source, lab.say)
     commit = repository.commit(revision)
     try:
         draft = draft_of(repository, commit, [commit.date.date()], choices)
-        files, row = make(draft, folder, lab)
+        files, row = make(draft, id_of(folder), origin, lab)
         if not row.runs:
             raise MalformedError(next(f.message for f in row.findings if f.level == "error"))
     except MalformedError as error:
         raise InputError(f"{commit.sha[:10]} makes no task: {error}") from None
     unpack.write_whole(files, folder.resolve())
     if record:
-        record.add(row)
+        record.add([row])
         record.save()
-    origin = Origin(str(folder), set_of(folder))
     return Verified(row, origin, recordable=True, ran=True, in_bulk=False)
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomli_w
@@ -21,7 +20,6 @@ from canonset.model.run import FAILING, Outcome
 from canonset.model.tree import File, Tree
 from canonset.projects import environment
 from canonset.projects.changes import Change
-from canonset.sources import set_of
 
 _LIMITS = {"test_seconds": 120, "run_seconds": 1200}  # Real suites have slow tests.
 _MOST_ROUNDS = 3  # Leaving tests out can change what the others do.
@@ -46,7 +44,7 @@ class Made(NamedTuple):
     row: Row
 
 
-def make(draft: Draft, folder: Path, lab: Lab) -> Made:
+def make(draft: Draft, name: str, origin: Origin, lab: Lab) -> Made:
     """Writes nothing. Raises MalformedError if there is no task in it, and MachineError."""
     change = draft.change
     if not change.hidden:
@@ -61,10 +59,9 @@ def make(draft: Draft, folder: Path, lab: Lab) -> Made:
         "reference.patch": patch,
         "Dockerfile": draft.dockerfile,
     }
-    files = {name: File(text.encodable(one).encode()) for name, one in texts.items() if one}
+    files = {path: File(text.encodable(one).encode()) for path, one in texts.items() if one}
     files |= {f"start/{path}": file for path, file in change.start.items()}
     files |= {f"hidden/{path}": file for path, file in change.hidden.items()}
-    origin = Origin(str(folder), set_of(folder))
     chosen = origin.task_set.settings.limits.model_fields_set
     ignore = {_literal(path): "the change deletes it" for path in change.deleted_tests}
     spec = {
@@ -73,12 +70,12 @@ def make(draft: Draft, folder: Path, lab: Lab) -> Made:
         "tests": list(draft.tests),
         "ignore": ignore,
         "environment": {key: value for key, value in detected.environment.items() if value},
-        "limits": {name: value for name, value in _LIMITS.items() if name not in chosen},
+        "limits": {key: value for key, value in _LIMITS.items() if key not in chosen},
         "published": draft.published,
     }
     for round_number in range(1, _MOST_ROUNDS + 1):
         files["task.toml"] = File(tomli_w.dumps({k: v for k, v in spec.items() if v}).encode())
-        task = kinds.from_files(kinds.folder.id_of(folder), files, origin)
+        task = kinds.from_files(name, files, origin)
         structure = task.lint()
         proof = task.prove(lab) if verdict_of(structure) == "valid" else Proof()
         hopeless = _failing_on_both_sides(proof.matrix) if proof.matrix else {}

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from canonset import rules
@@ -27,17 +27,16 @@ class Standard(NamedTuple):
     objection: Finding | None = None  # why it cannot grade
 
 
-class Examiner:
-    """Safe to use from many threads. It verifies a task once, unless `recorded` vouches for it."""
+class Graded(NamedTuple):
+    grade: Grade
+    row: Row | None  # the task's, if it had to be verified first
 
-    def __init__(
-        self,
-        lab: Lab,
-        recorded: Callable[[Task], Row | None] = lambda task: task.origin.row,
-        verified: Callable[[Task, Row], None] = lambda *_: None,
-    ) -> None:
+
+class Examiner:
+    """Safe to use from many threads. It verifies a task once, unless a row vouches for it."""
+
+    def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self._recorded, self._verified = recorded, verified
         self._standards: dict[str, Standard] = {}  # by digest
         self._locks: dict[str, threading.Lock] = {}
         self._floor = _Floor()
@@ -52,41 +51,38 @@ class Examiner:
             return ""
         return cache.key(__version__, task.digest, answer.digest, where)
 
-    def grade(self, task: Task, answer: Answer, model: str = "") -> Grade:
+    def grade(self, task: Task, answer: Answer, recorded: Row | None = None) -> Graded:
+        fresh = None
         try:
+            with self._locks.setdefault(task.digest, threading.Lock()):
+                [fresh] = self.prepare([(task, recorded)])
             grade = self._grade(task, answer)
         except MachineError as error:
             grade = _unrun(task, "error", finding(MACHINE_FAULT, str(error)))
         except MalformedError as error:  # Its checker broke on this answer's output.
             grade = _unrun(task, "error", finding(INVALID_TASK, str(error)))
-        return grade.model_copy(update={"model": model, "key": self.key(task, answer)})
+        return Graded(grade.model_copy(update={"key": self.key(task, answer)}), fresh)
 
-    def prepare(self, tasks: Sequence[Task]) -> None:
-        """Learn the standards of tasks of one batch, which is quicker than one at a time."""
-        tasks = [task for task in tasks if task.digest not in self._standards]
-        rows = {task: self._vouched(task) for task in tasks}
-        unproven = [task for task in tasks if not rows[task]]
+    def prepare(self, tasks: Sequence[tuple[Task, Row | None]]) -> list[Row | None]:
+        """Learn the standards of tasks of one batch, which is quicker than one at a time.
+        Returns a fresh row for each that had to be verified."""
+        rows = {task: row for task, row in tasks if task.digest not in self._standards}
+        unproven = [task for task, row in rows.items() if not self._vouches(row, task)]
         with self._floor.shared():
-            fresh = rows_of(unproven, self._lab)
-        for task, row in zip(unproven, fresh, strict=True):
-            self._verified(task, row)
-            rows[task] = row
-        for task, known in rows.items():
+            fresh = dict(zip(unproven, rows_of(unproven, self._lab), strict=True))
+        for task, known in (rows | fresh).items():
             assert known
             if known.verdict == "error":
                 raise MachineError(known.findings[-1].message)
             self._standards[task.digest] = _standard(known)
+        return [fresh.get(task) for task, _ in tasks]
 
-    def _vouched(self, task: Task) -> Row | None:
-        row = self._recorded(task)
+    def _vouches(self, row: Row | None, task: Task) -> bool:
         if not row or row.digest != task.digest or verdict_of(task.lint()) != "valid":
-            return None
-        here = task.bench(self._lab).environment
-        return row if _identity(row.environment) == _identity(here) else None
+            return False
+        return _identity(row.environment) == _identity(task.bench(self._lab).environment)
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
-        with self._locks.setdefault(task.digest, threading.Lock()):
-            self.prepare([task])
         required, objection = self._standards[task.digest]
         if objection:
             return _unrun(task, "error", objection)

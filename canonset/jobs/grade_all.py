@@ -1,23 +1,23 @@
 """Grading a file of answers against a selection of tasks, and resuming that."""
 
-import contextlib
 import os
 import threading
-from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Collection, Generator, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 from pydantic import ValidationError
 
 from canonset import batch, disk
+from canonset.batch import Crew
 from canonset.environments.lab import Lab
 from canonset.errors import InputError, MachineError
 from canonset.jobs.check import current_row
-from canonset.jobs.grade import Examiner
+from canonset.jobs.grade import Examiner, Graded
 from canonset.jobs.verify import batches
 from canonset.kinds import Task
-from canonset.model.answer import Grade, Prediction
+from canonset.model.answer import Answer, Grade, Prediction
 from canonset.model.row import Row, verdict_of
 from canonset.record import Records
 from canonset.sources import Selection
@@ -26,12 +26,11 @@ from canonset.sources import Selection
 class Grading:
     """Once `grades` has ended, `tasks` and `unknown` tell what there was to answer."""
 
-    def __init__(self, selection: Selection, records: Records, lab: Lab, write: bool) -> None:
+    def __init__(self, selection: Selection, records: Records, crew: Crew, write: bool) -> None:
         self.tasks: list[str] = []  # without those known to be invalid
         self.unknown: list[str] = []
-        self._selection, self._records, self._lab, self._write = selection, records, lab, write
-        self._lock = threading.Lock()  # A record is for one thread at a time.
-        self._examiner = Examiner(lab, self._recorded, self._verified)
+        self._selection, self._records, self._crew = selection, records, crew
+        self._write = write
 
     def grades(
         self, predictions: Sequence[Prediction], output: Path | None
@@ -41,58 +40,77 @@ class Grading:
             self._records.of(home)
         waiting = defaultdict(list)
         for number, prediction in enumerate(predictions):
-            waiting[prediction.task].append(number)
+            if self._selection.is_ours(prediction.task):
+                waiting[prediction.task].append(number)
+        numbers = deque(sorted(number for some in waiting.values() for number in some))
         journal = Journal(output)
 
-        def work(item: tuple[Task, int]) -> tuple[int, Grade]:
-            task, (_, model, answer) = item[0], predictions[item[1]]
-            if earlier := journal.rows and journal.earlier(self._examiner.key(task, answer)):
-                return item[1], earlier.model_copy(update={"id": task.id, "model": model})
-            grade = self._examiner.grade(task, answer, model)
+        def work(item: tuple[Task, Row | None, int]) -> tuple[int, Grade]:
+            task, row, number = item
+            _, model, answer = predictions[number]
+            earlier = journal.earlier(task.id)
+            judged = self._crew.call(partial(_judge, task, row, answer, set(earlier)), task.kind)
+            if isinstance(judged, str):
+                return number, earlier[judged].model_copy(update={"model": model})
+            grade = judged.grade.model_copy(update={"model": model})
+            self._record(task, judged.row)
             journal.append(grade)
-            return item[1], grade
+            return number, grade
 
         done: dict[int, Grade] = {}
-        shown = 0
         try:
-            for number, grade in batch.in_order(work, self._items(waiting), self._lab.jobs):
+            for number, grade in batch.in_order(work, self._items(waiting), self._crew.width):
                 done[number] = grade
-                while shown in done:
-                    yield done[shown]
-                    shown += 1
+                while numbers and numbers[0] in done:
+                    yield done[numbers.popleft()]
             self.unknown = list(waiting)
-            if not done:
+            if not done and self.unknown:
                 raise InputError(
                     f'no answer is for any of these tasks; one is for "{self.unknown[0]}"'
                 )
-            yield from (done[number] for number in sorted(done) if number > shown)
+            yield from (done[number] for number in numbers if number in done)
             journal.finish([done[number] for number in sorted(done)])
         finally:
-            journal.close()
-            with self._lock:
-                for record in self._records:
-                    record.save()
+            for record in self._records if self._write else ():
+                record.save()
 
-    def _items(self, waiting: dict[str, list[int]]) -> Iterator[tuple[Task, int]]:
+    def _items(self, waiting: dict[str, list[int]]) -> Iterator[tuple[Task, Row | None, int]]:
         for group in batches(self._selection):
-            answered = [task for task in group if task.id in waiting]
+            rows = {task: current_row(task, self._records) for task in group}
+            answered = [(task, row) for task, row in rows.items() if task.id in waiting]
             if len(answered) > 1:
-                with contextlib.suppress(MachineError):  # Each of their grades will tell.
-                    self._examiner.prepare(answered)
-            for task in group:
-                row = self._recorded(task)
+                fresh = self._crew.call(partial(_prepare, answered), group[0].kind)
+                for (task, row), new in zip(answered, fresh, strict=False):
+                    self._record(task, new)
+                    rows[task] = new or row
+            for task, row in rows.items():
                 if (row.verdict if row else verdict_of(task.lint())) == "valid":
                     self.tasks.append(task.id)
-                yield from ((task, number) for number in waiting.pop(task.id, ()))
+                yield from ((task, row, number) for number in waiting.pop(task.id, ()))
 
-    def _recorded(self, task: Task) -> Row | None:
-        with self._lock:
-            return current_row(task, self._records)
+    def _record(self, task: Task, row: Row | None) -> None:
+        if row and self._write and task.recordable:
+            self._records.of(task.home).add([row])
 
-    def _verified(self, task: Task, row: Row) -> None:
-        if self._write and task.recordable:
-            with self._lock:
-                self._records.of(task.home).add(row)
+
+def _examiner(lab: Lab) -> Examiner:
+    return lab.once(Examiner, lambda: Examiner(lab))
+
+
+def _prepare(tasks: Sequence[tuple[Task, Row | None]], lab: Lab) -> list[Row | None]:
+    try:
+        return _examiner(lab).prepare(tasks)
+    except MachineError:
+        return []  # Each of their grades will tell.
+
+
+def _judge(
+    task: Task, row: Row | None, answer: Answer, known: Collection[str], lab: Lab
+) -> Graded | str:
+    """Or only its key, if that is among those that were judged before."""
+    if known and (key := _examiner(lab).key(task, answer)) in known:
+        return key
+    return _examiner(lab).grade(task, answer, row)
 
 
 class Journal:
@@ -100,37 +118,29 @@ class Journal:
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
-        self.rows = list(self._read(path)) if path and path.is_file() else []
-        self._by_key = {row.key: row for row in self.rows if row.key and row.outcome != "error"}
+        self._rows = list(self._read(path)) if path and path.is_file() else []
+        self._by_task: defaultdict[str, dict[str, Grade]] = defaultdict(dict)
+        for row in (row for row in self._rows if row.key and row.outcome != "error"):
+            self._by_task[row.id][row.key] = row
         if path:
-            self._replace(path, self.rows)  # Without any line that a kill cut in two.
-            with disk.errors("write", path):
-                self._file = open(path, "ab", buffering=0)  # noqa: SIM115
+            self._replace(path, self._rows)  # Without any line that a kill cut in two.
 
-    def earlier(self, key: str) -> Grade | None:
-        return self._by_key.get(key)
+    def earlier(self, task: str) -> dict[str, Grade]:
+        """By key."""
+        return self._by_task.get(task, {})
 
     def append(self, grade: Grade) -> None:
-        with self._lock:
-            if self._path and self._file:
-                with disk.errors("write", self._path):
-                    self._file.write(grade.to_json().encode() + b"\n")
+        if self._path and self._path.is_file():
+            with self._lock:
+                disk.append(self._path, grade.to_json().encode())
 
     def finish(self, grades: list[Grade]) -> None:
         """Rows of other tasks and other models stay."""
-        self.close()
-        if self._path and self._path.is_file():
+        if self._path:
             judged = {(grade.id, grade.model) for grade in grades}
-            others = [row for row in self.rows if (row.id, row.model) not in judged]
+            others = [row for row in self._rows if (row.id, row.model) not in judged]
             self._replace(self._path, others + grades)
-
-    def close(self) -> None:
-        with self._lock:
-            if self._file:
-                self._file.close()
-            self._file = None
 
     @staticmethod
     def _replace(path: Path, grades: list[Grade]) -> None:

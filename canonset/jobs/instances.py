@@ -4,13 +4,13 @@ import contextlib
 import re
 import shutil
 import tarfile
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from canonset import batch, disk, patches
+from canonset.environments import cache
 from canonset.environments.lab import Lab
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.formats import swebench
@@ -24,6 +24,7 @@ from canonset.model.tree import Tree
 from canonset.projects import changes
 from canonset.projects.git import Repository
 from canonset.projects.overrides import Overrides
+from canonset.sources import origin_of
 
 _GIT_DATA = re.compile(
     r"\.git/(objects/(?:pack|[0-9a-f]{2})/\w[\w.-]*|HEAD|packed-refs|shallow|refs(?:/\w[\w.-]*)+)"
@@ -39,6 +40,7 @@ class Choices(NamedTuple):
 
 def import_all(source: Path, output: Path, lab: Lab, choices: Choices) -> Iterator[Imported]:
     seen: set[str] = set()
+    disk.sweep(output)
 
     def rows() -> Iterator[tuple[str, Instance | MalformedError | None]]:
         for name, instance in swebench.read(source):
@@ -96,7 +98,7 @@ def _import(instance: Instance, output: Path, lab: Lab, choices: Choices) -> lis
         published={"fail_to_pass": instance.fail_to_pass, "pass_to_pass": instance.pass_to_pass},
         notes=notes,
     )
-    files, row = make(draft, output / name, lab)
+    files, row = make(draft, name, origin_of(output / name), lab)
     unpack.write_whole(files, output / name)
     told = "\n".join(f"{found.code}: {found.message}" for found in row.findings)
     if row.verdict != "valid":
@@ -118,8 +120,12 @@ def _repository(
     instance: Instance, from_image: bool, repos: list[str], lab: Lab
 ) -> Iterator[Repository]:
     if from_image:
-        with tempfile.TemporaryDirectory() as folder:
-            yield _out_of_the_image(instance, Path(folder), lab)
+        folder = disk.draft_of(cache.folder("clones", instance.instance_id))
+        disk.sweep(folder.parent)
+        try:
+            yield _out_of_the_image(instance, folder, lab)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
         return
     for source in _sources(instance, repos):
         repository = lab.once(("clone", source), partial(Repository.open, source, lab.say))
@@ -163,5 +169,5 @@ def _out_of_the_image(instance: Instance, folder: Path, lab: Lab) -> Repository:
                     (folder / match[1]).parent.mkdir(parents=True, exist_ok=True)
                     with open(folder / match[1], "wb") as file:
                         shutil.copyfileobj(content, file)
-    (folder / "refs").mkdir(exist_ok=True)
+    (folder / "refs").mkdir(parents=True, exist_ok=True)
     return Repository(folder, instance.image_name)

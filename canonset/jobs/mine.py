@@ -1,24 +1,26 @@
 """`mine`: a task from each commit that makes a valid one."""
 
 import contextlib
+import threading
 from collections.abc import Generator
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from canonset import batch, disk, kinds
-from canonset.environments.lab import Lab
+from canonset.batch import Crew
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.jobs import unpack
 from canonset.jobs.commits import Choices, draft_of
 from canonset.jobs.drafting import Made, make
-from canonset.jobs.verify import rows_of
+from canonset.jobs.verify import proven
 from canonset.model.base import Frozen
 from canonset.model.text import encodable
 from canonset.projects import changes
 from canonset.projects.git import Commit, Repository
 from canonset.record import Records
-from canonset.sources import SETTINGS, set_of
+from canonset.sources import SETTINGS, origin_of, set_of
 
 LOG = "mined.jsonl"
 
@@ -33,13 +35,15 @@ class Mined(Frozen):
 
 
 class Mine:
-    def __init__(self, repository: Repository, output: Path, choices: Choices, lab: Lab) -> None:
-        self._repository, self._output, self._choices, self._lab = repository, output, choices, lab
+    def __init__(self, repository: Repository, output: Path, choices: Choices, crew: Crew) -> None:
+        self._repository, self._output = repository, output
+        self._choices, self._crew = choices, crew
 
     def dig(self, commits: list[str], records: Records) -> Generator[Mined, None, None]:
         """One that the log has settled is not tried again."""
         with disk.errors("write", self._output):
             self._output.mkdir(parents=True, exist_ok=True)
+            disk.sweep(self._output)
             if not set_of(self._output / "task").folder and not records.chosen:
                 (self._output / SETTINGS).touch()  # So the record lies with the tasks.
         record = records.of(set_of(self._output / "task").folder)
@@ -49,18 +53,23 @@ class Mine:
             if one.state == "dropped" or (one.state == "kept" and (self._output / one.id).is_dir())
         }
 
-        def work(sha: str) -> tuple[Mined, Made | None]:
-            return (settled[sha], None) if sha in settled else self._try(sha)
+        lock = threading.Lock()
 
-        for mined, made in batch.in_order(work, commits, self._lab.jobs):
-            if made:
-                if made.files:
-                    unpack.write_whole(made.files, self._output / mined.id)
-                record.add(made.row)
-                record.save()
-            if mined.commit not in settled:
-                disk.append(self._output / LOG, mined.to_json())
-            yield mined
+        def work(sha: str) -> Mined:
+            if sha in settled:
+                return settled[sha]
+            mined, made = self._try(sha)
+            if made and made.files:
+                unpack.write_whole(made.files, self._output / mined.id)
+            record.add([made.row] if made else [])
+            with lock:
+                disk.append(self._output / LOG, mined.to_json().encode())
+            return mined
+
+        try:
+            yield from batch.in_order(work, commits, self._crew.width)
+        finally:
+            record.save()
 
     def _try(self, sha: str) -> tuple[Mined, Made | None]:
         commit = self._repository.commit(sha)
@@ -87,8 +96,8 @@ class Mine:
 
     def _make(self, commit: Commit, folder: Path) -> Made:
         if folder.exists():  # An earlier run was stopped between writing it and logging it.
-            task = kinds.from_folder(folder, kinds.Origin(str(folder), set_of(folder)))
-            return Made({}, rows_of([task], self._lab)[0])
+            task = kinds.from_folder(folder, origin_of(folder))
+            return Made({}, proven([task], self._crew)[0])
         paths = self._repository.changed_paths(commit.sha)
         if commit.parents and not any(map(changes.is_test, paths)):
             raise MalformedError("it changes no test")
@@ -98,7 +107,7 @@ class Mine:
         day = commit.date.date()
         quarter = date(day.year, day.month - (day.month - 1) % 3, 1)
         draft = draft_of(self._repository, commit, [quarter, day], self._choices)
-        return make(draft, folder, self._lab)
+        return self._crew.call(partial(make, draft, folder.name, origin_of(folder)), quarter)
 
     def _logged(self) -> list[Mined]:
         path, entries = self._output / LOG, []

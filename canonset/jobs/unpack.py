@@ -10,12 +10,12 @@ from typing import Any, Literal
 from canonset import disk, kinds
 from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
-from canonset.kinds import Origin, Task, Unreadable
+from canonset.kinds import Task, Unreadable
 from canonset.kinds.function.task import PROBLEM, FunctionTask
 from canonset.model import tree
 from canonset.model.base import Frozen
 from canonset.model.tree import Tree
-from canonset.sources import SETTINGS, set_of
+from canonset.sources import SETTINGS, origin_of, set_of
 
 BANK = "bank.jsonl"
 TEMPLATES = Path(__file__).parents[1] / "template"
@@ -29,6 +29,7 @@ class Imported(Frozen):
 
 def check_vacant(folder: Path) -> None:
     with disk.errors("write", folder):
+        disk.sweep(folder.parent)
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists already. Choose a new name")
 
@@ -45,6 +46,7 @@ def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
     folder = bank.parent
     with disk.errors("write", folder):
         is_new = not folder.exists() or not any(folder.iterdir())
+    disk.sweep(folder)
     problems: list[FunctionTask] = []
     settings: dict[str, Any] = {}
     for task in tasks:
@@ -107,8 +109,7 @@ def write_folder(name: str, files: Tree, output: Path) -> Imported:
         tree.check_path(path)
     folder = output / name
     if os.path.lexists(folder):
-        origin = Origin(str(folder), set_of(folder))
-        if folder.is_dir() and kinds.from_folder(folder, origin).files == files:
+        if folder.is_dir() and kinds.from_folder(folder, origin_of(folder)).files == files:
             return Imported(id=name, state="unchanged")
         raise MalformedError(f"{folder} exists, with other content. Move it away first")
     write_whole(files, folder)
@@ -117,7 +118,7 @@ def write_folder(name: str, files: Tree, output: Path) -> Imported:
 
 def write_whole(files: Tree, folder: Path) -> None:
     """The folder appears complete, or not at all."""
-    draft = folder.with_name(f".{folder.name[:99]}.{os.getpid()}.tmp")
+    draft = disk.draft_of(folder)
     try:
         with disk.errors("write", folder):
             write_files(files, draft)

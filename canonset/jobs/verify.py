@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from canonset import batch
+from canonset.batch import Crew
 from canonset.environments.lab import Lab
 from canonset.errors import MachineError
 from canonset.kinds import Origin, Proof, Task
@@ -32,42 +34,48 @@ class Recording(NamedTuple):
 
 
 def verify_and_record(
-    selection: Selection, records: Records, lab: Lab, how: Recording
+    selection: Selection, records: Records, crew: Crew, how: Recording
 ) -> Generator[Verified, None, None]:
-    """Rows that were finished are saved however this ends."""
+    """Each row is saved as soon as it is finished, however this ends."""
     # A record that cannot be read stops the command now, not after hours of work.
     uses_record = how.write or how.only_changed
     seen: dict[Record, set[str]] = {records.of(h): set() for h in selection.homes if uses_record}
     drop: dict[Record, list[str]] = {}
 
     def recorded(task: Task) -> Row | None:
-        record = records.of(task.home)
-        entry = record.entries.get(task.id) if task.recordable else None
-        return record.get(task.id) if entry and entry.digest == task.digest else None
+        record = records.of(task.home) if how.only_changed and task.recordable else None
+        entry = record and record.entries.get(task.id)
+        row = record.get(task.id) if record and entry and entry.digest == task.digest else None
+        return row if row and row.digest == task.digest else None  # Another run may be writing.
+
+    def finished(results: list[Verified]) -> None:
+        if how.write:
+            record = records.of(results[0].origin.task_set.folder)
+            seen[record].update(result.row.id for result in results)
+            record.add((result.row for result in results if result.recordable), how.refresh)
 
     try:
-        for result in verify(selection, lab, recorded if how.only_changed else lambda _: None):
-            if how.write:
-                record = records.of(result.origin.task_set.folder)
-                seen[record].add(result.row.id)
-                if result.recordable:
-                    record.add(result.row)
-            yield result
+        yield from verify(selection, crew, recorded, finished)
         if how.prune:
             drop = {r: gone(r, seen[r]) for r in map(records.of, selection.sets)}
     finally:
-        for record in seen:
-            record.save(how.refresh, drop.get(record, ()))
+        for record in seen if how.write else ():
+            record.save(drop.get(record, ()))
 
 
 def verify(
-    tasks: Iterable[Task], lab: Lab, recorded: Callable[[Task], Row | None] = lambda _: None
+    tasks: Iterable[Task],
+    crew: Crew,
+    recorded: Callable[[Task], Row | None] = lambda _: None,
+    finished: Callable[[list[Verified]], None] = lambda _: None,
 ) -> Iterator[Verified]:
-    """A row for each task, in order. A task for which `recorded` has one is not run."""
+    """A row for each task, in order. A task for which `recorded` has one is not run. `finished`
+    hears of rows at once, though a slower task before them may hold up their turn."""
 
     def work(group: list[tuple[Task, Row | None]]) -> list[Verified]:
-        fresh = iter(rows_of([task for task, row in group if not row], lab))
-        return [
+        unproven = [task for task, row in group if not row]
+        fresh = iter(proven(unproven, crew))
+        results = [
             Verified(
                 row or next(fresh),
                 task.origin,
@@ -77,10 +85,16 @@ def verify(
             )
             for task, row in group
         ]
+        finished(results)
+        return results
 
     groups = ([(task, recorded(task)) for task in group] for group in batches(tasks))
-    for results in batch.in_order(work, groups, lab.jobs + 1):
+    for results in batch.in_order(work, groups, crew.width):
         yield from results
+
+
+def proven(tasks: Sequence[Task], crew: Crew) -> list[Row]:
+    return crew.call(partial(rows_of, tasks), tasks[0].kind) if tasks else []
 
 
 def rows_of(tasks: Sequence[Task], lab: Lab) -> list[Row]:

@@ -14,10 +14,8 @@ class Overrides:
         self._tables: dict[str, dict[str, Any]] = {}
         if not path:
             return
-        with disk.errors("read", path):
-            data = path.read_bytes()
         try:
-            document = read_toml(data)
+            document = read_toml(disk.whole(path))
             self._tables = {k: v for k, v in document.items() if isinstance(v, dict)}
             common = {k: v for k, v in document.items() if k not in self._tables}
             self._tables["environment"] = common | self._tables.get("environment", {})

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import struct
+import time
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,7 +13,8 @@ import docker
 from docker.errors import APIError, DockerException
 from docker.types import Healthcheck, LogConfig
 
-from canonset.errors import MachineError
+from canonset import owners
+from canonset.errors import EngineAbsentError, MachineError
 from canonset.guest import layout, wire
 from canonset.sandbox.base import Channel, Job, variables, worker_command
 
@@ -32,7 +34,7 @@ def engine_errors(doing: str) -> Iterator[None]:
     except APIError as error:
         raise MachineError(f"Docker could not {doing}: {error.explanation}") from None
     except (DockerException, OSError) as error:
-        raise MachineError(
+        raise EngineAbsentError(
             f"Docker could not {doing}: no engine answers ({type(error).__name__}). "
             "Start Docker, or set DOCKER_HOST"
         ) from None
@@ -44,7 +46,22 @@ def build_network() -> str:
 
 def connect() -> docker.APIClient:
     with engine_errors("be reached"):
-        return docker.from_env(max_pool_size=64).api
+        engine = docker.from_env(max_pool_size=64).api
+        _sweep(engine)
+        return engine
+
+
+def labels() -> dict[str, str]:
+    return {LABEL: owners.this_process()}
+
+
+def _sweep(engine: docker.APIClient) -> None:
+    """A container ends with its input, but one that a killed run had not yet started has none."""
+    for container in engine.containers(all=True, filters={"label": LABEL}):
+        is_forgotten = container["State"] != "running" and container["Created"] < time.time() - 3600
+        if is_forgotten or owners.is_gone(container["Labels"][LABEL]):
+            with contextlib.suppress(APIError):  # The engine is at it already.
+                engine.remove_container(container["Id"], v=True, force=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +97,8 @@ class DockerSandbox:
             hostname=layout.USER,
             working_dir=layout.GUEST,
             environment=self._variables(job.seed),
-            labels={LABEL: "1"},
+            labels=labels(),
+            stop_timeout=0,  # Process 1 ignores the engine's polite request.
             healthcheck=Healthcheck(test=["NONE"]),
             # Attached and not detached, so the engine closes its input when we go, however we go.
             stdin_open=True,

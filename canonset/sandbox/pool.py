@@ -6,11 +6,13 @@ import time
 from collections import Counter
 from collections.abc import Hashable
 
-from canonset.errors import MachineError
+from canonset.errors import EngineAbsentError, MachineError, SandboxLostError
 from canonset.sandbox.base import Execution, Job, Sandbox
 from canonset.sandbox.worker import Worker, key_of
 
 _LAUNCH_SECONDS = 0.25  # roughly what a new worker costs
+_MOST_LOSSES = 2
+_ENGINE_SECONDS = 30  # for an engine to restart
 
 
 class Pool:
@@ -25,14 +27,15 @@ class Pool:
         self._busy: set[Worker] = set()
         self._claimed: Counter[Hashable] = Counter()  # busy or launching, by key
         self._waited: dict[Hashable, float] = {}
+        self._absent_since = 0.0
         self._closed = False
 
     def run(self, sandbox: Sandbox, job: Job) -> Execution:
         with self._slots:
-            execution = self._run(sandbox, job)
+            execution = self._persist(sandbox, job)
             if job.layer and "cross-device link" in execution.output:
                 # An overlay cannot rename a folder of its lower layer. A copy can.
-                return self._run(sandbox, dataclasses.replace(job, layer=None))
+                return self._persist(sandbox, dataclasses.replace(job, layer=None))
             return execution
 
     def close(self) -> None:
@@ -45,6 +48,35 @@ class Pool:
         for worker in busy:
             worker.kill()
         for worker in idle:
+            worker.close()
+
+    def _persist(self, sandbox: Sandbox, job: Job) -> Execution:
+        """Only a run that gave no result is tried again. A build may have had effects."""
+        losses = 0
+        while True:
+            try:
+                execution = self._run(sandbox, job)
+            except SandboxLostError:
+                losses += 1
+                if losses > _MOST_LOSSES or sandbox.online:
+                    raise
+                self._drop_idle(sandbox)  # What ended this worker has likely ended them.
+            except EngineAbsentError:
+                # All jobs share one wait, or each of thousands would have its own.
+                self._absent_since = self._absent_since or time.monotonic()
+                if time.monotonic() - self._absent_since > _ENGINE_SECONDS:
+                    raise
+                with self._changed:
+                    self._changed.wait_for(lambda: self._closed, timeout=0.5)
+            else:
+                self._absent_since = 0.0
+                return execution
+
+    def _drop_idle(self, sandbox: Sandbox) -> None:
+        with self._changed:
+            dropped = [worker for worker in self._idle if worker.sandbox is sandbox]
+            self._idle = [worker for worker in self._idle if worker not in dropped]
+        for worker in dropped:
             worker.close()
 
     def _run(self, sandbox: Sandbox, job: Job) -> Execution:

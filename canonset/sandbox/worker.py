@@ -6,7 +6,7 @@ import threading
 from collections.abc import Hashable
 from typing import Any
 
-from canonset.errors import MachineError
+from canonset.errors import MachineError, SandboxLostError
 from canonset.guest import wire
 from canonset.model import tree
 from canonset.model.tree import Tree
@@ -23,21 +23,24 @@ class Worker:
         self.key = key_of(sandbox, job)
         self.layer = ""
         self.reusable = True
-        self._sandbox = sandbox
+        self.sandbox = sandbox
         self._channel = sandbox.launch(job, warm)
 
     def run(self, job: Job) -> Execution:
         self.reusable = False
         # The guest enforces the limits. This is for a guest that has stopped answering.
-        backstop = threading.Timer(job.limits.run_seconds + _GRACE_SECONDS, self.kill)
+        overdue = threading.Event()
+        backstop = threading.Timer(job.limits.run_seconds + _GRACE_SECONDS, self._end, [overdue])
         backstop.daemon = True
         backstop.start()
         try:
             self._send(job)
             return self._receive()
         except (OSError, EOFError, ValueError, KeyError, TypeError):
-            said = self._sandbox.hide_host(self.close().strip()[-2000:])
-            raise MachineError(f"the sandbox stopped: {said or 'it gave no reason'}") from None
+            said = self.sandbox.hide_host(self.close().strip()[-2000:])
+            # To run again what has only been too slow would give it a second chance.
+            fault = MachineError if overdue.is_set() else SandboxLostError
+            raise fault(f"the sandbox stopped: {said or 'it gave no reason'}") from None
         finally:
             backstop.cancel()
 
@@ -46,6 +49,10 @@ class Worker:
 
     def close(self) -> str:
         return self._channel.close()
+
+    def _end(self, overdue: threading.Event) -> None:
+        overdue.set()
+        self.kill()
 
     def _send(self, job: Job) -> None:
         layer = job.layer if job.layer and self._worth_keeping(job.layer, job) else None
@@ -58,8 +65,8 @@ class Worker:
             "limits": vars(job.limits),
             "variables": job.variables,
             "token": os.urandom(12).hex(),
-            "online": self._sandbox.online,
-            "cold": job.cold or self._sandbox.always_cold,
+            "online": self.sandbox.online,
+            "cold": job.cold or self.sandbox.always_cold,
             "modules": sorted(job.modules),
             "sealed": list(job.sealed),
             "layered": bool(layer),
@@ -80,12 +87,12 @@ class Worker:
         files, size = len(layer.files), tree.size(layer.files)
         # A tree that might not fit is copied, so that the disk limit means one thing everywhere.
         fits = 2 * (size + 4096 * files) < job.limits.disk_mb << 20
-        return self._sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
+        return self.sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
 
     def _receive(self) -> Execution:
         reply, size = wire.read_header(self._channel.read, _LARGEST_REPLY)
         body = wire.read_exactly(self._channel.read, size)
-        if reply["interfaces"] != ["lo"] and not self._sandbox.online:
+        if reply["interfaces"] != ["lo"] and not self.sandbox.online:
             raise ValueError("more than loopback")
         split = int(reply["event_bytes"])
         execution = Execution(
@@ -94,7 +101,7 @@ class Worker:
             seconds=float(reply["seconds"]),
             touched=[str(path) for path in reply["touched"]],
             events=self._events(body[:split]),
-            output=self._sandbox.hide_host(body[split:].decode(errors="replace")),
+            output=self.sandbox.hide_host(body[split:].decode(errors="replace")),
         )
         if not execution.events and not execution.limit:
             raise MachineError(f"the sandbox could not start a run: {execution.output[-2000:]}")
@@ -103,7 +110,7 @@ class Worker:
 
     def _events(self, lines: bytes) -> list[dict[str, Any]]:
         text = lines.decode(errors="replace")
-        names_host = self._sandbox.hide_host(text) != text
+        names_host = self.sandbox.hide_host(text) != text
         decode = json.JSONDecoder(object_hook=self._hide_host if names_host else None).decode
         events = []
         for line in text.split("\n")[:-1]:
@@ -118,7 +125,7 @@ class Worker:
     def _hide_host(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Only in messages: an id or a returned value must stay as it is."""
         if isinstance(fields.get("message"), str):
-            fields["message"] = self._sandbox.hide_host(fields["message"])
+            fields["message"] = self.sandbox.hide_host(fields["message"])
         return fields
 
 

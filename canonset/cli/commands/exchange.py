@@ -1,4 +1,4 @@
-"""`export` and `import`."""
+"""`export`, `import` and `merge`."""
 
 import contextlib
 from enum import StrEnum
@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from canonset.cli import options as shared
+from canonset.cli import terminal
 from canonset.errors import InputError
 
 
@@ -93,3 +94,14 @@ def import_(
         else:
             results = importing.FORMATS[name](source, output, lab)
         raise typer.Exit(listing.imports(results, output, as_json))
+
+
+def merge(
+    sources: Annotated[list[Path], Argument(metavar="RECORD...", help="The shards' records.")],
+    output: shared.Output,
+) -> None:
+    """Join records. Of two rows for one task, the later wins."""
+    from canonset.jobs.merge import merge
+    from canonset.model.text import count
+
+    terminal.note(f"{output} has {count(merge(sources, output), 'row')}")

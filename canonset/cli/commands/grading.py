@@ -27,6 +27,8 @@ def grade(
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     cold: shared.Cold = False,
+    scheduler: shared.Scheduler = "",
+    shard: shared.ShardOption = "",
     as_json: shared.Json = False,
     strict: shared.Strict = False,
     record: shared.RecordOption = None,
@@ -39,10 +41,10 @@ def grade(
     from canonset.record import Records
     from canonset.sources import Selection
 
-    selection = Selection(paths, one_record=bool(record))
+    selection = Selection(paths, one_record=bool(record), shard=shared.shard(shard))
     answers = answer_files.read(selection, patch, tree, predictions, model)
-    with Records(record) as records, shared.lab(jobs, sandbox, cold) as lab:
-        job = Grading(selection, records, lab, write=not no_record)
+    with Records(record) as records, shared.crew(scheduler, jobs, sandbox, cold) as crew:
+        job = Grading(selection, records, crew, write=not no_record)
         with contextlib.closing(job.grades(answers, output)) as grades:
             status = grading.show(grades, job, len(answers), as_json, strict)
     raise typer.Exit(status)

@@ -91,6 +91,7 @@ def mine(
     environment: shared.Environment = None,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = "",
     as_json: shared.Json = False,
     record: shared.RecordOption = None,
 ) -> None:
@@ -104,10 +105,10 @@ def mine(
     from canonset.record import Records
 
     choices = _choices(tests or [], changed_tests, environment)
-    with Records(record) as records, shared.lab(jobs, sandbox) as lab:
-        repository = Repository.open(repo, lab.say)
+    with Records(record) as records, shared.crew(scheduler, jobs, sandbox) as crew:
+        repository = Repository.open(repo, terminal.note)
         commits = repository.history(revisions, limit)
-        results = Mine(repository, output, choices, lab).dig(commits, records)
+        results = Mine(repository, output, choices, crew).dig(commits, records)
         with contextlib.closing(results):
             raise typer.Exit(listing.mined(results, len(commits), as_json))
 

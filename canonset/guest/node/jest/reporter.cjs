@@ -13,6 +13,7 @@ module.exports = class Reporter {
     const late = (error) => group("close", this.#file, failure(error, "error"));
     // While a file runs, jest sets these aside, and charges the test that is running.
     process.on("uncaughtException", late).on("unhandledRejection", late);
+    process.on("uncaughtExceptionMonitor", (error) => channel.send("hint", null, failure(error)));
   }
 
   onTestFileStart(test) {

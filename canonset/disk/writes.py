@@ -1,79 +1,39 @@
-"""Reading the files that people bring, and writing ours so that none is ever half there."""
+"""Writing our files so that none is ever half there."""
 
-import codecs
 import contextlib
-import io
 import os
+import shutil
 import signal
 import sys
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, cast
 
-from canonset.errors import InputError
-
-LONGEST_LINE = 1 << 30
-
-
-class Line(NamedTuple):
-    number: int
-    offset: int
-    data: bytes  # without its line end
-
-
-@contextlib.contextmanager
-def errors(doing: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot {doing} {path}: {cause}") from None
-
-
-@contextlib.contextmanager
-def reading(path: Path) -> Iterator[IO[bytes]]:
-    """The file as UTF-8, also if it is gzipped or UTF-16."""
-    with contextlib.ExitStack() as stack:
-        with errors("read", path):
-            file: IO[bytes] = stack.enter_context(open(path, "rb"))
-            if not file.seekable():
-                raise InputError(f"cannot read {path}: it is a pipe. Save it to a file first")
-            if _starts_with(file, b"\x1f\x8b"):
-                import gzip
-
-                file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file)))
-            if _starts_with(file, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-                file = io.BytesIO(file.read(LONGEST_LINE).decode("utf-16").encode())
-        yield file
-
-
-def _starts_with(file: IO[bytes], *marks: bytes) -> bool:
-    start = file.read(2)
-    file.seek(0)
-    return start in marks
-
-
-def lines(file: IO[bytes], path: Path) -> Iterator[Line]:
-    """Those that are not blank."""
-    number = offset = 0
-    with errors("read", path):
-        while raw := file.readline(LONGEST_LINE + 1):
-            number += 1
-            if len(raw) > LONGEST_LINE:
-                raise InputError(f"{path}:{number}: the line is over {LONGEST_LINE >> 20} MiB")
-            mark = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
-            data = raw[mark:].rstrip(b"\r\n")
-            if data and not data.isspace():
-                yield Line(number, offset + mark, data)
-            offset += len(raw)
+from canonset import owners
+from canonset.disk.reads import errors
 
 
 def scratch() -> IO[bytes]:
     import tempfile
 
     return tempfile.TemporaryFile()
+
+
+def draft_of(path: Path) -> Path:
+    """Where to write what will become `path`."""
+    name = f"{zlib.crc32(os.fsencode(path.name)):x}-{threading.get_ident():x}"
+    return path.with_name(f".canonset-{owners.this_process()}.{name}.tmp")
+
+
+def sweep(folder: Path) -> None:
+    """Remove the drafts of processes that were killed."""
+    for draft in folder.glob(".canonset-*.tmp"):
+        if owners.is_gone(draft.name.removeprefix(".canonset-").partition(".")[0]):
+            shutil.rmtree(draft, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
 
 @contextlib.contextmanager
@@ -86,7 +46,9 @@ def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
             return
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{os.getpid()}.{threading.get_ident()}.tmp")
+        if durably:
+            sweep(target.parent)
+        draft = draft_of(target)
         try:
             with open(draft, "wb") as file:
                 with _packing(file, path) as packed:
@@ -101,12 +63,12 @@ def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
 
 
-def append(path: Path, line: str) -> None:
-    """Add a line. One that a kill cut short is not continued."""
+def append(path: Path, *lines: bytes) -> None:
+    """Add lines. One that a kill cut short is not continued."""
     with errors("write", path), open(path, "a+b") as file:
         file.seek(max(file.tell() - 1, 0))
         start = b"" if file.read(1) in (b"", b"\n") else b"\n"
-        file.write(start + line.encode() + b"\n")
+        file.write(start + b"\n".join(lines) + b"\n")
 
 
 def _packing(file: IO[bytes], path: Path) -> contextlib.AbstractContextManager[IO[bytes]]:
@@ -147,12 +109,11 @@ def _lock_folder(folder: Path, stack: contextlib.ExitStack) -> bool:
 
 def write_together(folder: Path, changes: Mapping[str, bytes | None]) -> None:
     """Write all of these files or, if one cannot be written, none. None removes a file."""
-    drafts = {
-        folder / name: (folder / name).with_name(f".{os.getpid()}.{number}.tmp")
-        for number, (name, data) in enumerate(changes.items())
-        if data is not None
-    }
+    written = [folder / name for name, data in changes.items() if data is not None]
+    drafts = {path: draft_of(path) for path in written}
     with errors("write", folder), contextlib.ExitStack() as stack:
+        for parent in {path.parent for path in written}:
+            sweep(parent)
         for name, data in changes.items():
             if draft := drafts.get(folder / name):
                 stack.callback(draft.unlink, missing_ok=True)

@@ -1,0 +1,48 @@
+"""Doing many things at once, in order and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import TypeVar
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+_WINDOW = 16  # results a thread may get ahead of the slowest item
+_MOST_THREADS = 4096
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_order(
+    work: Callable[[_T], _R], items: Iterable[_T], threads: int | Callable[[], int]
+) -> Iterator[_R]:
+    """`map`, on threads, whose number may change. It takes an item only when a thread is about to
+    be free for it."""
+    width = threads if callable(threads) else lambda: threads
+    executor = ThreadPoolExecutor(_MOST_THREADS)
+    finished: SimpleQueue[object] = SimpleQueue()
+    pending: deque[Future[_R]] = deque()
+    running = 0
+    try:
+        for item in items:
+            while pending and (pending[0].done() or len(pending) >= width() * _WINDOW):
+                yield pending.popleft().result()
+            while running >= width() or not finished.empty():
+                finished.get()
+                running -= 1
+                while pending and pending[0].done():
+                    yield pending.popleft().result()
+            pending.append(executor.submit(work, item))
+            pending[-1].add_done_callback(finished.put)
+            running += 1
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)

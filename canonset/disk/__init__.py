@@ -1,0 +1,32 @@
+"""Files on this machine."""
+
+from canonset.disk.reads import (
+    MOST_AT_ONCE,
+    Line,
+    errors,
+    lines,
+    reading,
+    version_of,
+    whole,
+    whole_text,
+)
+from canonset.disk.writes import append, draft_of, locked, replacing, scratch, sweep, write_together
+
+__all__ = [
+    "MOST_AT_ONCE",
+    "Line",
+    "append",
+    "draft_of",
+    "errors",
+    "lines",
+    "locked",
+    "reading",
+    "replacing",
+    "scratch",
+    "sweep",
+    "version_of",
+    "whole",
+    "whole_text",
+    "write_together",
+]
+LONGEST_LINE = MOST_AT_ONCE

@@ -9,6 +9,7 @@ from canonset.cli import listing, terminal
 from canonset.cli.bulk import Bulk
 from canonset.cli.terminal import Piece, Styled, indented, one_line, say
 from canonset.jobs.verify import Verified
+from canonset.model import wording
 from canonset.model.row import Row, Verdict
 from canonset.model.text import count
 from canonset.sources import Selection
@@ -20,7 +21,6 @@ _COLOURS = {
 }
 _MOST_LINES = 60  # Past this, tests that pass throughout are only counted.
 _WRONG = {"fail": "wrong answer", "error": "crash"}
-_ROLES = {"start": "Starting code", "reference": "Reference"}
 
 
 def show(
@@ -85,7 +85,8 @@ def _in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
     if row.findings:
         listing.findings(row.findings, place=result.origin.place)
         say()
-    say(Styled(row.verdict, _COLOURS[row.verdict], bold=True), _sentence(row))
+    sentence = wording.sentence(row)
+    say(Styled(row.verdict, _COLOURS[row.verdict], bold=True), sentence and f": {sentence}")
     where = row.environment
     if not result.ran:
         say(f"Unchanged since {row.checked_at}, so not run")
@@ -142,24 +143,7 @@ def _failures(row: Row) -> None:
 
 
 def _runs(row: Row) -> None:
-    for before, run in zip([None, *row.runs], row.runs, strict=False):
-        is_second = before is not None and before.role == run.role == "reference"
-        name = run.name or ("Second run" if is_second else _ROLES.get(run.role, run.role))
-        say(
-            Styled(one_line(name), bold=True), f": exit status {run.exit_code}, {run.seconds:.2f} s"
-        )
+    for role, run in zip(wording.roles(row.runs), row.runs, strict=True):
+        name = Styled(one_line(run.name or role), bold=True)
+        say(name, f": exit status {run.exit_code}, {run.seconds:.2f} s")
         say(indented(f"  {run.output.rstrip()}", 2), "\n")
-
-
-def _sentence(row: Row) -> str:
-    if not row.tests:
-        return ""
-    if any(run.cases for run in row.runs):
-        solutions = {run.name for run in row.runs if run.role != "rejected"}
-        return f": {count(len(solutions), 'accepted solution')} on {count(len(row.tests), 'case')}"
-    passing = sum(set(test.reference) == {"pass"} for test in row.tests)
-    fixed = len(row.fail_to_pass)
-    return (
-        f": {count(passing, 'test')} {'passes' if passing == 1 else 'pass'} on the reference; "
-        f"{fixed or 'none'} of them {'fails' if fixed < 2 else 'fail'} on the starting code"
-    )

@@ -1,6 +1,7 @@
 """`verify`, `check` and `lint`."""
 
 import contextlib
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,13 @@ from typer import Option
 
 from canonset.cli import options as shared
 from canonset.errors import InputError
+
+_Junit = Annotated[
+    Path | None, Option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
+]
+_Summary = Annotated[
+    Path | None, Option("--summary", metavar="FILE", help="Also write a summary in Markdown.")
+]
 
 
 def verify(
@@ -27,9 +35,12 @@ def verify(
     ] = False,
     refresh: Annotated[bool, Option("--refresh", help="Rewrite rows that prove the same.")] = False,
     prune: Annotated[bool, Option("--prune", help="Drop rows whose task is gone.")] = False,
+    junit: _Junit = None,
+    summary: _Summary = None,
 ) -> None:
     """Run the starting code once and the reference twice, and record the result."""
     from canonset.cli import verifying
+    from canonset.jobs.report_ci import Summaries
     from canonset.jobs.verify import Recording, verify_and_record
     from canonset.record import Records
     from canonset.sources import Selection
@@ -40,10 +51,12 @@ def verify(
     if prune and not selection.sets:
         raise InputError("--prune needs a folder of tasks, to tell which of them are gone")
     recording = Recording(not no_record, changed, refresh, prune)
-    with Records(record) as records, shared.lab(jobs, sandbox, cold) as lab:
+    summaries = Summaries("verify", junit, summary, selection, record)
+    with summaries, Records(record) as records, shared.lab(jobs, sandbox, cold) as lab:
         results = verify_and_record(selection, records, lab, recording)
         with contextlib.closing(results):
-            status = verifying.show(results, selection, as_json, strict, verbose)
+            noted = summaries.of_rows(results, strict)
+            status = verifying.show(noted, selection, as_json, strict, verbose)
     raise typer.Exit(status)
 
 
@@ -56,17 +69,23 @@ def check(
     as_json: shared.Json = False,
     strict: shared.Strict = False,
     record: shared.RecordOption = None,
+    junit: _Junit = None,
+    summary: _Summary = None,
 ) -> None:
     """Fail unless each task has a valid row that is not stale. Runs nothing."""
     from canonset.cli import listing
     from canonset.jobs.check import check
+    from canonset.jobs.report_ci import Summaries
     from canonset.record import Records
     from canonset.sources import Selection
 
     selection = Selection(paths, one_record=bool(record))
-    with Records(record) as records, contextlib.ExitStack() as stack:
+    summaries = Summaries("check", junit, summary, selection, record)
+    with summaries, Records(record) as records, contextlib.ExitStack() as stack:
         lab = stack.enter_context(shared.lab(jobs, sandbox, cold)) if rerun else None
-        raise typer.Exit(listing.checks(check(selection, records, strict, lab), as_json))
+        results = summaries.of_checks(check(selection, records, strict, lab))
+        status = listing.checks(results, as_json)
+    raise typer.Exit(status)
 
 
 def lint(paths: shared.Paths, as_json: shared.Json = False, strict: shared.Strict = False) -> None:

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from canonset.cli import terminal
-from canonset.cli.commands import exchange, grading, machine, making, proving, stdio
+from canonset.cli.commands import exchange, grading, machine, making, proving, reporting, stdio
 from canonset.errors import CanonsetError, MachineError
 from canonset.version import __version__
 
@@ -60,6 +60,7 @@ for _command in (
     exchange.import_,
     stdio.fuzz,
     stdio.generate,
+    reporting.report,
     machine.doctor,
 ):
     app.command(_command.__name__.rstrip("_"))(_command)

@@ -1,6 +1,5 @@
 """`doctor` and `clean`."""
 
-
 import typer
 
 from canonset.cli import options as shared

@@ -1,0 +1,147 @@
+"""Writing the site: each task as it is now, with only as much proof as is really about it."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from canonset.errors import InputError
+from canonset.formats import agent, jsonl
+from canonset.jobs.check import Checked, current_row, standing
+from canonset.jobs.report_ci import inputs_of, refuse_an_input
+from canonset.jobs.report_results import Results
+from canonset.jobs.scores import scores
+from canonset.kinds import Task
+from canonset.kinds.exhibits import exhibit
+from canonset.model.row import Finding, Row, verdict_of
+from canonset.record import Records
+from canonset.report.dossier import Dossier, Score, State
+from canonset.report.folder import drafting
+from canonset.report.site import DOWNLOAD, Site
+from canonset.sources import SETTINGS, Selection
+
+
+class Style(NamedTuple):
+    title: str
+    public: bool = False
+    practice: bool = False
+
+
+class Reported(NamedTuple):
+    standings: list[Checked]
+    exercises: int
+    stale_audits: list[str]
+    unknown: list[str]  # ids that have results, but no task
+
+
+def report(
+    selection: Selection,
+    records: Records,
+    results: Results,
+    output: Path,
+    style: Style,
+    strict: bool,
+) -> Reported:
+    _keep_apart(output, [*inputs_of(selection, records.chosen), *results.paths], style.public)
+    export = agent.export if style.public else jsonl.export
+    standings, proven, stale_audits = [], [], []
+    with drafting(output, style.public) as draft:
+        site = Site(draft, style.title, style.public, style.practice)
+        with draft.open(DOWNLOAD) as download:
+            for task in selection:
+                checked = standing(task, records, strict)
+                dossier = _dossier(task, checked, current_row(task, records), results)
+                site.add(dossier)
+                standings.append(_as_shown(checked, dossier))
+                if dossier.has_stale_audit:
+                    stale_audits.append(task.id)
+                if dossier.is_proven and dossier.proof:
+                    proven.append(task.id)
+                    line = json.dumps(export(task, dossier.proof), separators=(",", ":"))
+                    download.write(f"{line}\n".encode())
+        site.finish(_scores(results, proven, {checked.id for checked in standings}))
+    unknown = sorted({*results.audits, *results.grades} - {checked.id for checked in standings})
+    for found in selection.miscounts():
+        why = f"{found.code}: {found.message}"
+        standings.append(Checked(id=SETTINGS, state="invalid", message=why))
+    return Reported(standings, site.exercises, stale_audits, unknown)
+
+
+def _keep_apart(output: Path, inputs: list[Path], is_public: bool) -> None:
+    refuse_an_input(output, inputs)
+    folder = os.path.realpath(output)
+    for path in inputs if is_public else ():
+        if path.exists() and Path(os.path.realpath(path)).is_relative_to(folder):
+            raise InputError(
+                f"{output} holds {path}, which would be published with the site. Choose another"
+            )
+
+
+def _dossier(task: Task, checked: Checked, row: Row | None, results: Results) -> Dossier:
+    audit = results.audit_of(task) if task.recordable else None
+    row = row if task.recordable else None  # That row is about the first task with this id.
+    own = [*(row.findings if row else ()), *task.lint()]
+    audited = audit.findings if audit else []
+    state, reason = _state(checked, row, own, audited)
+    return Dossier(
+        id=task.id,
+        kind=task.kind,
+        title=task.title,
+        metadata=task.metadata,
+        state=state,
+        reason=reason,
+        findings=list(dict.fromkeys([*own, *audited])),
+        proof=row,
+        exhibit=exhibit(task),
+        audit=audit,
+        has_stale_audit=task.recordable and task.id in results.audits and not audit,
+        grades=results.grades.get(task.id, ()) if task.recordable else (),
+    )
+
+
+def _state(
+    checked: Checked, row: Row | None, own: list[Finding], audited: list[Finding]
+) -> tuple[State, str]:
+    """Valid takes more than a verdict that says so: nothing that is known may speak against it."""
+    if checked.state == "stale":
+        return "stale", "The task has changed since it was last verified, so nothing is proven"
+    if verdict_of(own) == "error":
+        return "unverified", "It could not be judged"
+    if verdict_of(own) == "invalid":
+        return "invalid", f"Its check found {_errors(own)}"
+    if not row:
+        return "unverified", "The record has no row for this task"
+    if row.verdict != "valid" or not _bears_out(row):
+        return "invalid", "Its row in the record does not hold a proof"
+    if verdict_of(audited) == "invalid":
+        return "invalid", f"It passed its check, but its audit found {_errors(audited)}"
+    return "valid", ""
+
+
+def _bears_out(row: Row) -> bool:
+    passing = {test.id for test in row.tests if test.reference == ["pass", "pass"]}
+    fixed = {test.id for test in row.tests if test.id in passing and test.start != "pass"}
+    return (
+        bool(row.fail_to_pass) and fixed >= {*row.fail_to_pass} and passing >= {*row.pass_to_pass}
+    )
+
+
+def _errors(findings: Iterable[Finding]) -> str:
+    return ", ".join(dict.fromkeys(found.code for found in findings if found.level == "error"))
+
+
+def _as_shown(checked: Checked, dossier: Dossier) -> Checked:
+    if checked.state in ("current", "warned") and not dossier.is_proven:
+        return Checked(id=checked.id, state="invalid", message=dossier.reason)
+    return checked
+
+
+def _scores(results: Results, proven: list[str], shown: set[str]) -> list[Score]:
+    """Best first. A task that is not proven counts for nobody."""
+    models = {grade.model for name in shown for grade in results.grades.get(name, ())}
+    counted = (grade for name in set(proven) for grade in results.grades.get(name, ()))
+    found = {model: Score(model, 0, 0, (0, 1)) for model in models}
+    for one in scores(counted, set(proven)):
+        found[one.model] = Score(one.model, one.resolved, one.tasks, one.interval)
+    return sorted(found.values(), key=lambda one: (-one.resolved / (one.tasks or 1), one.model))

@@ -1,0 +1,57 @@
+"""Reading what `audit` and `grade` wrote."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from canonset import disk
+from canonset.errors import InputError
+from canonset.kinds import Task
+from canonset.model.answer import Grade
+from canonset.model.audit import Audit
+from canonset.model.config import explain
+
+_Result = TypeVar("_Result", Audit, Grade)
+
+
+class Results:
+    def __init__(self, audits: Sequence[Path], grades: Sequence[Path]) -> None:
+        self.paths = [*audits, *grades]
+        self.audits = _by_task(audits, Audit, "audit", "mutants")
+        self.grades = _by_task(grades, Grade, "grade", "outcome")
+
+    def audit_of(self, task: Task) -> Audit | None:
+        """The last one of the task as it is now. One with no digest is taken at its word."""
+        own = [audit for audit in self.audits.get(task.id, ()) if audit.digest in ("", task.digest)]
+        return own[-1] if own else None
+
+
+def _by_task(
+    paths: Sequence[Path], model: type[_Result], command: str, mark: str
+) -> dict[str, list[_Result]]:
+    results = defaultdict(list)
+    for path in {path.resolve(): path for path in paths}.values():
+        for result in _read(path, model, command, mark):
+            results[result.id].append(result)
+    return dict(results)
+
+
+def _read(path: Path, model: type[_Result], command: str, mark: str) -> Iterator[_Result]:
+    """`mark` is a key that only this command's rows have."""
+    with disk.reading(path) as file:
+        for line in disk.lines(file, path):
+            try:
+                result = model.model_validate_json(line.data)
+                why = "" if mark in result.model_fields_set else f'the key "{mark}" is missing'
+            except ValidationError as error:
+                is_json = error.errors()[0]["type"] != "json_invalid"
+                why = explain(model, error) if is_json else "it is not JSON"
+            if why:
+                raise InputError(
+                    f"{path}:{line.number} is not a row of `{command}`: {why}. "
+                    f"Write the file with `canonset {command} --json`"
+                )
+            yield result

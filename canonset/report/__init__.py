@@ -1,0 +1,1 @@
+"""The static site: from what is known about each task to pages in a folder."""

@@ -1,0 +1,133 @@
+// The editor of a function problem. Python judges each case; this only shows what it says.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const exercise = JSON.parse(byId("exercise").textContent);
+const editor = byId("solution");
+const workerUrl = new URL("worker.js", document.currentScript.src);
+const INDENT = "    ";
+
+let worker = null;
+let results = null; // of the run that is under way
+let deadline;
+
+function run() {
+  if (results) return;
+  if (location.protocol === "file:") {
+    tell("warning", "A browser runs Python only from a server. Serve this site's folder, " +
+      "for instance with: python3 -m http.server --bind 127.0.0.1");
+    return;
+  }
+  results = [];
+  byId("results").replaceChildren();
+  showBusy(true);
+  tell("none", worker ? "Running…" : "Starting Python…");
+  worker ??= new Worker(workerUrl);
+  worker.onmessage = ({ data }) => hear(data);
+  worker.onerror = () => hear({ event: "crashed", message: "its files did not load" });
+  worker.postMessage({ modules: exercise.modules, source: editor.value, problem: exercise.problem });
+}
+
+function hear({ event, result, isClean, message }) {
+  clearTimeout(deadline);
+  if (event === "ended") return finish(isClean);
+  if (event === "crashed") return stop("error", `Python stopped: ${message}`);
+  if (event === "result") add(result);
+  tell("none", "Running…");
+  const why = `Still running after ${exercise.seconds} s, so it was stopped`;
+  deadline = setTimeout(stop, exercise.seconds * 1000, "timeout", why);
+}
+
+function stop(status, message) {
+  clearTimeout(deadline);
+  if (results.length < exercise.cases.length) add({ status, message });
+  while (results.length < exercise.cases.length) add({ status: "skip" });
+  finish(false);
+}
+
+function finish(isClean) {
+  if (!isClean) { // Whatever a solution did to a module must not reach the next run.
+    worker.onmessage = worker.onerror = null;
+    worker.terminate();
+    worker = null;
+  }
+  const passed = results.filter(({ status }) => status === "pass").length;
+  tell(passed === results.length ? "pass" : "fail", `${passed} of ${results.length} passed`);
+  results = null;
+  showBusy(false);
+}
+
+function add(result) {
+  const { name, given, expected } = exercise.cases[results.length];
+  results.push(result);
+  const { status, actual, message, printed } = result;
+  const failed = status !== "pass" && status !== "skip";
+  const facts = { ...(failed && { Input: given, Actual: actual, Expected: expected }), Why: message, Printed: printed };
+  const lines = Object.entries(facts)
+    .filter(([, text]) => text)
+    .flatMap(([label, text]) => [element("dt", "", label), element("dd", "", text)]);
+  const mark = element("span", `status ${status}`, status === "skip" ? "not run" : status);
+  const details = lines.length ? [element("dl", "", ...lines)] : [];
+  byId("results").append(element("li", "sheet", mark, name, ...details));
+}
+
+// A string among the children becomes text, never markup.
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function tell(status, text) {
+  Object.assign(byId("outcome"), { className: `status ${status}`, textContent: text });
+}
+
+function showBusy(isBusy) {
+  if (document.activeElement === byId("stop")) byId("run").focus();
+  byId("run").setAttribute("aria-disabled", isBusy);
+  byId("stop").hidden = !isBusy;
+}
+
+// Unlike setting the value, this can be undone.
+function type(text) {
+  if (!document.execCommand("insertText", false, text)) {
+    editor.setRangeText(text, editor.selectionStart, editor.selectionEnd, "end");
+  }
+}
+
+let lastKey = "";
+editor.addEventListener("keydown", (event) => {
+  const { key, ctrlKey, metaKey, shiftKey, isComposing } = event;
+  const mayLeave = lastKey === "Escape" || shiftKey;
+  lastKey = key;
+  if (key === "Enter" && (ctrlKey || metaKey)) {
+    run();
+  } else if (key === "Enter" && !isComposing) {
+    const line = editor.value.slice(0, editor.selectionStart).split("\n").at(-1);
+    type(`\n${line.match(/^\s*/)[0]}${line.trimEnd().endsWith(":") ? INDENT : ""}`);
+  } else if (key === "Tab" && !mayLeave && editor.selectionStart === editor.selectionEnd) {
+    type(INDENT);
+  } else {
+    return;
+  }
+  event.preventDefault();
+});
+
+// A browser may refuse storage. The draft is then lost on leaving, and that is all.
+function withStorage(use) {
+  try {
+    return use(localStorage, `canonset ${location.pathname}`);
+  } catch {
+    return null;
+  }
+}
+
+editor.value = withStorage((storage, key) => storage.getItem(key)) ?? exercise.starter;
+editor.addEventListener("input", () => withStorage((storage, key) => storage.setItem(key, editor.value)));
+byId("run").addEventListener("click", run);
+byId("stop").addEventListener("click", () => stop("skip"));
+byId("restart").addEventListener("click", () => {
+  editor.focus();
+  editor.select();
+  type(exercise.starter);
+});

@@ -1,0 +1,28 @@
+// Python, off the page's thread, where the page can end it at any moment.
+"use strict";
+
+importScripts("pyodide/pyodide.js");
+
+async function start(modules) {
+  const python = await loadPyodide({ indexURL: new URL("pyodide/", location).href });
+  for (const path of modules) {
+    const response = await fetch(`python/${path}`);
+    if (!response.ok) throw new Error(`${path}: ${response.status} ${response.statusText}`);
+    python.FS.mkdirTree(`${python.FS.cwd()}/${path.slice(0, path.lastIndexOf("/"))}`);
+    python.FS.writeFile(path, new Uint8Array(await response.arrayBuffer()));
+  }
+  return python.pyimport("canonset.report.in_browser");
+}
+
+let judge;
+
+onmessage = async ({ data: { modules, source, problem } }) => {
+  try {
+    judge ??= await start(modules);
+    postMessage({ event: "started" });
+    const report = (json) => postMessage({ event: "result", result: JSON.parse(json) });
+    postMessage({ event: "ended", isClean: judge.run(source, problem, report) });
+  } catch (error) {
+    postMessage({ event: "crashed", message: String(error.message ?? error) });
+  }
+};

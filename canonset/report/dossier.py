@@ -1,0 +1,39 @@
+"""All that a page may say about one task. Templates are given nothing else."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from canonset.kinds.exhibit import Exhibit
+from canonset.model.answer import Grade
+from canonset.model.audit import Audit
+from canonset.model.row import Finding, Metadata, Row
+
+State = Literal["valid", "invalid", "stale", "unverified"]
+
+
+class Dossier(NamedTuple):
+    id: str
+    kind: str
+    title: str
+    metadata: Metadata
+    state: State
+    reason: str  # why it is not valid, in words that quote nothing of the task
+    findings: Sequence[Finding]
+    proof: Row | None  # only ever a row of the task as it is now
+    exhibit: Exhibit
+    audit: Audit | None  # likewise
+    has_stale_audit: bool
+    grades: Sequence[Grade]
+
+    @property
+    def is_proven(self) -> bool:
+        return self.state == "valid"
+
+
+class Score(NamedTuple):
+    """How one model did on the proven tasks."""
+
+    model: str
+    resolved: float
+    tasks: int
+    interval: tuple[float, float]

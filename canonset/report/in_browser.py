@@ -1,0 +1,89 @@
+"""Runs in Pyodide, in a worker. It may import only the standard library and `practice.MODULES`."""
+
+import builtins
+import contextlib
+import io
+import json
+import sys
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+from canonset.guest.drivers import function_tests
+from canonset.kinds.function.compare import equal
+
+_MOST_SHOWN, _MOST_DIGITS = 4_000, 100_000
+
+
+class _Printed(io.StringIO):
+    """Keeps only the start, since a loop may print without end."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, _MOST_SHOWN - self.tell())])
+        return len(text)
+
+    def take(self) -> str:
+        text = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return text
+
+
+class _Solution:
+    def __init__(self) -> None:
+        self.has_imports = False
+        self._namespaces: list[dict[str, Any]] = []
+
+    def namespace(self) -> dict[str, Any]:
+        own = vars(builtins) | {"__import__": self._import}
+        self._namespaces.append({"__name__": "solution", "__builtins__": own})
+        return self._namespaces[-1]
+
+    def _import(self, *arguments: Any, **named: Any) -> object:
+        self.has_imports = True
+        # dataclasses, pickle and the like look a class's module up by its name.
+        vars(sys.modules.setdefault("solution", type(sys)("solution"))).update(self._namespaces[0])
+        return builtins.__import__(*arguments, **named)
+
+
+def run(source: str, problem_json: str, report: Callable[[str], object]) -> bool:
+    """Reports each case as JSON. Returns whether the interpreter is as the solution found it."""
+    problem, solution, printed = json.loads(problem_json), _Solution(), _Printed()
+    item = problem["tests"] | {"source": source}
+    sys.stdin = io.StringIO()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        results = function_tests.results(item, 0, solution.namespace, _compile)
+        for result, expected in zip(results, problem["expected"], strict=True):
+            outcome = _judge(result, expected, problem["exact_integers"])
+            report(json.dumps(outcome | {"printed": printed.take()}))
+    return not solution.has_imports
+
+
+def _compile(source: str | None, name: str) -> CodeType:
+    return compile(source or "", name, "exec", dont_inherit=True)
+
+
+def _judge(result: object, expected: str, exact_integers: bool) -> dict[str, str]:
+    """A result is the JSON of a returned value, True for a check that held, or a failure."""
+    if isinstance(result, dict):
+        return {"status": result["status"], "message": result["message"]}
+    if not isinstance(result, str):
+        return {"status": "pass"}
+    usual = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(_MOST_DIGITS)
+    try:
+        actual = json.loads(result, object_pairs_hook=_keeping_repeats)
+        is_right = equal(actual, json.loads(expected), exact_integers)
+        with contextlib.suppress(TypeError):
+            result = json.dumps(actual, ensure_ascii=False)  # spelled like the expected value
+    except (ValueError, RecursionError):
+        is_right = False
+    finally:
+        sys.set_int_max_str_digits(usual)
+    return {"status": "pass" if is_right else "fail", "actual": result[:_MOST_SHOWN]}
+
+
+def _keeping_repeats(pairs: list[tuple[str, Any]]) -> object:
+    """{1: ..., "1": ...} is spelled with one key twice. It must not pass for a dict with one."""
+    mapping = dict(pairs)
+    return mapping if len(mapping) == len(pairs) else object()

@@ -1,0 +1,165 @@
+"""Files, diffs and surviving mutants, as numbered lines that a template can draw."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from posixpath import splitext
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from canonset.errors import MalformedError
+from canonset.model import text, tree
+from canonset.model.audit import Survivor
+from canonset.model.tree import File, Tree
+from canonset.model.wording import clipped, printable
+from canonset.report import highlight
+
+# A task may hold a whole repository, and a page must not.
+_MOST_FILES, _MOST_BYTES, _MOST_LINES, _LONGEST_LINE = 60, 400_000, 3_000, 2_000
+_MOST_COMPARED_LINES = 20_000
+_CONTEXT = 4
+
+
+class Line(NamedTuple):
+    html: Markup
+    new: int | None = None  # its number; a removed line has none
+    old: int | None = None
+    sign: str = ""
+    survivors: Sequence[Survivor] = ()
+
+
+class Listing(NamedTuple):
+    path: str
+    hunks: list[list[Line]]
+    note: str = ""  # what the lines do not show
+
+    def count(self, sign: str) -> int:
+        return sum(line.sign == sign for hunk in self.hunks for line in hunk)
+
+
+class Listings(NamedTuple):
+    shown: list[Listing]
+    left_out: list[str]
+
+
+def files(all_files: Tree, first: Collection[str] = ()) -> Listings:
+    paths = sorted(all_files, key=lambda path: (path not in first, path))
+    shown, left_out = _within_budget(paths, all_files)
+    return Listings([_file(path, all_files[path]) for path in shown], left_out)
+
+
+def changes(before: Tree, after: Tree) -> Listings:
+    paths = tree.changed(before, after)
+    shown = [_change(path, before.get(path), after.get(path)) for path in paths[:_MOST_FILES]]
+    return Listings(shown, paths[_MOST_FILES:])
+
+
+def mutants(reference: Tree, survivors: Iterable[Survivor]) -> tuple[list[Listing], list[Survivor]]:
+    """The reference around each survivor, and the survivors that have no place in it."""
+    places: dict[str, dict[int, list[Survivor]]] = defaultdict(lambda: defaultdict(list))
+    sources: dict[str, list[Markup]] = {}
+    elsewhere = []
+    for one in survivors:
+        if one.path not in sources:
+            sources[one.path] = _marked(one.path, _text(reference.get(one.path)) or "")
+        if 1 <= one.line <= len(sources[one.path]):
+            places[one.path][one.line].append(one)
+        else:
+            elsewhere.append(one)
+    return [_around(path, sources[path], at) for path, at in places.items()], elsewhere
+
+
+def patch(diff: str) -> list[Line]:
+    """The changed lines of a unified diff."""
+    lines = highlight.split(printable(diff))
+    first = next((n for n, line in enumerate(lines) if line.startswith("@@")), 0)
+    changed = [line for line in lines[first:] if line.startswith(("+", "-"))]
+    return [
+        Line(Markup.escape(clipped(line[1:], _LONGEST_LINE)), sign=line[0])
+        for line in changed[:_MOST_LINES]
+    ]
+
+
+def _within_budget(paths: list[str], all_files: Tree) -> tuple[list[str], list[str]]:
+    shown: list[str] = []
+    left_out, spent = [], 0
+    for path in paths:
+        if len(shown) < _MOST_FILES and spent < _MOST_BYTES:
+            shown.append(path)
+            spent += min(len(all_files[path].data), _MOST_BYTES // 4)
+        else:
+            left_out.append(path)
+    return shown, left_out
+
+
+def _text(file: File | None) -> str | None:
+    """None for what is not text."""
+    if not file:
+        return ""
+    try:
+        decoded = text.decode(file.data)
+    except MalformedError:
+        decoded = file.data.decode(errors="replace")
+    if "\0" in decoded:
+        return None
+    source = f"a link to {decoded}" if file.mode == "link" else decoded
+    return "\n".join(clipped(line, _LONGEST_LINE) for line in printable(source).split("\n"))
+
+
+def _marked(path: str, source: str) -> list[Markup]:
+    return highlight.lines(source, highlight.for_suffix(splitext(path)[1]))
+
+
+def _file(path: str, file: File) -> Listing:
+    if not (source := _text(file)):
+        note = "Empty." if source == "" else f"Binary, {text.count(len(file.data), 'byte')}."
+        return Listing(path, [], note)
+    lines = [Line(html, number) for number, html in enumerate(_marked(path, source), 1)]
+    return _abridged(path, [lines])
+
+
+def _change(path: str, before: File | None, after: File | None) -> Listing:
+    old, new = _text(before), _text(after)
+    fate = "changed" if before and after else "added" if after else "removed"
+    if old is None or new is None:
+        return Listing(path, [], f"A binary file is {fate}.")
+    if old == new:
+        what = "Its mode, its line ends or a very long line" if old else "An empty file"
+        return Listing(path, [], f"{what} is {fate}.")
+    if max(old.count("\n"), new.count("\n")) > _MOST_COMPARED_LINES:
+        return Listing(path, [], f"A file that is too long to show is {fate}.")
+    return _abridged(path, list(_hunks(path, old, new)))
+
+
+def _hunks(path: str, old: str, new: str) -> Iterator[list[Line]]:
+    was, now = _marked(path, old), _marked(path, new)
+    matcher = SequenceMatcher(None, highlight.split(old), highlight.split(new))
+    for group in matcher.get_grouped_opcodes(_CONTEXT):
+        hunk = []
+        for tag, i1, i2, j1, j2 in group:
+            if tag == "equal":
+                hunk += [Line(now[j], j + 1, j + 1 + i1 - j1) for j in range(j1, j2)]
+            else:
+                hunk += [Line(was[i], None, i + 1, "-") for i in range(i1, i2)]
+                hunk += [Line(now[j], j + 1, None, "+") for j in range(j1, j2)]
+        yield hunk
+
+
+def _abridged(path: str, hunks: list[list[Line]]) -> Listing:
+    kept, room = [], _MOST_LINES
+    for hunk in hunks:
+        if room > 0:
+            kept.append(hunk[:room])
+        room -= len(hunk)
+    return Listing(path, kept, f"And {text.count(-room, 'more line')}." if room < 0 else "")
+
+
+def _around(path: str, source: list[Markup], at: dict[int, list[Survivor]]) -> Listing:
+    near = {n for line in at for n in range(line - _CONTEXT, line + _CONTEXT + 1)}
+    hunks: list[list[Line]] = []
+    for number in sorted(near.intersection(range(1, len(source) + 1))):
+        if not hunks or number - 1 not in near:
+            hunks.append([])
+        hunks[-1].append(Line(source[number - 1], number, survivors=at.get(number, ())))
+    return Listing(path, hunks)

@@ -1,0 +1,95 @@
+"""What the front page and the grid keep of each task, and what they add up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self, get_args
+
+from canonset.model.answer import Grade
+from canonset.report import highlight
+from canonset.report.dossier import Dossier, State
+
+_OUTCOMES = {
+    "resolved": ("pass", "resolved"),
+    "unresolved": ("fail", "unresolved"),
+    "patch-error": ("fail", "patch error"),
+    "error": ("skip", "not judged"),
+}
+
+
+class Mark(NamedTuple):
+    """One model's answers to one task."""
+
+    status: str
+    label: str
+
+    @classmethod
+    def of(cls, grades: Sequence[Grade]) -> Self:
+        judged = [grade for grade in grades if grade.outcome != "error"] or grades[:1]
+        if len(judged) == 1:
+            return cls(*_OUTCOMES[judged[0].outcome])
+        resolved = sum(grade.resolved for grade in judged)
+        status = "pass" if resolved == len(judged) else "partial" if resolved else "fail"
+        return cls(status, f"{resolved} of {len(judged)}")
+
+
+class Entry(NamedTuple):
+    id: str
+    page: str
+    title: str
+    kind: str
+    state: State
+    category: str
+    difficulty: str
+    languages: list[str]
+    fail_to_pass: int  # none unless it is proven
+    findings: dict[str, str]  # the level of each code
+    marks: dict[str, Mark]  # by model
+
+    @classmethod
+    def of(cls, task: Dossier, page: str) -> Self:
+        answers = defaultdict(list)
+        for grade in task.grades:
+            answers[grade.model].append(grade)
+        return cls(
+            task.id,
+            page,
+            task.title,
+            task.kind,
+            task.state,
+            task.metadata.category,
+            task.metadata.difficulty.capitalize(),
+            highlight.languages(task.exhibit.suffixes),
+            len(task.proof.fail_to_pass) if task.proof and task.is_proven else 0,
+            {found.code: found.level for found in task.findings},
+            {model: Mark.of(grades) for model, grades in answers.items()},
+        )
+
+
+class Totals(NamedTuple):
+    states: dict[State, int]
+    findings: list[tuple[tuple[str, str], int]]  # how many tasks have each code, at its level
+    fail_to_pass: int
+    choices: dict[str, list[str]]  # for each filter
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> Self:
+        states = Counter(entry.state for entry in entries)
+        findings = Counter(found for entry in entries for found in entry.findings.items())
+        choices = {
+            "state": [state for state in get_args(State) if states[state]],
+            "kind": _distinct(entry.kind for entry in entries),
+            "language": _distinct(name for entry in entries for name in entry.languages),
+            "category": _distinct(entry.category for entry in entries),
+            "difficulty": _distinct(entry.difficulty for entry in entries),
+            "finding": _distinct(code for code, _ in findings),
+        }
+        return cls(
+            {state: states[state] for state in get_args(State)},
+            findings.most_common(),
+            sum(entry.fail_to_pass for entry in entries),
+            choices,
+        )
+
+
+def _distinct(values: Iterable[str]) -> list[str]:
+    return sorted(set(values) - {""}, key=lambda value: (value.casefold(), value))

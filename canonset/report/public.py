@@ -1,0 +1,64 @@
+"""A dossier without its answers.
+
+Everything is built anew from the fields that are named here, so a field that is added anywhere
+else stays private. No free text from a run passes: a failure's message quotes expected values, a
+test's id holds its parameters, and a wrong solution's name tells what the tests look for.
+"""
+
+from canonset.kinds.exhibit import Exhibit
+from canonset.model.answer import Grade
+from canonset.model.audit import Audit
+from canonset.model.row import CaseResult, Finding, Row, RunLog, TestResult
+from canonset.report.dossier import Dossier
+
+
+def redacted(whole: Dossier) -> Dossier:
+    shown = whole.exhibit
+    # Only a proof shows that the starting code is not the answer already.
+    start = shown.start if whole.is_proven else {}
+    return Dossier(
+        id=whole.id,
+        kind=whole.kind,
+        title=whole.title,
+        metadata=whole.metadata,
+        state=whole.state,
+        reason=whole.reason,
+        findings=list(dict.fromkeys(map(_finding, whole.findings))),
+        proof=whole.proof and _row(whole.proof, shown.open_tests),
+        exhibit=Exhibit(shown.statement, shown.suffixes, start, shown.examples),
+        audit=whole.audit and Audit(id=whole.id, mutants=whole.audit.mutants),
+        has_stale_audit=whole.has_stale_audit,
+        grades=[Grade(id=one.id, model=one.model, outcome=one.outcome) for one in whole.grades],
+    )
+
+
+def _finding(found: Finding) -> Finding:
+    return Finding(code=found.code, level=found.level, message="")
+
+
+def _row(row: Row, open_tests: frozenset[str]) -> Row:
+    numbers = {test.id: f"test {number}" for number, test in enumerate(row.tests, 1)}
+
+    def name(test: str) -> str:
+        return test if test in open_tests else numbers.get(test, "test")
+
+    def log(run: RunLog) -> RunLog:
+        cases = [CaseResult(id=name(c.id), status=c.status, seconds=c.seconds) for c in run.cases]
+        return RunLog(
+            role=run.role, exit_code=run.exit_code, seconds=run.seconds, output="", cases=cases
+        )
+
+    return Row(
+        id=row.id,
+        kind=row.kind,
+        title="",
+        digest=row.digest,
+        verdict=row.verdict,
+        findings=[],
+        fail_to_pass=list(map(name, row.fail_to_pass)),
+        pass_to_pass=list(map(name, row.pass_to_pass)),
+        tests=[TestResult(id=name(t.id), start=t.start, reference=t.reference) for t in row.tests],
+        runs=list(map(log, row.runs)),
+        environment=row.environment,
+        checked_at=row.checked_at,
+    )

@@ -1,0 +1,93 @@
+"""Drawing the pages. A task's page is written as the task comes, so a large set fits in memory."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from canonset.environments import cache
+from canonset.model import text, tree, wording
+from canonset.report import listings, matrix, practice, prose, public
+from canonset.report.dossier import Dossier, Score
+from canonset.report.folder import PRIVATE_MARK, Draft
+from canonset.report.overview import Entry, Totals
+from canonset.version import __version__
+
+DOWNLOAD = "tasks.jsonl"
+
+_HERE = Path(__file__).parent
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+class Site:
+    def __init__(self, draft: Draft, title: str, is_public: bool, with_practice: bool) -> None:
+        self.exercises = 0
+        self._draft, self._is_public, self._with_practice = draft, is_public, with_practice
+        self._entries: list[Entry] = []
+        self._ids: Counter[str] = Counter()
+        self._templates = _templates(site=title, is_public=is_public)
+
+    def add(self, whole: Dossier) -> None:
+        task = public.redacted(whole) if self._is_public else whole
+        entry = Entry.of(task, f"tasks/{page_name(task.id, self._ids[task.id])}.html")
+        self._ids[task.id] += 1
+        self._entries.append(entry)
+        exercise = task.exhibit.secrets.exercise if self._with_practice and task.is_proven else None
+        self.exercises += bool(exercise)
+        self._draw("task.html", entry.page, task=task, entry=entry, exercise=exercise)
+
+    def finish(self, scores: Sequence[Score]) -> None:
+        shared = {"entries": self._entries, "totals": Totals.of(self._entries), "scores": scores}
+        self._draw("index.html", "index.html", download=DOWNLOAD, **shared)
+        if scores:
+            self._draw("models.html", "models.html", **shared)
+        assets = {path: file.data for path, file in cache.read(_HERE / "assets").items()}
+        for path, data in (assets | (practice.files() if self.exercises else {})).items():
+            self._draft.write(f"assets/{path}", data)
+
+    def _draw(self, template: str, path: str, **values: object) -> None:
+        page = self._templates.get_template(template).render(values, root="../" * path.count("/"))
+        self._draft.write(path, page.encode())
+
+
+def page_name(task: str, repeat: int = 0) -> str:
+    """Safe as a file's name and in a URL, and never the same for two tasks, whatever their case."""
+    slug = re.sub(r"[^a-z0-9_]+", "-", task.lower())[:60].strip("-_")
+    if slug == task and slug and not repeat and not _WINDOWS_DEVICES.fullmatch(slug):
+        return slug
+    digest = hashlib.sha256(f"{repeat} {task}".encode(errors="surrogatepass")).hexdigest()
+    return f"{slug or 'task'}--{digest[:12]}"  # No slug has two hyphens in a row.
+
+
+def _templates(**constants: object) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        finalize=_printable,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        counted=text.count, clipped=wording.clipped, markdown=prose.render, number="{:,}".format
+    )
+    environment.globals.update(
+        constants,
+        changed=tree.changed,
+        listings=listings,
+        matrix=matrix,
+        practice=practice,
+        wording=wording,
+        private_mark=Markup(PRIVATE_MARK),
+        version=__version__,
+    )
+    return environment
+
+
+def _printable(value: object) -> object:
+    return wording.printable(value) if type(value) is str else value

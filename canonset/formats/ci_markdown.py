@@ -28,7 +28,7 @@ def render(command: str, results: Sequence[Result]) -> bytes:
     ]
     if rest := worst_first[_MOST_ROWS:]:
         failed = sum(result.outcome != "passed" for result in rest)
-        lines += ["", f"And {len(rest):,} more, of which {failed or 'none'} failed."]
+        lines += ["", f"And {len(rest):,} more, of which {failed:,} failed."]
     return "\n".join([*lines, ""]).encode()
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from canonset.errors import InputError
 from canonset.formats import agent, jsonl
@@ -44,24 +44,25 @@ def report(
     strict: bool,
 ) -> Reported:
     _keep_apart(output, [*inputs_of(selection, records.chosen), *results.paths], style.public)
-    export = agent.export if style.public else jsonl.export
-    standings, proven, stale_audits = [], [], []
-    with drafting(output, style.public) as draft:
+    standings, proven, stale_audits, rows = [], set(), [], 0
+    with drafting(output, style.public) as draft, draft.open(DOWNLOAD) as download:
         site = Site(draft, style.title, style.public, style.practice)
-        with draft.open(DOWNLOAD) as download:
-            for task in selection:
-                checked = standing(task, records, strict)
-                dossier = _dossier(task, checked, current_row(task, records), results)
-                site.add(dossier)
-                standings.append(_as_shown(checked, dossier))
-                if dossier.has_stale_audit:
-                    stale_audits.append(task.id)
-                if dossier.is_proven and dossier.proof:
-                    proven.append(task.id)
-                    line = json.dumps(export(task, dossier.proof), separators=(",", ":"))
-                    download.write(f"{line}\n".encode())
-        site.finish(_scores(results, proven, {checked.id for checked in standings}))
-    unknown = sorted({*results.audits, *results.grades} - {checked.id for checked in standings})
+        for task in selection:
+            checked = standing(task, records, strict)
+            dossier = _dossier(task, checked, current_row(task, records), results)
+            site.add(dossier)
+            standings.append(_as_shown(checked, dossier))
+            if dossier.is_proven:
+                proven.add(task.id)
+            if dossier.has_stale_audit:
+                stale_audits.append(task.id)
+            if row := _to_download(task, dossier, style.public):
+                download.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
+                rows += 1
+        download.flush()
+        shown = {checked.id for checked in standings}
+        site.finish(_scores(results, proven, shown), rows)
+    unknown = sorted({*results.audits, *results.grades} - shown)
     for found in selection.miscounts():
         why = f"{found.code}: {found.message}"
         standings.append(Checked(id=SETTINGS, state="invalid", message=why))
@@ -105,7 +106,7 @@ def _state(
 ) -> tuple[State, str]:
     """Valid takes more than a verdict that says so: nothing that is known may speak against it."""
     if checked.state == "stale":
-        return "stale", "The task has changed since it was last verified, so nothing is proven"
+        return "stale", "The task has changed since it was last verified"
     if verdict_of(own) == "error":
         return "unverified", "It could not be judged"
     if verdict_of(own) == "invalid":
@@ -131,17 +132,23 @@ def _errors(findings: Iterable[Finding]) -> str:
     return ", ".join(dict.fromkeys(found.code for found in findings if found.level == "error"))
 
 
+def _to_download(task: Task, dossier: Dossier, is_public: bool) -> dict[str, Any] | None:
+    if not dossier.is_proven or not dossier.proof or (is_public and dossier.gives_itself_away):
+        return None
+    return (agent.export if is_public else jsonl.export)(task, dossier.proof)
+
+
 def _as_shown(checked: Checked, dossier: Dossier) -> Checked:
     if checked.state in ("current", "warned") and not dossier.is_proven:
         return Checked(id=checked.id, state="invalid", message=dossier.reason)
     return checked
 
 
-def _scores(results: Results, proven: list[str], shown: set[str]) -> list[Score]:
+def _scores(results: Results, proven: set[str], shown: set[str]) -> list[Score]:
     """Best first. A task that is not proven counts for nobody."""
     models = {grade.model for name in shown for grade in results.grades.get(name, ())}
-    counted = (grade for name in set(proven) for grade in results.grades.get(name, ()))
+    counted = (grade for name in sorted(proven) for grade in results.grades.get(name, ()))
     found = {model: Score(model, 0, 0, (0, 1)) for model in models}
-    for one in scores(counted, set(proven)):
+    for one in scores(counted, proven):
         found[one.model] = Score(one.model, one.resolved, one.tasks, one.interval)
     return sorted(found.values(), key=lambda one: (-one.resolved / (one.tasks or 1), one.model))

@@ -29,6 +29,10 @@ class Dossier(NamedTuple):
     def is_proven(self) -> bool:
         return self.state == "valid"
 
+    @property
+    def gives_itself_away(self) -> bool:
+        return any(found.code == "answer-leak" for found in self.findings)
+
 
 class Score(NamedTuple):
     """How one model did on the proven tasks."""

@@ -1,12 +1,17 @@
-"""The site's folder. It may hold the user's own files too, so a list says which ones are ours."""
+"""The site's folder. It may hold the user's own files too, so a list says which ones are ours.
+
+A file is ours only while it has the hash on that list. No other is ever replaced or removed.
+"""
 
 import contextlib
+import hashlib
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from canonset import disk
 from canonset.errors import InputError, MalformedError
@@ -15,7 +20,14 @@ from canonset.model import text, tree
 MANIFEST = ".canonset-site"
 PRIVATE_MARK = '<meta name="canonset" content="shows answers">'
 
-_HEADING = "# `canonset report` wrote these files, and replaces or removes them on its next run."
+_PRIVATE = re.compile(re.escape(PRIVATE_MARK).encode() + rb'|^\{"schema":\d+,"id":')
+_LINE = re.compile(r"([0-9a-f]{64})  (.+)")  # as sha256sum writes it
+_CURE = "Move it away, or choose another folder"
+
+
+class _Written(NamedTuple):
+    path: str
+    sha256: str
 
 
 class Draft:
@@ -43,78 +55,94 @@ def drafting(folder: Path, is_public: bool) -> Iterator[Draft]:
     with disk.errors("write", folder), tempfile.TemporaryDirectory(prefix="canonset-") as root:
         yield (draft := Draft(Path(root)))
         with disk.locked(folder / MANIFEST):
-            earlier = _listed(folder)
-            _refuse_to_harm(folder, earlier, draft.paths)
+            listed = _listed(folder)
+            _require_plain_folders(folder, {*draft.paths, *(one.path for one in listed)})
+            earlier = {one for one in listed if _sha256(folder / one.path) == one.sha256}
+            ours = {one.path for one in earlier}
+            _require_free(folder, draft.paths - ours)
             if is_public:
-                _refuse_leftovers(folder, earlier)
+                _require_no_answers(folder, besides=ours)
             _replace(folder, earlier, draft)
 
 
-def _replace(folder: Path, earlier: set[str], draft: Draft) -> None:
+def _replace(folder: Path, earlier: set[_Written], draft: Draft) -> None:
     # However this is cut short, every file of ours is on the list, and no two sites are mixed.
-    _list(folder, earlier | draft.paths)
-    for path in earlier:
-        if not (folder / path).is_dir():
-            (folder / path).unlink(missing_ok=True)
-    for parent in sorted(_folders(earlier), reverse=True):
+    new = {_Written(path, _sha256(draft.root / path)) for path in draft.paths}
+    _list(folder, earlier | new)
+    for path, _ in earlier:
+        (folder / path).unlink()
+    for parent in reversed(_folders(path for path, _ in earlier)):
         with contextlib.suppress(OSError):  # The user has files in it.
             (folder / parent).rmdir()
     for parent in _folders(draft.paths):
-        (folder / parent).mkdir(parents=True, exist_ok=True)
+        (folder / parent).mkdir(exist_ok=True)
     for path in draft.paths:
-        shutil.move(draft.root / path, folder / path)
-    _list(folder, draft.paths)
+        try:
+            shutil.move(draft.root / path, folder / path)
+        except BaseException:
+            (folder / path).unlink(missing_ok=True)  # Half a file would pass for the user's.
+            raise
+    _list(folder, new)
 
 
-def _folders(paths: Collection[str]) -> set[str]:
-    return {parent for path in paths for parent in tree.parents(path)}
+def _folders(paths: Iterable[str]) -> list[str]:
+    """Outer ones first."""
+    return sorted({parent for path in paths for parent in tree.parents(path)})
 
 
-def _list(folder: Path, paths: Collection[str]) -> None:
+def _sha256(path: Path) -> str:
+    if path.is_symlink() or not path.is_file():
+        return ""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _list(folder: Path, files: set[_Written]) -> None:
     with disk.replacing(folder / MANIFEST) as file:
-        file.write("\n".join([_HEADING, *sorted(paths), ""]).encode())
+        file.writelines(f"{sha256}  {path}\n".encode() for path, sha256 in sorted(files))
 
 
-def _listed(folder: Path) -> set[str]:
-    manifest = folder / MANIFEST
+def _listed(folder: Path) -> set[_Written]:
+    manifest, files = folder / MANIFEST, set()
     if not os.path.lexists(manifest):
         return set()
     try:
-        lines = [line for line in text.decode(manifest.read_bytes()).split("\n") if line.strip()]
-        if lines[:1] != [_HEADING]:
-            raise MalformedError("it is not as `canonset report` writes it")
-        for path in lines[1:]:
-            tree.check_path(path)
+        for line in filter(str.strip, text.decode(manifest.read_bytes()).split("\n")):
+            if not (match := _LINE.fullmatch(line)):
+                raise MalformedError("it is not as `canonset report` writes it")
+            tree.check_path(match[2])
+            files.add(_Written(match[2], match[1]))
     except MalformedError as error:
         raise InputError(f"{manifest}: {error}. Empty {folder}, or choose another") from None
-    return set(lines[1:])
+    return files
 
 
-def _refuse_to_harm(folder: Path, earlier: set[str], wanted: set[str]) -> None:
-    cure = "Move it away, or choose another folder"
-    for place in (folder / parent for parent in sorted(_folders(earlier | wanted))):
+def _require_plain_folders(folder: Path, paths: set[str]) -> None:
+    for place in (folder / parent for parent in _folders(paths)):
         if place.is_symlink() or place.is_file():
-            raise InputError(f"{place} must be a plain folder, for the site's files. {cure}")
-    for path in sorted(wanted):
-        if (folder / path).is_dir() or (path not in earlier and os.path.lexists(folder / path)):
-            raise InputError(f"{folder / path} is in the way, and is no part of a site. {cure}")
+            raise InputError(f"{place} is in the way: the site needs a plain folder there. {_CURE}")
 
 
-def _refuse_leftovers(folder: Path, earlier: set[str]) -> None:
-    """A private page that is not on the list, a copy say, is not ours to delete."""
+def _require_free(folder: Path, paths: set[str]) -> None:
+    if taken := sorted(path for path in paths if os.path.lexists(folder / path)):
+        others = f", like {text.count(len(taken) - 1, 'other file')}" if taken[1:] else ""
+        raise InputError(
+            f"{folder / taken[0]} is in the way{others}: "
+            f"canonset did not write it, or it has been edited since. {_CURE}"
+        )
+
+
+def _require_no_answers(folder: Path, besides: set[str]) -> None:
+    """A copy of a private page is not ours to delete, and must not be published either."""
     for here, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name != ".git"]
         for path in (Path(here, name) for name in names):
-            if path.relative_to(folder).as_posix() not in earlier and _shows_answers(path):
-                raise InputError(
-                    f"{path} is left from a site that shows answers, and would be published "
-                    "with this one. Move it away, or choose another folder"
-                )
+            if path.relative_to(folder).as_posix() not in besides and _shows_answers(path):
+                raise InputError(f"{path} shows answers, and would be published too. {_CURE}")
 
 
 def _shows_answers(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with open(path, "rb") as file:
-        start = file.read(1024)
-    return PRIVATE_MARK.encode() in start or start.startswith(b'{"schema":')
+    if path.is_file():
+        with contextlib.suppress(InputError), disk.reading(path) as file, disk.errors("read", path):
+            return bool(_PRIVATE.search(file.read(1024)))
+    return False

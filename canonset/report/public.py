@@ -13,9 +13,6 @@ from canonset.report.dossier import Dossier
 
 
 def redacted(whole: Dossier) -> Dossier:
-    shown = whole.exhibit
-    # Only a proof shows that the starting code is not the answer already.
-    start = shown.start if whole.is_proven else {}
     return Dossier(
         id=whole.id,
         kind=whole.kind,
@@ -24,12 +21,21 @@ def redacted(whole: Dossier) -> Dossier:
         state=whole.state,
         reason=whole.reason,
         findings=list(dict.fromkeys(map(_finding, whole.findings))),
-        proof=whole.proof and _row(whole.proof, shown.open_tests),
-        exhibit=Exhibit(shown.statement, shown.suffixes, start, shown.examples),
+        proof=whole.proof and _row(whole.proof, whole.exhibit.open_tests),
+        exhibit=_exhibit(whole),
         audit=whole.audit and Audit(id=whole.id, mutants=whole.audit.mutants),
         has_stale_audit=whole.has_stale_audit,
         grades=[Grade(id=one.id, model=one.model, outcome=one.outcome) for one in whole.grades],
     )
+
+
+def _exhibit(whole: Dossier) -> Exhibit:
+    shown = whole.exhibit
+    if whole.gives_itself_away:
+        return Exhibit(suffixes=shown.suffixes)
+    # Only a proof shows that the starting code is not the answer already.
+    start = shown.start if whole.is_proven else {}
+    return Exhibit(shown.statement, shown.suffixes, start, shown.examples)
 
 
 def _finding(found: Finding) -> Finding:

@@ -1,5 +1,7 @@
 """Drawing the pages. A task's page is written as the task comes, so a large set fits in memory."""
 
+import base64
+import gzip
 import hashlib
 import re
 from collections import Counter
@@ -20,6 +22,7 @@ from canonset.version import __version__
 DOWNLOAD = "tasks.jsonl"
 
 _HERE = Path(__file__).parent
+_MOST_COPIED_BYTES = 256 << 20
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -40,14 +43,25 @@ class Site:
         self.exercises += bool(exercise)
         self._draw("task.html", entry.page, task=task, entry=entry, exercise=exercise)
 
-    def finish(self, scores: Sequence[Score]) -> None:
+    def finish(self, scores: Sequence[Score], downloadable: int) -> None:
         shared = {"entries": self._entries, "totals": Totals.of(self._entries), "scores": scores}
-        self._draw("index.html", "index.html", download=DOWNLOAD, **shared)
+        self._draw("index.html", "index.html", download=DOWNLOAD, rows=downloadable, **shared)
         if scores:
             self._draw("models.html", "models.html", **shared)
+        self._copy_the_download()
         assets = {path: file.data for path, file in cache.read(_HERE / "assets").items()}
         for path, data in (assets | (practice.files() if self.exercises else {})).items():
             self._draft.write(f"assets/{path}", data)
+
+    def _copy_the_download(self) -> None:
+        """For a site that is opened from a disk: see download.js."""
+        download = self._draft.root / DOWNLOAD
+        if download.stat().st_size <= _MOST_COPIED_BYTES:
+            packed = base64.b64encode(gzip.compress(download.read_bytes(), 3, mtime=0))
+            mark = "" if self._is_public else f"// {PRIVATE_MARK}\n"
+            self._draft.write(
+                "assets/data-set.js", mark.encode() + b'saveDataSet("%s");\n' % packed
+            )
 
     def _draw(self, template: str, path: str, **values: object) -> None:
         page = self._templates.get_template(template).render(values, root="../" * path.count("/"))

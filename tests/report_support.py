@@ -1,0 +1,133 @@
+"""A small verified set, ways to report on it, and a browser."""
+
+import contextlib
+import functools
+import json
+import shutil
+import threading
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support import FIXED, bank, need, task, write
+from typer.testing import CliRunner
+
+from canonset.cli.app import app
+from canonset.errors import CanonsetError
+from canonset.jobs.verify import Recording, verify_and_record
+from canonset.record import Records
+from canonset.sources import Selection
+
+# Whatever an agent must not see holds this word, or this number.
+SECRET, SECRET_NUMBER = "zanzibar", 7355608
+MARKUP = "<img src=x onerror=alert(1)></script><script>alert(2)</script>"
+
+_CHROMIUM_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+def make_set(folder, lab):
+    """One task of each kind and an invalid one, all verified."""
+    hidden = f"""
+        import pytest
+        from calc import clamp
+
+        @pytest.mark.parametrize("word", ["{SECRET}", "{MARKUP}"])
+        def test_high(word):
+            print("printed:", word, "\\x1b[31m")
+            assert clamp(9, 0, 5) == 5, word
+    """
+    files = {
+        "statement.md": f"# Clamp\n\n`clamp` ignores its **upper** bound.\n\n{MARKUP}\n",
+        "notes.md": f"The trick is {SECRET}.",
+        "reference/calc.py": f"{FIXED}# {SECRET}\n",
+        f"reference/{SECRET}.py": "",
+        "hidden/tests/test_calc.py": hidden,
+    }
+    task(folder / "tasks/clamp", files, 'category = "bug-fix"\ndifficulty = "easy"')
+    wrong = {"reference/calc.py": f"def clamp(*_):\n    raise ValueError('{SECRET}')\n"}
+    task(folder / "tasks/broken", wrong)
+    cases = [{"input": [x], "expected": 2 * x} for x in (1, 0, SECRET_NUMBER)]
+    solution = f"def f(x):\n    return 2 * x  # {SECRET}"
+    bank(folder / "tasks", {"testCases": cases, "solution": solution, "hint": SECRET, SECRET: 1})
+    echo = {
+        "task.toml": "kind = 'stdio'\ntitle = 'Echo'\nprimary = 'main.py'",
+        "statement.md": "Print the line.",
+        "solutions/accepted/main.py": f"print(input())  # {SECRET}\n",
+        f"solutions/rejected/{SECRET}.py": "print('shown')\n",
+        "cases/visible/example.in": "shown\n",
+        "cases/visible/example.out": "shown\n",
+        f"cases/hidden/{SECRET}.in": f"{SECRET}\n",
+        f"cases/hidden/{SECRET}.out": f"{SECRET}\n",
+    }
+    write(folder / "tasks/echo", echo)
+    return verified(folder, lab)
+
+
+def verified(folder, lab, settings=""):
+    write(folder, {"canonset.toml": settings})
+    with Records() as records:
+        list(verify_and_record(Selection([folder / "tasks"]), records, lab, Recording()))
+    return folder
+
+
+def save(path, *rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def run(*words, status=0):
+    """What the command says. It runs in this process, which is many times cheaper."""
+    result = CliRunner().invoke(app, list(map(str, words)))
+    if isinstance(result.exception, CanonsetError):
+        assert status in (2, 3), result.exception
+        return str(result.exception)
+    if not isinstance(result.exception, SystemExit | None):
+        raise result.exception
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+class Page(HTMLParser):
+    """The text of a page, and its tags."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self._pieces = [], []
+        self.feed(path.read_text(encoding="utf-8"))
+        self.text = " ".join("".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self._pieces.append(data)
+
+
+@contextlib.contextmanager
+def chromium():
+    need("chromium")
+    playwright = pytest.importorskip("playwright.sync_api")
+    playwright.expect.set_options(timeout=60_000)
+    with playwright.sync_playwright() as driver:
+        path = shutil.which("chromium")
+        with driver.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS) as browser:
+            yield browser
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def serving(folder):
+    handler = functools.partial(_Quiet, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,356 @@
+"""What the site says, what a public one must not, and whose files lie in its folder."""
+
+import gzip
+import json
+import shutil
+from base64 import b64decode
+from pathlib import Path
+
+import pytest
+from report_support import MARKUP, SECRET, SECRET_NUMBER, Page, make_set, run, save
+from support import ROOT, bank, cli, rows, task, write
+
+import canonset
+from canonset.report import prose
+from canonset.report.site import page_name
+
+SURVIVOR = {
+    "id": "m1",
+    "path": "calc.py",
+    "line": 2,
+    "description": f"min becomes {SECRET}",
+    "diff": f"--- a/calc.py\n+++ b/calc.py\n@@ -2 +2 @@\n-old line\n+{SECRET} line\n",
+}
+AUDIT = {
+    "id": "clamp",
+    "findings": [{"code": "weak-tests", "level": "warning", "message": SECRET}],
+    "mutants": {"caught": 7, "missed": 2},
+    "survivors": [SURVIVOR, SURVIVOR | {"line": 99, "description": "always five"}],
+}
+FAILED = {"outcome": "unresolved", "tests": [{"id": SECRET, "status": "fail", "message": SECRET}]}
+GRADES = [
+    {"id": "clamp", "model": "big", "outcome": "resolved"},
+    {"id": "broken", "model": "big", "outcome": "resolved"},
+    {"id": "clamp", "model": "small", "outcome": "resolved"},
+    {"id": "clamp", "model": "small", **FAILED},
+    {"id": "echo", "model": "small", "outcome": "error", "cause": SECRET},
+    {"id": "elsewhere", "model": "big", "outcome": "resolved"},
+]
+
+
+@pytest.fixture(scope="module")
+def original(labs, tmp_path_factory):
+    return make_set(tmp_path_factory.mktemp("set"), labs("auto"))
+
+
+@pytest.fixture(autouse=True)
+def copy(original, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(original, tmp_path / "set"))
+
+
+def report(*words, status=1):
+    """One task of the set is invalid."""
+    return run("report", "tasks", "-o", "site", *words, status=status)
+
+
+def results():
+    return "--audit", save(Path("a.jsonl"), AUDIT), "--grades", save(Path("g.jsonl"), *GRADES)
+
+
+def text(name):
+    return Page(Path("site", f"{name}.html")).text
+
+
+def downloaded():
+    return [row["id"] for row in rows(Path("site/tasks.jsonl").read_text())]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def leaks():
+    marks = [SECRET.encode(), b"%d" % SECRET_NUMBER, b"%d" % (2 * SECRET_NUMBER), b"test_high"]
+    packed = Path("site/assets/data-set.js").read_text().split('"')[-2]
+    found = [*contents("site").items(), (Path("packed"), gzip.decompress(b64decode(packed)))]
+    return {p.name for p, data in found if any(mark in bytes(p) + data for mark in marks)}
+
+
+def test_the_front_page_counts_only_what_is_proven_and_its_download_is_the_export():
+    assert "3 current, 1 invalid" in cli("report", "tasks", "-o", "site", status=1).stdout
+    front = text("index")
+    assert "3 of 4 tasks are proven" in front
+    assert "Languages1 Python Fail-to-pass tests7 in proven tasks Kinds of change2" in front
+    run("export", "tasks", "-o", "export.jsonl", status=1)
+    assert Path("site/tasks.jsonl").read_bytes() == Path("export.jsonl").read_bytes()
+
+
+def test_each_kind_shows_its_material_and_its_proof():
+    report()
+    clamp = text("tasks/clamp")
+    for part in (
+        "Valid 2 tests pass on the reference; 2 of them fail on the starting code.",
+        "TestStarting codeReferenceSecond run",
+        f"test_high[{SECRET}] fail → pass fail pass pass AssertionError: {SECRET}",
+        "calc.py +2 −1",  # noqa: RUF001
+        "Hidden tests Hidden from the agent tests/test_calc.py",
+        f"The trick is {SECRET}.",
+        "Starting code exit status 1",
+        f"printed: {SECRET} \\x1b[31m",
+        "no network",
+    ):
+        assert part in clamp
+    assert f"f({SECRET_NUMBER}){2 * SECRET_NUMBER}" in text("tasks/al-000")
+    assert f"hidden/{SECRET} Input{SECRET} Expected output{SECRET}" in text("tasks/echo")
+    assert f"fail on hidden/{SECRET}" in text("tasks/echo")
+    broken = text("tasks/broken")
+    assert "Invalid Not proven. Its check found reference-fails" in broken
+    assert f"test_low pass fail fail fails on the reference: ValueError: {SECRET}" in broken
+
+
+def test_the_samples_make_a_site_whose_every_link_leads_into_it():
+    run("report", ROOT / "tasks", "--record", ROOT / "samples.jsonl", "-o", "site")
+    pages = list(Path("site").rglob("*.html"))
+    assert len(pages) == len(rows((ROOT / "samples.jsonl").read_text())) + 1
+    for path in pages:
+        tags = [attributes for _, attributes in Page(path).tags]
+        anchors = {f"#{tag['id']}" for tag in tags if "id" in tag}
+        for link in (tag[key] for tag in tags for key in ("href", "src") if key in tag):
+            assert link in anchors or (path.parent / link).is_file(), (path, link)
+
+
+def test_an_export_makes_the_same_site_and_so_does_a_second_run():
+    run("export", "tasks", "-o", "export.jsonl", status=1)
+    report()
+    first = contents("site")
+    report()
+    assert contents("site") == first
+    Path("samples.jsonl").unlink()
+    run("report", "export.jsonl", "-o", "site")
+    assert Path("site/tasks/clamp.html").read_bytes() == first[Path("site/tasks/clamp.html")]
+
+
+def test_a_changed_task_is_stale_and_shows_nothing_of_its_old_proof():
+    write(Path("tasks/clamp"), {"start/calc.py": "changed = True\n"})
+    task(Path("tasks/new"))
+    states = {row["id"]: row["state"] for row in rows(report("--json").rpartition("Wrote")[0])}
+    assert (states["clamp"], states["new"]) == ("stale", "missing")
+    assert "Stale Not proven. The task has changed" in text("tasks/clamp")
+    assert "Second run" not in text("tasks/clamp")
+    assert "Unverified Not proven. The record has no row" in text("tasks/new")
+    assert downloaded() == ["al-000", "echo"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"verdict": "valid"},
+        {"verdict": "valid", "findings": []},
+        {"verdict": "valid", "findings": [], "fail_to_pass": ["tests/test_calc.py::test_high"]},
+    ],
+)
+def test_an_edited_verdict_is_no_proof(edit):
+    recorded = rows(Path("samples.jsonl").read_text())
+    save(Path("samples.jsonl"), *(row | edit if row["id"] == "broken" else row for row in recorded))
+    assert "broken: invalid" in report()
+    assert "Invalid Not proven." in text("tasks/broken")
+    assert "broken" not in downloaded()
+
+
+def test_a_second_task_with_an_id_does_not_borrow_the_firsts_proof():
+    shutil.copytree("tasks/clamp", "tasks/more/clamp")
+    report()
+    second = text(f"tasks/{page_name('clamp', 1)}")
+    assert "Invalid Not proven. Its check found duplicate-id" in second
+    assert "Second run" not in second
+    assert downloaded().count("clamp") == 1
+
+
+def test_malformed_tasks_get_a_page_that_says_why():
+    write(Path("tasks/empty"), {"task.toml": "title = 3 3"})
+    write(Path("tasks/no-primary"), {"task.toml": "kind = 'stdio'", "notes.md": b"\xff"})
+    task(Path("tasks/unpatched"), {"reference/calc.py": None, "reference.patch": "not a diff"})
+    odd = [{"id": "al-900", "starterCode": 3, "testCases": [1], "title": "\ud800", "hint": []}, []]
+    save(Path("tasks/odd.jsonl"), *odd)
+    report()
+    assert "not valid TOML" in text("tasks/empty")
+    assert 'the key "primary" is missing' in text("tasks/no-primary")
+    assert "reference.patch does not apply" in text("tasks/unpatched")
+    assert '"starterCode" must be a string' in text("tasks/al-900")
+    assert "3 of 9 tasks are proven" in text("index")
+
+
+def test_a_large_or_binary_tree_is_abridged():
+    files = {f"start/lib/{n}.txt": "x\n" for n in range(100)}
+    files |= {"start/a.bin": b"\0\1", "reference/a.bin": b"\0\2", "start/b.txt": "y\n" * 3005}
+    task(Path("tasks/large"), files | {"start/c.js": "z" * 50_000})
+    report()
+    page = text("tasks/large")
+    for part in ("Binary, 2 bytes", "A binary file is changed", "And 5 more lines"):
+        assert part in page
+    assert "48,000 more characters" in page
+    assert "44 more files, by name only" in page
+
+
+def test_an_id_is_never_a_path():
+    ids = [
+        "../../out",
+        "/etc/x",
+        "a/b",
+        "a-b",
+        "A-B",
+        "index",
+        "con",
+        "..",
+        "日本",
+        "x" * 999,
+        "a\0",
+    ]
+    bank(Path("tasks"), *({"id": name} for name in ids))
+    before = contents("..")
+    report()
+    assert {
+        path: data for path, data in contents("..").items() if "site" not in path.parts
+    } == before
+    names = [path.name for path in Path("site/tasks").iterdir()]
+    assert len({name.lower() for name in names}) == len(ids) + 3
+    assert "con.html" not in names
+
+
+def test_markdown_fetches_nothing_and_runs_nothing():
+    html = prose.render(
+        f"{MARKUP}\n\n![a plot](https://example.com/a.png) [x](javascript:alert(1)) "
+        '[y](../secret) [z](https://example.com)\n\n|a|\n|-:|\n|b|\n\n```"><b>\n<b>\n```'
+    )
+    tags = Page(write(Path(), {"p.html": str(html)}) / "p.html").tags
+    assert {name for name, _ in tags}.isdisjoint({"img", "script", "b"})
+    assert [tag["href"] for _, tag in tags if "href" in tag] == ["https://example.com"]
+    assert "[image: a plot]" in html
+    assert ("td", {"class": "right"}) in tags
+
+
+def test_survivors_stand_at_their_lines_and_models_in_a_grid():
+    assert "Left out 1 result for no task of the site: elsewhere" in report(*results())
+    page = text("tasks/clamp")
+    assert f"max(lo, x)) Survived min becomes {SECRET} old line {SECRET} line # {SECRET}" in page
+    assert "Survived always five" in page
+    models = text("models")
+    assert "big 33.3% 1 of 3" in models  # The invalid task counts for nobody.
+    assert "small 25.0% 0.5 of 2" in models  # Nor does an answer that was not judged.
+    assert "clampValidresolved1 of 2" in models
+    assert "echoValidno answernot judged" in models
+
+
+def test_an_audit_counts_only_for_the_task_that_it_was_of():
+    flaky = AUDIT | {"findings": [{"code": "flaky", "level": "error", "message": "1 in 20"}]}
+    said = report("--audit", save(Path("a.jsonl"), flaky | {"digest": "sha256:other"}))
+    assert "Left out 1 audit of an earlier version of the task: clamp" in said
+    assert "Survived" not in text("tasks/clamp")
+    assert "clamp" in downloaded()
+
+    digest = canonset.load_task("tasks/clamp").digest
+    report("--audit", save(Path("a.jsonl"), flaky | {"digest": digest}))
+    assert "Not proven. It passed its check, but its audit found flaky" in text("tasks/clamp")
+    assert "clamp" not in downloaded()
+
+
+def test_results_may_have_a_bom_crlf_and_blank_lines_but_must_be_results():
+    Path("a.jsonl").write_bytes(b"\xef\xbb\xbf" + json.dumps(AUDIT).encode() + b"\r\n\r\n")
+    report("--audit", "a.jsonl")
+    assert "Survived always five" in text("tasks/clamp")
+    grades = save(Path("g.jsonl"), *GRADES)
+    assert "g.jsonl:1 is not a row of `audit`" in report("--audit", grades, status=2)
+    assert 'the key "outcome" is missing' in report("--grades", "a.jsonl", status=2)
+    assert "it is not JSON" in report("--grades", "tasks/echo/task.toml", status=2)
+    assert "cannot read nowhere" in report("--grades", "nowhere", status=2)
+
+
+def test_a_public_site_holds_no_answer_even_where_a_private_one_stood():
+    shutil.copytree("tasks/clamp", "tasks/dropped")
+    report(*results())
+    assert leaks() >= {f"{name}.html" for name in ("clamp", "broken", "echo", "al-000", "dropped")}
+    assert leaks() >= {"tasks.jsonl", "packed"}
+
+    shutil.rmtree("tasks/dropped")
+    report(*results(), "--public")
+    assert leaks() == set()
+    assert downloaded() == ["al-000", "clamp", "echo"]
+    assert "test 1 fail → pass fail pass pass" in text("tasks/clamp")
+    assert "return max(lo, x)" in text("tasks/clamp")
+    assert "visible/example Inputshown" in text("tasks/echo")
+    assert "Invalid Not proven. Its check found reference-fails" in text("tasks/broken")
+
+
+def test_a_public_site_leaves_out_a_start_or_a_statement_that_may_be_the_answer():
+    write(Path("tasks/broken"), {"start/calc.py": SECRET})
+    leak = {"code": "answer-leak", "level": "warning", "message": ""}
+    report("--public", "--audit", save(Path("a.jsonl"), AUDIT | {"findings": [leak]}))
+    assert leaks() == set()
+    assert "ignores its" not in text("tasks/clamp")
+    assert downloaded() == ["al-000", "echo"]
+
+
+def test_practice_cannot_be_public():
+    assert "Drop one of them" in report("--public", "--practice", status=2)
+    assert not Path("site").exists()
+
+
+def test_the_users_files_are_kept_and_never_replaced():
+    own = {"CNAME": "example.com", "tasks/mine.html": "mine", "assets/logo.svg": "<svg/>"}
+    write(Path("site"), own)
+    report()
+    report("--public")
+    assert {name: Path("site", name).read_text() for name in own} == own
+
+    write(Path("site"), {"index.html": "my own front page"})
+    before = contents("site")
+    assert "site/index.html is in the way" in report(status=2)
+    assert contents("site") == before
+
+
+@pytest.mark.parametrize("name", ["tasks/clamp.html", "tasks.jsonl", "assets/data-set.js"])
+def test_a_copy_of_a_private_file_stops_a_public_site(name):
+    report()
+    Path("site/copy.gz").write_bytes(gzip.compress(Path("site", name).read_bytes()))
+    before = contents("site")
+    assert "site/copy.gz shows answers" in report("--public", status=2)
+    assert contents("site") == before
+
+
+def test_nothing_outside_the_folder_is_touched():
+    report()
+    Path("site/tasks").rename("moved")
+    Path("site/tasks").symlink_to("../moved")
+    before = contents("moved")
+    assert "needs a plain folder" in report("--public", status=2)
+    Path("site/.canonset-site").write_text(f"{'0' * 64}  ../moved/clamp.html\n")
+    assert "must be relative and stay inside" in report(status=2)
+    assert contents("moved") == before
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["tasks/clamp/start/site"], "is an input of this command, or lies in one"),
+        ([".", "--public"], "would be published with the site"),
+        (["tasks/../a-file"], "is not a folder"),
+        (["a-file/site"], "cannot write a-file/site"),
+    ],
+)
+def test_a_folder_that_cannot_hold_the_site_is_refused(words, complaint):
+    Path("a-file").touch()
+    before = contents(".")
+    assert complaint in run("report", "tasks", "-o", *words, status=2)
+    assert contents(".") == before
+
+
+def test_pyodide_is_refused_unless_it_has_its_hash(monkeypatch):
+    npm = "#!/bin/sh\necho forged > pyodide-${2#*@}.tgz\n"
+    monkeypatch.setenv("CANONSET_CACHE", "cache")
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()))
+    assert "--practice needs npm" in report("--practice", status=3)
+    write(Path("bin"), {"npm": npm})
+    assert "its hash differs" in report("--practice", status=3)
+    write(Path("bin"), {"npm": "#!/bin/sh\necho no route >&2; exit 1\n"})
+    assert "no route" in report("--practice", status=3)
+    assert not Path("site").exists()

@@ -25,6 +25,8 @@ MARKUP = "<img src=x onerror=alert(1)></script><script>alert(2)</script>"
 _CHROMIUM_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    "--disable-software-rasterizer",
+    "--js-flags=--liftoff-only",  # Optimising Pyodide costs more than these tests gain from it.
 ]
 
 

@@ -11,7 +11,8 @@ from report_support import MARKUP, SECRET, SECRET_NUMBER, Page, make_set, run, s
 from support import ROOT, bank, cli, rows, task, write
 
 import canonset
-from canonset.report import prose
+from canonset.kinds.exhibits import exhibit
+from canonset.report import in_browser, practice, prose
 from canonset.report.site import page_name
 
 SURVIVOR = {
@@ -180,6 +181,15 @@ def test_malformed_tasks_get_a_page_that_says_why():
     assert "3 of 9 tasks are proven" in text("index")
 
 
+def test_a_statement_that_is_code_is_shown_as_code():
+    prompt = 'def f(x):\n    """Return __x__ * 2 * 1."""\n'
+    problem = {"task_id": "he", "prompt": prompt, "entry_point": "f", "test": "def check(f): 1"}
+    save(Path("tasks/he.jsonl"), problem | {"canonical_solution": "    return x * 2\n"})
+    report()
+    assert 'Statement def f(x): """Return __x__ * 2 * 1."""' in text("tasks/he")
+    assert "check.py def check(f): 1" in text("tasks/he")
+
+
 def test_a_large_or_binary_tree_is_abridged():
     files = {f"start/lib/{n}.txt": "x\n" for n in range(100)}
     files |= {"start/a.bin": b"\0\1", "reference/a.bin": b"\0\2", "start/b.txt": "y\n" * 3005}
@@ -342,6 +352,19 @@ def test_a_folder_that_cannot_hold_the_site_is_refused(words, complaint):
     before = contents(".")
     assert complaint in run("report", "tasks", "-o", *words, status=2)
     assert contents(".") == before
+
+
+def test_the_browsers_judge_takes_tests_that_are_code(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)  # The judge replaces it.
+    tests = ["assert g(1) == 2", "assert g(2) == 3"]
+    save(Path("m.jsonl"), {"task_id": 1, "text": "Add 1.", "code": "g = 1", "test_list": tests})
+    exercise = exhibit(canonset.load_task("m.jsonl")).secrets.exercise
+    told = []
+    assert in_browser.run("g = lambda x: 2", practice.for_page(exercise)["problem"], told.append)
+    assert rows("\n".join(told)) == [
+        {"status": "pass", "printed": ""},
+        {"status": "fail", "message": "AssertionError: assert g(2) == 3", "printed": ""},
+    ]
 
 
 def test_pyodide_is_refused_unless_it_has_its_hash(monkeypatch):

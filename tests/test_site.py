@@ -1,13 +1,12 @@
 """The site in headless Chromium."""
 
 import ast
-import json
 from pathlib import Path
 
 import pytest
 import test_compare
 from report_support import MARKUP, chromium, make_set, run, serving, verified
-from support import bank, need, rows, write
+from support import bank, need, rows
 
 import canonset
 from canonset.kinds.function import compare
@@ -24,28 +23,31 @@ RIGHT = "def f(x):\n    return {1: (0.1 + 0.2 if x == 1 else x, None)}"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    """Fails its test if a script throws, opens a dialog, or asks for anything outside the site."""
+def tab():
+    """One for all tests, since each costs seconds. With it comes the list of its mishaps."""
     mishaps = []
-    with browser.new_context() as context:
-        opened = context.new_page()
+    with chromium() as browser:
+        opened = browser.new_page()
         opened.on("pageerror", lambda error: mishaps.append(error))
         opened.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
         opened.on("console", lambda said: said.type == "error" and mishaps.append(said.text))
-        ours = ("file:", "http://127.0.0.1:")
-        context.on("request", lambda sent: sent.url.startswith(ours) or mishaps.append(sent.url))
-        yield opened
+        ours = ("file:", "blob:", "http://127.0.0.1:")
+        opened.on("request", lambda sent: sent.url.startswith(ours) or mishaps.append(sent.url))
+        yield opened, mishaps
+
+
+@pytest.fixture
+def page(tab):
+    """Fails its test if a script throws, opens a dialog, or asks for anything outside the site."""
+    opened, mishaps = tab
+    mishaps.clear()
+    opened.set_viewport_size({"width": 1000, "height": 700})
+    yield opened
     assert mishaps == []
 
 
 @pytest.fixture(scope="module")
-def site(browser, labs, tmp_path_factory):
+def site(tab, labs, tmp_path_factory):
     """Four verified tasks, and 120 problems that are not."""
     folder = make_set(tmp_path_factory.mktemp("set"), labs("auto"))
     bank(folder / "tasks/more", *({"id": f"xy-{n:03}", "title": f"Crème {n}"} for n in range(120)))
@@ -107,13 +109,11 @@ def test_no_page_is_wider_than_a_phone(page, site):
 
 
 @pytest.fixture(scope="module")
-def practice(browser, labs, tmp_path_factory):
+def practice(tab, labs, tmp_path_factory):
     need("npm")
     folder = tmp_path_factory.mktemp("practice")
     bank(folder / "tasks", {"testCases": CASES, "solution": RIGHT})
-    mbpp = {"task_id": "mb", "text": "Add one.", "code": "def g(x): return x + 1"}
-    write(folder, {"tasks/mbpp.jsonl": json.dumps(mbpp | {"test_list": ["assert g(1) == 2"]})})
-    verified(folder, labs("auto"), "limits.test_seconds = 2")
+    verified(folder, labs("auto"), "limits.test_seconds = 3")
     run("report", folder / "tasks", "-o", folder / "site", "--practice")
     with serving(folder) as server:
         yield folder, f"{server}/site/tasks"
@@ -127,7 +127,8 @@ def attempt(page, source):
     return page.locator("#results .status").all_text_contents()
 
 
-def test_the_browser_judges_as_verify_does_and_stops_an_endless_loop(page, practice):
+def test_the_browser_stops_an_endless_loop_and_agrees_with_cpython(page, practice):
+    """One story, since Python takes seconds to start."""
     folder, address = practice
     page.goto(f"{address}/al-000.html")
     expect(page.get_by_label("Your solution")).to_have_value("def f(x):\n    pass")
@@ -161,29 +162,20 @@ def test_the_browser_judges_as_verify_does_and_stops_an_endless_loop(page, pract
     assert attempt(page, RIGHT) == ["pass"] * 3
     expect(page.locator("#outcome")).to_have_text("3 of 3 passed")
 
-
-def test_the_golden_cases_give_the_same_answers_as_in_cpython(page, practice):
-    folder, address = practice
+    golden = test_compare.SAME + test_compare.DIFFERENT
+    here = [(compare.equal(a, b), compare.equal(b, a)) for a, b in golden]
+    attempt(page, f"{golden_cases_as_source()}\n{RIGHT}")
+    expect(page.locator("#results dd")).to_have_text(f"emscripten {here}")
     [copy] = (folder / "site").rglob("compare.py")
     assert copy.read_bytes() == Path(compare.__file__).read_bytes()
 
-    module = ast.parse(Path(test_compare.__file__).read_text())
-    tables = [
-        ast.unparse(node)
-        for node in module.body
-        if ast.unparse(node).startswith(("class Agreeable", "SAME =", "DIFFERENT ="))
-    ]
-    source = [
-        f"import math, sys\nfrom {compare.__name__} import equal",
-        *tables,
-        "print(sys.platform, [(equal(a, b), equal(b, a)) for a, b in SAME + DIFFERENT])",
-        "def g(x): return x + 1",
-    ]
-    page.goto(f"{address}/mb.html")  # Its tests are code, which is the other way to judge.
-    assert attempt(page, "\n".join(source)) == ["pass"]
-    golden = test_compare.SAME + test_compare.DIFFERENT
-    here = [(compare.equal(a, b), compare.equal(b, a)) for a, b in golden]
-    expect(page.locator("#results dd")).to_have_text(f"emscripten {here}")
+
+def golden_cases_as_source():
+    statements = map(ast.unparse, ast.parse(Path(test_compare.__file__).read_text()).body)
+    tables = [s for s in statements if s.startswith(("class Agreeable", "SAME =", "DIFFERENT ="))]
+    answers = "[(equal(a, b), equal(b, a)) for a, b in SAME + DIFFERENT]"
+    imports = f"import math, sys\nfrom {compare.__name__} import equal"
+    return "\n".join([imports, *tables, f"print(sys.platform, {answers})"])
 
 
 def test_the_editor_indents_keeps_its_draft_and_lets_the_keyboard_out(page, practice):

@@ -1,7 +1,7 @@
 """A dossier without its answers.
 
-Everything is built anew from the fields that are named here, so a field that is added anywhere
-else stays private. No free text from a run passes: a failure's message quotes expected values, a
+It is built anew from the fields that are named here, so a field that is added to a row or an audit
+stays private. No free text from a run passes: a failure's message quotes expected values, a
 test's id holds its parameters, and a wrong solution's name tells what the tests look for.
 """
 

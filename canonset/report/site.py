@@ -1,6 +1,7 @@
 """Drawing the pages. A task's page is written as the task comes, so a large set fits in memory."""
 
 import base64
+import functools
 import gzip
 import hashlib
 import re
@@ -32,7 +33,7 @@ class Site:
         self._draft, self._is_public, self._with_practice = draft, is_public, with_practice
         self._entries: list[Entry] = []
         self._ids: Counter[str] = Counter()
-        self._templates = _templates(site=title, is_public=is_public)
+        self._templates = _templates(title, is_public)
 
     def add(self, whole: Dossier) -> None:
         task = public.redacted(whole) if self._is_public else whole
@@ -77,7 +78,8 @@ def page_name(task: str, repeat: int = 0) -> str:
     return f"{slug or 'task'}--{digest[:12]}"  # No slug has two hyphens in a row.
 
 
-def _templates(**constants: object) -> jinja2.Environment:
+@functools.lru_cache(maxsize=2)
+def _templates(title: str, is_public: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -88,10 +90,15 @@ def _templates(**constants: object) -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        counted=text.count, clipped=wording.clipped, markdown=prose.render, number="{:,}".format
+        duration=_duration,
+        counted=text.count,
+        clipped=wording.clipped,
+        markdown=prose.render,
+        number="{:,}".format,
     )
     environment.globals.update(
-        constants,
+        site=title,
+        is_public=is_public,
         changed=tree.changed,
         listings=listings,
         matrix=matrix,
@@ -101,6 +108,10 @@ def _templates(**constants: object) -> jinja2.Environment:
         version=__version__,
     )
     return environment
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:,.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def _printable(value: object) -> object:

@@ -1,7 +1,6 @@
 """A function problem, laid out for a reader."""
 
 import json
-import textwrap
 
 from canonset.kinds.exhibit import Case, Exercise, Exhibit, Secrets, text_of
 from canonset.kinds.function import problem
@@ -10,6 +9,7 @@ from canonset.kinds.function.task import FunctionTask
 from canonset.model.text import encodable
 from canonset.model.tree import File, Tree
 
+_FENCE = "`" * 12
 _spell = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -34,9 +34,9 @@ def exhibit(task: FunctionTask) -> Exhibit:
         secrets = secrets._replace(exercise=exercise)
 
     # HumanEval's statement is its starting code, which Markdown would mangle.
-    is_code = task.statement == starter
+    is_code = bool(starter) and task.statement == starter
     return Exhibit(
-        textwrap.indent(task.statement, "    ") if is_code else task.statement,
+        f"{_FENCE}python\n{starter}\n{_FENCE}" if is_code else task.statement,
         frozenset({".py"}),
         start if starter.strip() else {},
         open_tests=frozenset(tests.ids if isinstance(tests, Cases) else ()),

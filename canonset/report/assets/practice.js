@@ -5,15 +5,31 @@ const byId = (id) => document.getElementById(id);
 const exercise = JSON.parse(byId("exercise").textContent);
 const editor = byId("solution");
 const workerUrl = new URL("worker.js", document.currentScript.src);
+const isOnDisk = location.protocol === "file:";
 const INDENT = "    ";
 
 let worker = null;
 let results = null; // of the run that is under way
 let deadline;
 
+// Python takes seconds to start, so it does that while the reader types.
+function warmUp() {
+  if (worker || isOnDisk) return;
+  worker = new Worker(workerUrl);
+  worker.onmessage = ({ data }) => hear(data);
+  worker.onerror = () => (results ? stop("error", "Python did not load") : discardWorker());
+  worker.postMessage({ modules: exercise.modules });
+}
+
+function discardWorker() {
+  worker.onmessage = worker.onerror = null;
+  worker.terminate();
+  worker = null;
+}
+
 function run() {
   if (results) return;
-  if (location.protocol === "file:") {
+  if (isOnDisk) {
     tell("warning", "A browser runs Python only from a server. Serve this site's folder, " +
       "for instance with: python3 -m http.server --bind 127.0.0.1");
     return;
@@ -21,11 +37,9 @@ function run() {
   results = [];
   byId("results").replaceChildren();
   showBusy(true);
-  tell("none", worker ? "Running…" : "Starting Python…");
-  worker ??= new Worker(workerUrl);
-  worker.onmessage = ({ data }) => hear(data);
-  worker.onerror = () => hear({ event: "crashed", message: "its files did not load" });
-  worker.postMessage({ modules: exercise.modules, source: editor.value, problem: exercise.problem });
+  tell("none", "Starting Python…");
+  warmUp();
+  worker.postMessage({ source: editor.value, problem: exercise.problem });
 }
 
 function hear({ event, result, isClean, message }) {
@@ -46,11 +60,7 @@ function stop(status, message) {
 }
 
 function finish(isClean) {
-  if (!isClean) { // Whatever a solution did to a module must not reach the next run.
-    worker.onmessage = worker.onerror = null;
-    worker.terminate();
-    worker = null;
-  }
+  if (!isClean) discardWorker(); // What a solution did to a module must not reach the next run.
   const passed = results.filter(({ status }) => status === "pass").length;
   tell(passed === results.length ? "pass" : "fail", `${passed} of ${results.length} passed`);
   results = null;
@@ -62,7 +72,8 @@ function add(result) {
   results.push(result);
   const { status, actual, message, printed } = result;
   const failed = status !== "pass" && status !== "skip";
-  const facts = { ...(failed && { Input: given, Actual: actual, Expected: expected }), Why: message, Printed: printed };
+  const values = failed ? { Input: given, Actual: actual, Expected: expected } : {};
+  const facts = { ...values, Why: message, Printed: printed };
   const lines = Object.entries(facts)
     .filter(([, text]) => text)
     .flatMap(([label, text]) => [element("dt", "", label), element("dd", "", text)]);
@@ -123,7 +134,10 @@ function withStorage(use) {
 }
 
 editor.value = withStorage((storage, key) => storage.getItem(key)) ?? exercise.starter;
-editor.addEventListener("input", () => withStorage((storage, key) => storage.setItem(key, editor.value)));
+editor.addEventListener("input", () => {
+  withStorage((storage, key) => storage.setItem(key, editor.value));
+  warmUp();
+});
 byId("run").addEventListener("click", run);
 byId("stop").addEventListener("click", () => stop("skip"));
 byId("restart").addEventListener("click", () => {

@@ -14,11 +14,17 @@ async function start(modules) {
   return python.pyimport("canonset.report.in_browser");
 }
 
-let judge;
+let starting;
 
+// The first message names the modules, and each later one is a solution to run.
 onmessage = async ({ data: { modules, source, problem } }) => {
+  if (modules) {
+    starting = start(modules);
+    starting.catch(() => {}); // The first run tells of it.
+    return;
+  }
   try {
-    judge ??= await start(modules);
+    const judge = await starting;
     postMessage({ event: "started" });
     const report = (json) => postMessage({ event: "result", result: JSON.parse(json) });
     postMessage({ event: "ended", isClean: judge.run(source, problem, report) });

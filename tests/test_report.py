@@ -258,6 +258,10 @@ def test_an_audit_counts_only_for_the_task_that_it_was_of():
     assert "Survived" not in text("tasks/clamp")
     assert "clamp" in downloaded()
 
+    assert "clamp: warned: weak-tests" in report(
+        "--audit", save(Path("a.jsonl"), AUDIT), "--strict"
+    )
+
     digest = canonset.load_task("tasks/clamp").digest
     report("--audit", save(Path("a.jsonl"), flaky | {"digest": digest}))
     assert "Not proven. It passed its check, but its audit found flaky" in text("tasks/clamp")

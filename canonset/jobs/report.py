@@ -14,7 +14,7 @@ from canonset.jobs.report_results import Results
 from canonset.jobs.scores import scores
 from canonset.kinds import Task
 from canonset.kinds.exhibits import exhibit
-from canonset.model.row import Finding, Row, verdict_of
+from canonset.model.row import MACHINE_FAULT, Finding, Row, verdict_of
 from canonset.record import Records
 from canonset.report.dossier import Dossier, Score, State
 from canonset.report.folder import drafting
@@ -48,10 +48,10 @@ def report(
     with drafting(output, style.public) as draft, draft.open(DOWNLOAD) as download:
         site = Site(draft, style.title, style.public, style.practice)
         for task in selection:
-            checked = standing(task, records, strict)
+            checked = standing(task, records)
             dossier = _dossier(task, checked, current_row(task, records), results)
             site.add(dossier)
-            standings.append(_as_shown(checked, dossier))
+            standings.append(_as_shown(checked, dossier, strict))
             if dossier.is_proven:
                 proven.add(task.id)
             if dossier.has_stale_audit:
@@ -115,8 +115,8 @@ def _state(
         return "unverified", "The record has no row for this task"
     if row.verdict != "valid" or not _bears_out(row):
         return "invalid", "Its row in the record does not hold a proof"
-    if verdict_of(audited) == "invalid":
-        return "invalid", f"It passed its check, but its audit found {_errors(audited)}"
+    if errors := _errors(found for found in audited if found.code != MACHINE_FAULT):
+        return "invalid", f"It passed its check, but its audit found {errors}"
     return "valid", ""
 
 
@@ -138,9 +138,13 @@ def _to_download(task: Task, dossier: Dossier, is_public: bool) -> dict[str, Any
     return (agent.export if is_public else jsonl.export)(task, dossier.proof)
 
 
-def _as_shown(checked: Checked, dossier: Dossier) -> Checked:
-    if checked.state in ("current", "warned") and not dossier.is_proven:
+def _as_shown(checked: Checked, dossier: Dossier, strict: bool) -> Checked:
+    """The site may know of more than the record does."""
+    if checked.state == "current" and not dossier.is_proven:
         return Checked(id=checked.id, state="invalid", message=dossier.reason)
+    if checked.state == "current" and strict and dossier.findings:
+        first = dossier.findings[0]
+        return Checked(id=checked.id, state="warned", message=f"{first.code}: {first.message}")
     return checked
 
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from canonset.guest.drivers import function_tests
 from canonset.kinds.function.compare import equal
 
 _MOST_SHOWN, _MOST_DIGITS = 4_000, 100_000
@@ -48,6 +47,8 @@ class _Solution:
 
 def run(source: str, problem_json: str, report: Callable[[str], object]) -> bool:
     """Reports each case as JSON. Returns whether the interpreter is as the solution found it."""
+    from canonset.guest.drivers import function_tests  # On a host, its package needs Linux.
+
     problem, solution, printed = json.loads(problem_json), _Solution(), _Printed()
     item = problem["tests"] | {"source": source}
     sys.stdin = io.StringIO()

@@ -99,7 +99,7 @@ def _templates(title: str, is_public: bool) -> jinja2.Environment:
     environment.globals.update(
         site=title,
         is_public=is_public,
-        changed=tree.changed,
+        tree=tree,
         listings=listings,
         matrix=matrix,
         practice=practice,

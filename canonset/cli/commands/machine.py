@@ -1,5 +1,6 @@
 """`doctor` and `clean`."""
 
+
 import typer
 
 from canonset.cli import options as shared

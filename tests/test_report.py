@@ -276,6 +276,7 @@ def test_results_may_have_a_bom_crlf_and_blank_lines_but_must_be_results():
     assert "g.jsonl:1 is not a row of `audit`" in report("--audit", grades, status=2)
     assert 'the key "outcome" is missing' in report("--grades", "a.jsonl", status=2)
     assert "it is not JSON" in report("--grades", "tasks/echo/task.toml", status=2)
+    assert "none.jsonl is empty" in report("--audit", save(Path("none.jsonl")), status=2)
     assert "cannot read nowhere" in report("--grades", "nowhere", status=2)
 
 

@@ -34,7 +34,9 @@ def _by_task(
 ) -> dict[str, list[_Result]]:
     results = defaultdict(list)
     for path in {path.resolve(): path for path in paths}.values():
-        for result in _read(path, model, command, mark):
+        if not (found := list(_read(path, model, command, mark))):
+            raise InputError(f"{path} is empty. Did `canonset {command}` fail? Run it again")
+        for result in found:
             results[result.id].append(result)
     return dict(results)
 

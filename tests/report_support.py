@@ -7,9 +7,10 @@ import shutil
 import threading
 from html.parser import HTMLParser
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
-from support import FIXED, bank, need, task, write
+from support import FIXED, bank, need, rows, task, write
 from typer.testing import CliRunner
 
 from canonset.cli.app import app
@@ -22,6 +23,29 @@ from canonset.sources import Selection
 SECRET, SECRET_NUMBER = "zanzibar", 7355608
 MARKUP = "<img src=x onerror=alert(1)></script><script>alert(2)</script>"
 
+SURVIVOR = {
+    "id": "m1",
+    "path": "calc.py",
+    "line": 2,
+    "description": f"min becomes {SECRET}",
+    "diff": f"--- a/calc.py\n+++ b/calc.py\n@@ -2 +2 @@\n-old line\n+{SECRET} line\n",
+}
+AUDIT = {
+    "id": "clamp",
+    "findings": [{"code": "weak-tests", "level": "warning", "message": SECRET}],
+    "mutants": {"caught": 7, "missed": 2},
+    "survivors": [SURVIVOR, SURVIVOR | {"line": 99, "description": "always five"}],
+}
+FAILED = {"outcome": "unresolved", "tests": [{"id": SECRET, "status": "fail", "message": SECRET}]}
+GRADES = [
+    {"id": "clamp", "model": "big", "outcome": "resolved"},
+    {"id": "broken", "model": "big", "outcome": "resolved"},
+    {"id": "clamp", "model": "small", "outcome": "resolved"},
+    {"id": "clamp", "model": "small", **FAILED},
+    {"id": "echo", "model": "small", "outcome": "error", "cause": SECRET},
+    {"id": "elsewhere", "model": "big", "outcome": "resolved"},
+]
+
 _CHROMIUM_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -30,7 +54,12 @@ _CHROMIUM_FLAGS = [
 ]
 
 
-def make_set(folder, lab):
+def copy_of_the_set(folder, lab, tmp_path_factory):
+    return shutil.copytree(_the_set(tmp_path_factory.getbasetemp() / "the-set", lab), folder)
+
+
+@functools.cache
+def _the_set(folder, lab):
     """One task of each kind and an invalid one, all verified."""
     hidden = f"""
         import pytest
@@ -90,6 +119,27 @@ def run(*words, status=0):
         raise result.exception
     assert result.exit_code == status, result.output
     return result.output
+
+
+def report(*words, status=1):
+    """One task of the set is invalid."""
+    return run("report", "tasks", "-o", "site", *words, status=status)
+
+
+def results():
+    return "--audit", save(Path("a.jsonl"), AUDIT), "--grades", save(Path("g.jsonl"), *GRADES)
+
+
+def text(name):
+    return Page(Path("site", f"{name}.html")).text
+
+
+def downloaded():
+    return [row["id"] for row in rows(Path("site/tasks.jsonl").read_text())]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 class Page(HTMLParser):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import test_compare
-from report_support import MARKUP, chromium, make_set, run, serving, verified
+from report_support import MARKUP, chromium, copy_of_the_set, run, serving, verified
 from support import bank, need, rows
 
 import canonset
@@ -49,7 +49,9 @@ def page(tab):
 @pytest.fixture(scope="module")
 def site(tab, labs, tmp_path_factory):
     """Four verified tasks, and 120 problems that are not."""
-    folder = make_set(tmp_path_factory.mktemp("set"), labs("auto"))
+    folder = copy_of_the_set(
+        tmp_path_factory.mktemp("site") / "set", labs("auto"), tmp_path_factory
+    )
     bank(folder / "tasks/more", *({"id": f"xy-{n:03}", "title": f"Crème {n}"} for n in range(120)))
     run("report", folder / "tasks", "-o", folder / "site", "--title", MARKUP, status=1)
     return folder / "site"

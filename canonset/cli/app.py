@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from canonset.cli import terminal
-from canonset.cli.commands import exchange, grading, machine, making, proving, stdio
+from canonset.cli.commands import exchange, grading, machine, making, proving, reporting, stdio
 from canonset.errors import CanonsetError, MachineError, StoppedError
 from canonset.version import __version__
 
@@ -62,6 +62,7 @@ for _command in (
     exchange.merge,
     stdio.fuzz,
     stdio.generate,
+    reporting.report,
     machine.doctor,
     machine.clean,
 ):

@@ -58,6 +58,8 @@ def verify_and_record(
         yield from verify(selection, crew, recorded, finished)
         if how.prune:
             drop = {r: gone(r, seen[r]) for r in map(records.of, selection.sets)}
+        if how.write and records.chosen and not len(selection):
+            records.of(None).touch()  # An empty shard still has a record for `merge`.
     finally:
         for record in seen if how.write else ():
             record.save(drop.get(record, ()))

@@ -69,6 +69,11 @@ class Record:
                 self._journal.unlink(missing_ok=True)
             self._due = time.monotonic() + _REST * (time.monotonic() - started)
 
+    def touch(self) -> None:
+        if not self.path.exists():
+            with disk.locked(self.path), disk.errors("write", self.path):
+                self.path.touch()
+
     def close(self) -> None:
         with self._lock:
             self._stop_ticking()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The cache may be a folder that holds other things too.
 _PARTS = ("environments", "guests", "builds", "images", "clones", "pyodide")
-_KEYED = re.compile(r"[0-9a-f]{24}(?:\.lock|\.json)?")
+_KEYED = re.compile(r"(?:[0-9a-f]{24}|pyodide-[0-9.]+tgz)(?:\.lock|\.json)?|\.canonset-.*\.tmp")
 
 
 class Stored(Frozen):

@@ -1,5 +1,6 @@
 """The record, and `check` against it."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -189,3 +190,12 @@ def test_a_second_task_with_one_id_is_refused_and_not_recorded(here):
         ["duplicate-id"],
     ]
     assert [row.verdict for row in canonset.read_record()] == ["valid"]
+
+
+def test_a_row_that_says_valid_without_a_proof_is_stale(here):
+    task(here / "t", {"start/calc.py": FIXED})
+    [row] = rows(cli("verify", "t", "--json", status=1).stdout)
+    write(here, {"samples.jsonl": json.dumps(row | {"verdict": "valid", "findings": []})})
+    assert "stale" in cli("check", "t", status=1).stdout
+    cli("verify", "t", "--changed", status=1)
+    assert canonset.read_record()[0].verdict == "invalid"

@@ -110,8 +110,8 @@ def test_a_changed_task_is_stale_and_shows_nothing_of_its_old_proof():
 def test_an_edited_verdict_is_no_proof(edit):
     recorded = rows(Path("samples.jsonl").read_text())
     save(Path("samples.jsonl"), *(row | edit if row["id"] == "broken" else row for row in recorded))
-    assert "broken: invalid" in report()
-    assert "Invalid Not proven." in text("tasks/broken")
+    assert "broken: stale" in report()
+    assert "Stale Not proven." in text("tasks/broken")
     assert "broken" not in downloaded()
 
 
@@ -260,3 +260,14 @@ def test_pyodide_is_refused_unless_it_has_its_hash(monkeypatch):
     write(Path("bin"), {"npm": "#!/bin/sh\necho no route >&2; exit 1\n"})
     assert "no route" in report("--practice", status=3)
     assert not Path("site").exists()
+
+
+def test_a_grade_of_an_earlier_version_is_left_out_and_a_description_keeps_its_signs(here):
+    bank(here, {})
+    write(here, {"a.jsonl": '{"task_id": "al-000", "completion": "def f(x): return 2 * x"}'})
+    cli("grade", "bank.jsonl", "--predictions", "a.jsonl", "-o", "g.jsonl")
+    bank(here, {"description": "Return x*2*1 or `a*b`.\n>>> __f__(1)"})
+    cli("verify", "bank.jsonl")
+    assert "Left out 1 grade" in cli("report", "bank.jsonl", "--grades", "g.jsonl", "-o", "s").said
+    page = (here / "s/tasks/al-000.html").read_text()
+    assert "x*2*1 or <code>a*b</code>.<br>\n&gt;&gt;&gt; __f__(1)" in page

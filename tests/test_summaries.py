@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 from report_support import MARKUP, run
-from support import bank, cli, rows, write
+from support import bank, cli, rows, task, write
 
 from canonset.formats import ci_junit, ci_markdown
 from canonset.formats.ci_result import Result
@@ -109,3 +109,11 @@ def test_a_summary_of_thousands_fits_on_a_jobs_page():
     written = ci_markdown.render("verify", results)
     assert len(written) < 1 << 20
     assert written.endswith(b"And 4,950 more, of which 4,950 failed.\n")
+
+
+def test_a_command_that_cannot_begin_leaves_no_earlier_summary(here):
+    task(here / "t")
+    cli("verify", "t", "--junit", "j.xml", "--summary", "s.md")
+    cli("check", "gone", "--junit", "j.xml", "--summary", "s.md", status=2)
+    cli("check", "gone", "--junit", "samples.jsonl", status=2)
+    assert sorted(path.name for path in here.iterdir()) == ["samples.jsonl", "t"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from canonset.kinds import Task
 from canonset.model.base import Frozen
 from canonset.model.row import Row
-from canonset.record import Record, Records, fingerprint
+from canonset.record import Record, Records, fingerprint, is_consistent
 from canonset.sources import SETTINGS, Selection, gone
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def current_row(task: Task, records: Records) -> Row | None:
     if task.recordable and (entry := record.entries.get(task.id)) and entry.digest == task.digest:
         return record.get(task.id)
     carried = task.origin.row
-    return carried if carried and carried.digest == task.digest else None
+    return carried if carried and carried.digest == task.digest and is_consistent(carried) else None
 
 
 def standing(task: Task, records: Records, strict: bool = False) -> Checked:

@@ -61,7 +61,8 @@ class Examiner:
             grade = _unrun(task, "error", finding(MACHINE_FAULT, str(error)))
         except MalformedError as error:  # Its checker broke on this answer's output.
             grade = _unrun(task, "error", finding(INVALID_TASK, str(error)))
-        return Graded(grade.model_copy(update={"key": self.key(task, answer)}), fresh)
+        names = {"digest": task.digest, "key": self.key(task, answer)}
+        return Graded(grade.model_copy(update=names), fresh)
 
     def prepare(self, tasks: Sequence[tuple[Task, Row | None]]) -> list[Row | None]:
         """Learn the standards of tasks of one batch, which is quicker than one at a time.

@@ -32,6 +32,7 @@ class Reported(NamedTuple):
     standings: list[Checked]
     exercises: int
     stale_audits: list[str]
+    stale_grades: list[str]
     unknown: list[str]  # ids that have results, but no task
 
 
@@ -45,10 +46,12 @@ def report(
 ) -> Reported:
     _keep_apart(output, [*inputs_of(selection, records.chosen), *results.paths], style.public)
     standings, proven, stale_audits, rows = [], set(), [], 0
+    stale_grades: list[str] = []
     with drafting(output, style.public) as draft, draft.open(DOWNLOAD) as download:
         site = Site(draft, style.title, style.public, style.practice)
         for task in selection:
             checked = standing(task, records)
+            stale_grades += [task.id] * results.drop_stale_grades(task)
             dossier = _dossier(task, checked, current_row(task, records), results)
             site.add(dossier)
             standings.append(_as_shown(checked, dossier, strict))
@@ -61,12 +64,13 @@ def report(
                 rows += 1
         download.flush()
         shown = {checked.id for checked in standings}
-        site.finish(_scores(results, proven, shown), rows)
+        miscounts = selection.miscounts()
+        site.finish(_scores(results, proven, shown), rows, miscounts)
     unknown = sorted({*results.audits, *results.grades} - shown)
-    for found in selection.miscounts():
+    for found in miscounts:
         why = f"{found.code}: {found.message}"
         standings.append(Checked(id=SETTINGS, state="invalid", message=why))
-    return Reported(standings, site.exercises, stale_audits, unknown)
+    return Reported(standings, site.exercises, stale_audits, stale_grades, unknown)
 
 
 def _keep_apart(output: Path, inputs: list[Path], is_public: bool) -> None:
@@ -106,26 +110,18 @@ def _state(
 ) -> tuple[State, str]:
     """Valid takes more than a verdict that says so: nothing that is known may speak against it."""
     if checked.state == "stale":
-        return "stale", "The task has changed since it was last verified"
+        return "stale", "The task or its row has changed since it was last verified"
     if verdict_of(own) == "error":
         return "unverified", "It could not be judged"
     if verdict_of(own) == "invalid":
         return "invalid", f"Its check found {_errors(own)}"
     if not row:
         return "unverified", "The record has no row for this task"
-    if row.verdict != "valid" or not _bears_out(row):
-        return "invalid", "Its row in the record does not hold a proof"
+    if row.verdict != "valid":
+        return "invalid", "Its row in the record says so"
     if errors := _errors(found for found in audited if found.code != MACHINE_FAULT):
         return "invalid", f"It passed its check, but its audit found {errors}"
     return "valid", ""
-
-
-def _bears_out(row: Row) -> bool:
-    passing = {test.id for test in row.tests if test.reference == ["pass", "pass"]}
-    fixed = {test.id for test in row.tests if test.id in passing and test.start != "pass"}
-    return (
-        bool(row.fail_to_pass) and fixed >= {*row.fail_to_pass} and passing >= {*row.pass_to_pass}
-    )
 
 
 def _errors(findings: Iterable[Finding]) -> str:

@@ -1,6 +1,8 @@
 """The files that `verify` and `check` write for a CI system."""
 
+import contextlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from canonset.jobs.verify import Verified
 
 _MOST_LINES = 200  # of a matrix
+_OURS = re.compile(rb'(?s)(?:#+ |<\?xml.*?name=").{0,9}canonset')
 
 
 class Summaries:
@@ -76,6 +79,19 @@ class Summaries:
             file.write(self._paths[path](self._command, results))
 
 
+@contextlib.contextmanager
+def withdrawing(*paths: Path | None) -> Iterator[None]:
+    """If a command cannot even begin, an earlier summary must not speak for it."""
+    try:
+        yield
+    except CanonsetError:
+        for path in filter(None, paths):
+            with contextlib.suppress(OSError):
+                if path.is_file() and _OURS.match(path.read_bytes()):
+                    path.unlink()
+        raise
+
+
 def inputs_of(selection: Selection, chosen_record: Path | None) -> list[Path]:
     """The tasks, their settings and their records."""
     homes = [home or Path() for home in selection.homes]
@@ -94,6 +110,7 @@ def _of_row(row: Row, strict: bool, ran: bool) -> Result:
     is_warned = strict and row.verdict == "valid" and bool(findings)
     state = "warned" if is_warned else row.verdict
     lines = [f"{' '.join([t.start, *t.reference])}  {t.id}" for t in row.tests[:_MOST_LINES]]
+    lines[:0] = ["starting code, reference, second run:"] * bool(lines)
     if len(row.tests) > _MOST_LINES:
         lines.append(f"and {len(row.tests) - _MOST_LINES:,} more")
     return Result(

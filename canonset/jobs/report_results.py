@@ -28,6 +28,14 @@ class Results:
         own = [audit for audit in self.audits.get(task.id, ()) if audit.digest in ("", task.digest)]
         return own[-1] if own else None
 
+    def drop_stale_grades(self, task: Task) -> int:
+        """Returns how many were of another version of the task."""
+        given = self.grades.get(task.id, []) if task.recordable else []
+        current = [grade for grade in given if grade.digest in ("", task.digest)]
+        if given:
+            self.grades[task.id] = current
+        return len(given) - len(current)
+
 
 def _by_task(
     paths: Sequence[Path], model: type[_Result], command: str, mark: str

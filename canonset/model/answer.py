@@ -47,6 +47,7 @@ class Grade(Frozen):
     cause: str = ""  # why it is not resolved, in a word or two
     findings: list[Finding] = []
     tests: list[GradedTest] = []  # those that it had to pass
+    digest: str = ""  # of the task
     key: str = ""  # the same for the same task, answer and environment
 
     @property

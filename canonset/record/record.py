@@ -47,7 +47,11 @@ class Record:
         lines = []
         for row in (row for row in fresh if row.verdict != "error"):
             entry, old = Entry.of(row), self.entries.get(row.id)
-            if refresh or not old or old.fingerprint != entry.fingerprint:
+            if (
+                refresh
+                or not old
+                or (old.digest, old.fingerprint) != (row.digest, entry.fingerprint)
+            ):
                 lines.append(journal.line_of(row, entry))
         if not lines:
             return

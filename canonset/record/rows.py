@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from canonset import disk
 from canonset.errors import InputError, MalformedError
 from canonset.model.config import explain
-from canonset.model.row import SCHEMA, Row, Verdict
+from canonset.model.row import SCHEMA, Row, Verdict, verdict_of
+from canonset.model.run import FAILING
 
 
 class Entry(NamedTuple):
@@ -27,7 +28,21 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, row: Row, offset: int = 0, size: int = 0) -> "Entry":
-        return cls(row.digest, row.verdict, bool(row.findings), fingerprint(row), offset, size)
+        digest = row.digest if is_consistent(row) else ""  # Then it is stale, and is run again.
+        return cls(digest, row.verdict, bool(row.findings), fingerprint(row), offset, size)
+
+
+def is_consistent(row: Row) -> bool:
+    """False for a row that says "valid" without holding the proof, as after a bad merge."""
+    if row.verdict != "valid":
+        return True
+    starts = {test.id: test.start for test in row.tests if test.reference == ["pass", "pass"]}
+    return (
+        verdict_of(row.findings) == "valid"
+        and bool(row.fail_to_pass)
+        and all(starts.get(test) in FAILING for test in row.fail_to_pass)
+        and all(test in starts for test in row.pass_to_pass)
+    )
 
 
 def parse_row(line: bytes, where: str) -> Row:

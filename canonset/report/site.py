@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from canonset.environments import cache
 from canonset.model import text, tree, wording
+from canonset.model.row import Finding
 from canonset.report import listings, matrix, practice, prose, public
 from canonset.report.dossier import Dossier, Score
 from canonset.report.folder import PRIVATE_MARK, Draft
@@ -44,9 +45,12 @@ class Site:
         self.exercises += bool(exercise)
         self._draw("task.html", entry.page, task=task, entry=entry, exercise=exercise)
 
-    def finish(self, scores: Sequence[Score], downloadable: int) -> None:
+    def finish(
+        self, scores: Sequence[Score], downloadable: int, of_the_set: Sequence[Finding]
+    ) -> None:
         shared = {"entries": self._entries, "totals": Totals.of(self._entries), "scores": scores}
-        self._draw("index.html", "index.html", download=DOWNLOAD, rows=downloadable, **shared)
+        own = {"download": DOWNLOAD, "rows": downloadable, "of_the_set": of_the_set}
+        self._draw("index.html", "index.html", **own, **shared)
         if scores:
             self._draw("models.html", "models.html", **shared)
         self._copy_the_download()

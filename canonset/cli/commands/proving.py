@@ -42,7 +42,7 @@ def verify(
 ) -> None:
     """Run the starting code once and the reference twice, and record the result."""
     from canonset.cli import verifying
-    from canonset.jobs.report_ci import Summaries
+    from canonset.jobs.report_ci import Summaries, withdrawing
     from canonset.jobs.verify import Recording, verify_and_record
     from canonset.record import Records
     from canonset.sources import Selection
@@ -51,7 +51,8 @@ def verify(
         raise InputError("--refresh and --prune write the record, so drop --no-record")
     if prune and shard:
         raise InputError("--prune needs the whole set, so drop --shard")
-    selection = Selection(paths, one_record=bool(record), shard=shared.shard(shard))
+    with withdrawing(junit, summary):
+        selection = Selection(paths, one_record=bool(record), shard=shared.shard(shard))
     if prune and not selection.sets:
         raise InputError("--prune needs a folder of tasks, to tell which of them are gone")
     recording = Recording(not no_record, changed, refresh, prune)
@@ -83,11 +84,12 @@ def check(
     """Fail unless each task has a valid row that is not stale. Runs nothing."""
     from canonset.cli import listing
     from canonset.jobs.check import check
-    from canonset.jobs.report_ci import Summaries
+    from canonset.jobs.report_ci import Summaries, withdrawing
     from canonset.record import Records
     from canonset.sources import Selection
 
-    selection = Selection(paths, one_record=bool(record))
+    with withdrawing(junit, summary):
+        selection = Selection(paths, one_record=bool(record))
     summaries = Summaries("check", junit, summary, selection, record)
     with summaries, Records(record) as records, contextlib.ExitStack() as stack:
         lab = stack.enter_context(shared.lab(jobs, sandbox, cold)) if rerun else None

@@ -55,6 +55,7 @@ def report(
 
     status = listing.checks(done.standings, as_json)
     _left_out("audit", "of an earlier version of the task", done.stale_audits)
+    _left_out("grade", "of an earlier version of the task", done.stale_grades)
     _left_out("result", "for no task of the site", done.unknown)
     if practice and not done.exercises:
         note("No valid function problem is among the tasks, so there is nothing to practise")

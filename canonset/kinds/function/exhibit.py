@@ -1,6 +1,7 @@
 """A function problem, laid out for a reader."""
 
 import json
+import re
 
 from canonset.kinds.exhibit import Case, Exercise, Exhibit, Secrets, text_of
 from canonset.kinds.function import problem
@@ -16,7 +17,7 @@ _spell = json.JSONEncoder(ensure_ascii=False).encode
 def exhibit(task: FunctionTask) -> Exhibit:
     [path] = start = task.starting_files
     starter, solution = text_of(start, path), _text(task, "solution")
-    secrets = Secrets(hint=_text(task, "hint"), reference=_files({path: solution}))
+    secrets = Secrets(hint=_as_typed(_text(task, "hint")), reference=_files({path: solution}))
 
     if tests := problem.examine(task.fields, task.rules)[0]:
         if isinstance(tests, Cases):
@@ -36,12 +37,21 @@ def exhibit(task: FunctionTask) -> Exhibit:
     # HumanEval's statement is its starting code, which Markdown would mangle.
     is_code = bool(starter) and task.statement == starter
     return Exhibit(
-        f"{_FENCE}python\n{starter}\n{_FENCE}" if is_code else task.statement,
+        f"{_FENCE}python\n{starter}\n{_FENCE}" if is_code else _as_typed(task.statement),
         frozenset({".py"}),
         start if starter.strip() else {},
         open_tests=frozenset(tests.ids if isinstance(tests, Cases) else ()),
         secrets=secrets,
     )
+
+
+def _as_typed(prose: str) -> str:
+    """Markdown in which only code is marked up, so that `a*b*c` and `>>> f(1)` keep their signs."""
+
+    def literal(match: re.Match[str]) -> str:
+        return match[0] if match[1] else "  \n" if match[0] == "\n" else f"\\{match[0]}"
+
+    return re.sub(r"(?s)(`+).*?\1|[*_<>#\[\\&~=|]|\n", literal, prose)
 
 
 def _calls(task: FunctionTask, cases: Cases) -> list[Case]:

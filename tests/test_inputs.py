@@ -1,0 +1,132 @@
+"""Files as people save them, and files past the stated limits."""
+
+import gzip
+import json
+import os
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BUGGY, FIXED, bank, cli, command, diff, problem, rows, task, write
+
+import canonset
+from canonset.record import Record, journal
+
+MB = 1 << 20
+
+
+def resaved(path, encoding):
+    text = path.read_text(encoding="utf-8")
+    path.write_bytes(f"\n{text}\n\n".replace("\n", "\r\n").encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_every_file_reads_the_same_however_it_was_saved_and_wherever_it_lies(here, encoding):
+    home = here / "mes tâches"
+    task(home / "été 1")
+    bank(home, {"title": "Déjà"})
+    answers = [
+        {"instance_id": "été 1", "model_patch": diff("calc.py", BUGGY, FIXED).decode()},
+        {"task_id": "al-000", "completion": "def f(x): return 2 * x"},
+    ]
+    write(home, {"canonset.toml": "limits.test_seconds = 9  # très long"})
+    write(here, {"mes réponses.jsonl": "\n".join(map(json.dumps, answers))})
+    cli("verify", home)
+    for name in ("canonset.toml", "été 1/task.toml", "bank.jsonl", "samples.jsonl"):
+        resaved(home / name, encoding)
+    resaved(here / "mes réponses.jsonl", encoding)
+    assert "2 current" in cli("check", home).stdout
+    graded = rows(cli("grade", home, "--predictions", "mes réponses.jsonl", "--json").stdout)
+    assert [grade["outcome"] for grade in graded] == ["resolved", "resolved"]
+
+
+def refusal(*words):
+    """What it says, once it is known to have stayed in bounds."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command(*words), text=True, **pipes) as process:
+        said = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode in (1, 2), said
+    assert "Traceback" not in said
+    assert usage.ru_maxrss < 500 * 1024
+    return said
+
+
+def huge(path, start, megabytes):
+    with open(path, "wb") as file:
+        file.write(start)
+        file.truncate(megabytes * MB)  # It takes no room on the disk.
+    return path
+
+
+@pytest.mark.parametrize(
+    ("start", "words", "mention"),
+    [
+        (b'{"starterCode": "', ["lint", "big"], "big:1: the line is over 256 MiB"),
+        (b'[{"starterCode": "', ["lint", "big"], "big is over 256 MiB. Save it as JSON lines"),
+        ('{"starterCode":'.encode("utf-16"), ["lint", "big"], "big is over 256 MiB"),
+        (b"diff --git ", ["grade", "t", "--patch", "big"], "big is over 256 MiB"),
+        (b'{"task_id": "', ["grade", "t", "--predictions", "big"], "the line is over 256 MiB"),
+        (b'{"schema": 1', ["check", "t", "--record", "big"], "the line is over 256 MiB"),
+    ],
+)
+def test_a_file_that_is_too_large(here, start, words, mention):
+    task(here / "t")
+    huge(here / "big", start, 4096)
+    assert mention in refusal(*words)
+
+
+def test_a_task_that_is_too_large(here):
+    task(here / "t")
+    for name in "abcde":
+        huge(here / "t/start" / name, b"", 250)
+    assert "start/e takes the task past 1 GiB" in refusal("lint", "t")
+
+
+def test_a_gzip_bomb(here):
+    piece = gzip.compress(b"{}\n" * MB)
+    (here / "b.jsonl.gz").write_bytes(gzip.compress(json.dumps(problem(1)).encode()) + piece * 999)
+    assert "unpacks to over 250 times its size" in refusal("verify", "b.jsonl.gz")
+
+
+@pytest.mark.parametrize("depth", [600, 100_000])
+def test_deep_nesting(here, depth):
+    nested = "[" * depth + "]" * depth
+    line = json.dumps(problem(1)).replace('"expected": 2', f'"expected": {nested}')
+    write(here, {"bank.jsonl": line})
+    task(here / "t", toml=f"tests = {nested}")
+    assert "2 invalid" in refusal("verify", ".")
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=5,
+)
+
+
+@given(st.dictionaries(st.sampled_from([*problem(1), "checks"]), _JSON, max_size=3), st.binary())
+def test_any_line_of_a_bank_costs_only_itself(tmp_path_factory, changes, noise):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.jsonl"
+    lines = [json.dumps(problem(1)), json.dumps(problem(2) | changes), json.dumps(problem(3))]
+    path.write_bytes(b"\n".join([lines[0].encode(), noise, *map(str.encode, lines[1:])]))
+    first, *middle, last = [(one.id, one.lint(), one.digest) for one in canonset.load_tasks(path)]
+    assert middle
+    assert (first[:2], last[:2]) == (("al-001", []), ("al-003", []))
+
+
+def test_a_journal_that_is_cut_or_damaged_anywhere_gives_only_whole_rows(here):
+    bank(here, {}, {})
+    fresh = [canonset.Row(**row) for row in rows(cli("verify", ".", "--json").stdout)]
+    record = Record(here / "other.jsonl")
+    record.add(fresh)
+    record.close()
+    path = journal.beside(record.path)
+    whole = path.read_bytes()
+    for at in range(1, len(whole) - 1, 97):
+        for damaged in (whole[:at], whole[:at] + b"\0" + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            read = canonset.read_record(record.path)
+            assert read in ([], fresh[:1], fresh[1:])

@@ -8,8 +8,17 @@ import typer
 from typer import Option
 
 from canonset.cli import terminal
-from canonset.cli.commands import auditing, exchange, grading, machine, making, proving, stdio
-from canonset.errors import CanonsetError, MachineError
+from canonset.cli.commands import (
+    auditing,
+    exchange,
+    grading,
+    machine,
+    making,
+    proving,
+    reporting,
+    stdio,
+)
+from canonset.errors import CanonsetError, MachineError, StoppedError
 from canonset.version import __version__
 
 app = typer.Typer(
@@ -32,7 +41,7 @@ def run() -> None:
         app(prog_name="canonset")
     except CanonsetError as error:
         terminal.complain(str(error))
-        sys.exit(3 if isinstance(error, MachineError) else 2)
+        sys.exit(3 if isinstance(error, MachineError | StoppedError) else 2)
 
 
 def _print_version(wanted: bool) -> None:
@@ -59,9 +68,11 @@ for _command in (
     making.mine,
     exchange.export,
     exchange.import_,
+    exchange.merge,
     stdio.fuzz,
     stdio.generate,
     auditing.audit,
+    reporting.report,
     machine.doctor,
     machine.clean,
 ):

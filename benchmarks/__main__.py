@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import auditing, banks, fuzzing, grading, repo
+from benchmarks import auditing, banks, fuzzing, grading, long_runs, repo
 from benchmarks.measure import Result, Workshop
 
 BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
@@ -18,6 +18,8 @@ BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
     "human-eval": banks.human_eval,
     "fuzz": fuzzing.fuzz,
     "grade": grading.grade,
+    "ten-thousand": long_runs.ten_thousand,
+    "cluster": long_runs.cluster,
     "audit": auditing.audit,
 }
 

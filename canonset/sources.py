@@ -159,7 +159,7 @@ def _read_set(home: Path) -> TaskSet:
         raise InputError(f"{home / SETTINGS}: {error}") from None
 
 
-def _search(root: Path) -> Iterator[Path]:
+def _search(root: Path, is_bank: Callable[[Path], bool] = bank.is_bank) -> Iterator[Path]:
     """Every task and bank at or beneath `root`, in order. A task may have lost its task.toml."""
     visited = set()
     waiting = [os.fspath(root)]
@@ -182,15 +182,23 @@ def _search(root: Path) -> Iterator[Path]:
         elif (real := os.path.realpath(here)) not in visited:
             visited.add(real)
             files = (Path(here, name) for name in sorted(names) if name.endswith(bank.SUFFIXES))
-            yield from (path for path in files if path.is_file() and bank.is_bank(path))
+            yield from (path for path in files if path.is_file() and is_bank(path))
             waiting += sorted(inner, reverse=True)
+
+
+def _is_a_readable_bank(path: Path) -> bool:
+    """A broken file that the command did not name must not stop it."""
+    try:
+        return bank.is_bank(path) and bank.size(path) > 0
+    except InputError:
+        return False
 
 
 def gone(record: Record, seen: Collection[str]) -> list[str]:
     """Rows without a task. The command may have named only a part of the record's set."""
     unseen = [name for name in record.entries if name not in seen]
     elsewhere = set()
-    for path in _search(record.path.parent) if unseen else ():
+    for path in _search(record.path.parent, _is_a_readable_bank) if unseen else ():
         problems = bank.read(path, TaskSet(Settings())) if path.is_file() else None
         elsewhere |= {task.id for task in problems} if problems else {folder.id_of(path)}
     return [name for name in unseen if name not in elsewhere]

@@ -379,3 +379,27 @@ def test_any_row_and_any_cut_gives_findings_and_no_crash(tmp_path_factory, chang
     assert tasks[0].lint() == []
     assert all(one.digest and isinstance(one.lint(), list) for one in tasks)
     assert len(tasks) == bank_format.size(path)
+
+
+@pytest.mark.parametrize(
+    "starter",
+    [
+        "def h(x):\n    return x\ndef f(x):\n    result = []\n    return result",
+        "def h():\n    return 7\ndef f(x):\n    pass",
+        "def h(x):\n    pass\ndef f(x):\n    pass",
+    ],
+)
+def test_the_function_under_test_is_the_one_that_is_changed_and_not_called(starter):
+    helper = starter.partition("def f")[0].replace("pass", "return x")
+    assert source.entry_point(starter, f"{helper}def f(x):\n    return h(x)") == "f"
+
+
+def test_a_solution_can_look_up_its_own_module(here):
+    solution = "import pickle\nclass A: pass\ndef f(x):\n    pickle.dumps(A())\n    return 2 * x"
+    cli("verify", bank(here, {"solution": solution}))
+
+
+def test_a_bank_whose_keys_are_all_misspelt_is_not_passed_over(here):
+    bank(here, {})
+    write(here, {"other.jsonl": '{"id": "al-009", "starter_code": "", "test_cases": []}'})
+    assert 'rename "starter_code"' in cli("lint", ".", status=1).stdout

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from support import BUGGY, FIXED, HIGH, LOW, NODE, PYTHON, History, cli, diff, need, rows
 
+from canonset.model import tree
 from canonset.model.tree import File
-from canonset.projects import node, python, requirements
+from canonset.projects import changes, node, python, requirements
 
 TESTS = PYTHON["hidden/tests/test_calc.py"]
 
@@ -225,3 +226,26 @@ def test_a_javascript_projects_runner_and_locked_versions(name, lock):
     texts = {"package.json": json.dumps(manifest), "eslint.config.js": "require('eslint')"}
     project = node.examine(files_of(texts | {name: lock}) | hidden, hidden)
     assert project[:2] == ("jest", {"a": "^1", "jest": "29.1.2", "@s/used": "~2"})
+
+
+def test_what_no_answer_could_know_is_hidden_and_a_library_is_not():
+    before = {
+        "pyproject.toml": "[tool.pytest.ini_options]\nmarkers = []",
+        "setup.cfg": "[metadata]\nversion = 1",
+        "package.json": "{}",
+        "tests/data/old.log": "",
+    }
+    after = {
+        "pyproject.toml": "[tool.pytest.ini_options]\nmarkers = ['slow']",
+        "setup.cfg": "[metadata]\nversion = 2",
+        "package.json": '{"scripts": {"test": "jest --config ./config/j.js"}}',
+        "config/j.js": "",
+        "vitest.config.ts": "",
+        "calc/test_utils.py": "def helper(): pass",
+        "calc/test_calc.py": "def test_it(): pass",
+    }
+    before, after = files_of(before), files_of(after)
+    change = changes.split(before, after, changes.of_the_tests(before, after))
+    assert tree.changed(change.start, change.reference) == ["calc/test_utils.py", "setup.cfg"]
+    assert change.whole == after
+    assert "tests/data/old.log" not in change.start

@@ -97,8 +97,11 @@ def test_a_late_rejection_or_a_retry_cannot_hide(make, verify_once):
     late = 'test("leaves", () => { Promise.reject(new Error("too late")); });'
     retried = "let n = 0; " + "jest.retryTimes(2); " * (make.runner == "jest")
     retried += 'test("retried", () => expect(n++).toBe(1));'
-    settings = {"start/vitest.config.mjs": "export default { test: { retry: 2, bail: 1 } };"}
-    settings["start/package.json"] = '{"jest": {"bail": 1}}'
+    config = "{ test: { retry: 2, bail: 1 } }" if make.runner == "vitest" else "{ bail: 1 }"
+    settings = {
+        "start/own.mjs": f"export default {config};",
+        "start/package.json": f'{{"scripts": {{"test": "{make.runner} --config own.mjs"}}}}',
+    }
     row = verify_once(make({"a": retried, "b": HIGH, "c": late}, settings))
     assert row.verdict == "invalid"
     assert matrix(row)["retried"] == "fail fail fail"

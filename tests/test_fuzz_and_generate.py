@@ -7,6 +7,8 @@ from support import cli, need, rows, write
 
 import canonset
 
+NO_DOUBTS = "import sys; sys.exit('?' in open(sys.argv[3]).read())"
+
 
 def fuzz(*words, status=0, cases=120):
     [row] = rows(cli("fuzz", "t", "--json", "--cases", cases, *words, status=status).stdout)
@@ -68,8 +70,9 @@ def test_a_forked_script_behaves_as_a_new_interpreter_does(here, script):
         ({MAIN: "while True: pass"}, 0, {"fuzz-mismatch"}, {"mismatches": 2}),
         ({"validator.py": "input(); exit('-' in input())"}, 1, {"invalid-input"}, {}),
         ({MAIN: "print(1000)", "checker.py": ""}, 0, set(), {"compared": 120}),
+        ({"brute.py": "print('?')", "checker.py": NO_DOUBTS}, 0, {"fuzz-mismatch"}, {}),
     ],
-    ids=range(10),
+    ids=range(11),
 )  # fmt: skip
 def test_what_fuzzing_finds(here, files, status, codes, counts):
     stdio(here / "t", files, "limits.test_seconds = 0.3")

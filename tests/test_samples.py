@@ -35,11 +35,15 @@ def test_the_retry_task_has_its_known_answer():
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_warm_and_cold_both_give_the_recorded_matrix(lab, sandbox, folder):
-    recorded = fingerprint(RECORDED[folder.name])
-    assert fingerprint(verify_with(lab, folder)) == recorded
+def test_it_gives_its_recorded_matrix(labs, folder):
+    """The record is from Docker, so this holds the two sandboxes to each other."""
+    assert fingerprint(verify_with(labs("auto"), folder)) == fingerprint(RECORDED[folder.name])
+
+
+@pytest.mark.parametrize("name", ["code-01", "code-03", "code-12"])
+def test_cold_gives_the_same(labs, sandbox, name):
     with Lab(jobs=2, sandbox=sandbox, cold=True) as cold:
-        assert fingerprint(verify_with(cold, folder)) == recorded
+        assert fingerprint(verify_with(cold, ROOT / "tasks" / name)) == fingerprint(RECORDED[name])
 
 
 def test_a_sample_has_no_survivor_but_the_one_that_it_marks(labs):

@@ -241,3 +241,21 @@ def test_comparing_is_symmetric_and_blind_to_how_lines_end(comparison, one, othe
     differs = bool(comparison.difference(one, other))
     assert differs == bool(comparison.difference(other, resaved))
     assert differs or comparison != PLAIN or one.split() == other.split()
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"checker.py": "import nowhere"}, "malformed"),
+        ({"solutions/rejected/typo.py": "print(1"}, "compile-failed"),
+    ],
+)
+def test_a_broken_python_program_rejects_nothing_and_is_not_caught(
+    verify_once, tmp_path, files, code
+):
+    assert codes(verify_once(stdio(tmp_path / "t", files))) == {code}
+
+
+def test_a_difference_of_exactly_the_tolerance_is_allowed():
+    assert not Comparison(0.01).difference(b"0.31", b"0.30")
+    assert Comparison(0.01).difference(b"0.3101", b"0.30")

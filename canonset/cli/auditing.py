@@ -38,7 +38,7 @@ def audits(results: Iterable[Audited], total: int, to_save: Sequence[str], view:
             else:
                 _show(row, place, in_full=total == 1 or view.verbose, verbose=view.verbose)
                 marks_go_in |= {where_to_mark: None} if row.survivors else {}
-            for name, path in saved.items():
+            for name, (path, _) in saved.items():
                 unsaved.pop(name, None)
                 terminal.note(f"Wrote {path}. The task is invalid until a test catches it")
             advance(1)

@@ -29,4 +29,3 @@ __all__ = [
     "whole_text",
     "write_together",
 ]
-LONGEST_LINE = MOST_AT_ONCE

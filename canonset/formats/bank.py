@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from canonset import disk
-from canonset.errors import InputError, MalformedError
+from canonset.errors import MalformedError
 from canonset.formats import humaneval, mbpp
 from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function import FunctionTask, values
@@ -18,7 +18,10 @@ from canonset.model.config import TaskSet
 SUFFIXES = (".jsonl", ".json", ".jsonl.gz", ".json.gz")
 
 # Inside a string these quotes would be escaped, so a record or an export does not match.
-_MARK = re.compile(rb'"(?:starterCode|testCases|canonical_solution|test_list|test_setup_code)"\s*:')
+# With near misses, so that a bank whose keys are all misspelt is reported and not passed over.
+_MARK = re.compile(
+    rb'(?i)"(?:starter_?code|test_?cases|canonical_solution|test_list|test_setup_code)"\s*:'
+)
 _SPACE = re.compile(r"[\s,]*")
 _START = 1 << 20
 
@@ -30,7 +33,7 @@ class Entry(NamedTuple):
 
 
 def is_bank(path: Path) -> bool:
-    with disk.reading(path) as file, disk.errors("read", path):
+    with disk.reading(path, only_the_start=True) as file, disk.errors("read", path):
         return bool(_MARK.search(file.read(_START)))
 
 
@@ -60,14 +63,11 @@ def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
 
 def entries(path: Path) -> Iterator[Entry]:
     """The values of a file of JSON lines or of an array. A broken one costs only itself."""
+    if _is_array(path):
+        with disk.errors("read", path):
+            yield from _elements(disk.whole_text(path, "as JSON lines").decode("utf-8-sig"))
+        return
     with disk.reading(path) as file:
-        if _is_array(path):
-            with disk.errors("read", path):
-                data = file.read(disk.LONGEST_LINE + 1)
-                if len(data) > disk.LONGEST_LINE:
-                    raise InputError(f"{path} is too large for one array. Save it as JSON lines")
-                yield from _elements(data.decode("utf-8-sig"))
-            return
         for line in disk.lines(file, path):
             try:
                 yield Entry(line.number, values.decode(line.data.decode()))

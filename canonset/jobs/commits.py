@@ -11,7 +11,6 @@ from canonset.jobs import unpack
 from canonset.jobs.drafting import Draft, make
 from canonset.jobs.verify import Verified
 from canonset.kinds.folder import id_of
-from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects import changes
 from canonset.projects.git import Commit, Repository
@@ -39,12 +38,14 @@ def new(
     commit = repository.commit(revision)
     try:
         draft = draft_of(repository, commit, [commit.date.date()], choices)
-        files, row = make(draft, id_of(folder), origin, lab)
+        files, row, warning = make(draft, id_of(folder), origin, lab)
         if not row.runs:
             raise MalformedError(next(f.message for f in row.findings if f.level == "error"))
     except MalformedError as error:
         raise InputError(f"{commit.sha[:10]} makes no task: {error}") from None
     unpack.write_whole(files, folder.resolve())
+    if warning:
+        lab.say(warning)
     if record:
         record.add([row])
         record.save()
@@ -57,7 +58,12 @@ def draft_of(repository: Repository, commit: Commit, days: list[date], choices: 
     notes = [f"From commit {commit.sha} of {repository.name}. The statement is its message."]
     parent = repository.commit(commit.parents[0]).sha
     before, after = tree_at(repository, parent, notes), tree_at(repository, commit.sha, notes)
-    change = changes.split(before, after, [*filter(changes.is_test, tree.changed(before, after))])
+    change = changes.split(before, after, changes.of_the_tests(before, after))
+    notes += [
+        f"Left out: {path}, which only old tests used."
+        for path in before
+        if path not in change.start
+    ]
     message = _TRAILER.sub("", commit.message).strip() or commit.sha
     modules = [path for path in change.hidden if changes.is_test_module(path)]
     return Draft(

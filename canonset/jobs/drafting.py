@@ -42,6 +42,7 @@ class Draft:
 class Made(NamedTuple):
     files: Tree
     row: Row
+    warning: str = ""
 
 
 def make(draft: Draft, name: str, origin: Origin, lab: Lab) -> Made:
@@ -82,7 +83,12 @@ def make(draft: Draft, name: str, origin: Origin, lab: Lab) -> Made:
         if round_number == _MOST_ROUNDS or not hopeless.keys() - ignore.keys():
             break
         ignore |= hopeless
-    return Made(files, row_of(task, structure, proof))
+    own = [name for name in ignore if name.partition("::")[0] in change.hidden]
+    warning = own and (
+        f"Ignored {text.count(len(own), 'test')} in the change's own test files, such as "
+        f"{own[0]}, which {ignore[own[0]]}"
+    )
+    return Made(files, row_of(task, structure, proof), warning or "")
 
 
 def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:

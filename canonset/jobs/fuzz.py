@@ -159,7 +159,7 @@ def _compare(judge: Judge, indexes: range, generated: list[Called]) -> Harvest:
         else:
             answers[index] = answer
     for (index, answer), why in zip(
-        answers.items(), judge.objections([*answers.values()]), strict=True
+        answers.items(), judge.disputes([*answers.values()]), strict=True
     ):
         if why:
             harvest.mismatches.append(Mismatch(index, answer, why))

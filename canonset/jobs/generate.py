@@ -13,6 +13,7 @@ from canonset.kinds.stdio.judge import Judge, Output
 from canonset.kinds.stdio.layout import MANIFEST
 from canonset.kinds.stdio.parts import Case, as_saved_cleanly
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call
+from canonset.kinds.stdio.spec import edge_file
 from canonset.model.base import Frozen
 from canonset.model.row import Finding, finding
 from canonset.model.tree import Tree
@@ -35,9 +36,7 @@ def generate(folder: Path, lab: Lab) -> Generated:
     except stdio.UnusableError as unusable:
         return Generated(id=task.id, findings=unusable.findings)
     spec = judge.parts.spec
-    plan = {
-        f"hidden/edge-{name.replace(' ', '-').lower()}": ["0", name] for name in spec.edge_cases
-    }
+    plan = {edge_file(name): ["0", name] for name in spec.edge_cases}
     plan |= {f"hidden/random-{n:03}": [str(n)] for n in range(1, spec.random_cases + 1)}
     try:
         made = lab.map(lambda name: _make(judge, name, plan[name]), plan)

@@ -49,7 +49,9 @@ class Grading:
             task, row, number = item
             _, model, answer = predictions[number]
             earlier = journal.earlier(task.id)
-            judged = self._crew.call(partial(_judge, task, row, answer, set(earlier)), task.kind)
+            judged = self._crew.call(
+                partial(_judge, task, row, answer, set(earlier)), task.affinity
+            )
             if isinstance(judged, str):
                 return number, earlier[judged].model_copy(update={"model": model})
             grade = judged.grade.model_copy(update={"model": model})
@@ -79,7 +81,7 @@ class Grading:
             rows = {task: current_row(task, self._records) for task in group}
             answered = [(task, row) for task, row in rows.items() if task.id in waiting]
             if len(answered) > 1:
-                fresh = self._crew.call(partial(_prepare, answered), group[0].kind)
+                fresh = self._crew.call(partial(_prepare, answered), group[0].affinity)
                 for (task, row), new in zip(answered, fresh, strict=False):
                     self._record(task, new)
                     rows[task] = new or row

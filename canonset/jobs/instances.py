@@ -98,7 +98,7 @@ def _import(instance: Instance, output: Path, lab: Lab, choices: Choices) -> lis
         published={"fail_to_pass": instance.fail_to_pass, "pass_to_pass": instance.pass_to_pass},
         notes=notes,
     )
-    files, row = make(draft, name, origin_of(output / name), lab)
+    files, row, _ = make(draft, name, origin_of(output / name), lab)
     unpack.write_whole(files, output / name)
     told = "\n".join(f"{found.code}: {found.message}" for found in row.findings)
     if row.verdict != "valid":

@@ -96,7 +96,7 @@ def verify(
 
 
 def proven(tasks: Sequence[Task], crew: Crew) -> list[Row]:
-    return crew.call(partial(rows_of, tasks), tasks[0].kind) if tasks else []
+    return crew.call(partial(rows_of, tasks), tasks[0].affinity) if tasks else []
 
 
 def rows_of(tasks: Sequence[Task], lab: Lab) -> list[Row]:

@@ -114,6 +114,11 @@ class Task(ABC):
         return json.dumps(tables, sort_keys=True) if tables else ""
 
     @property
+    def affinity(self) -> str:
+        """Tasks that have the same are likely to share an environment."""
+        return self.kind
+
+    @property
     def home(self) -> Path | None:
         return self.origin.task_set.folder
 

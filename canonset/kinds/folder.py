@@ -20,12 +20,12 @@ Parts = Callable[[str], bool]  # picks names at the top of a task's folder
 MARKS = "equivalent.toml"
 
 # Tools leave these behind. They are neither hashed nor run.
-_RESIDUE = frozenset(
+RESIDUE = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store", "Thumbs.db"}
 )
 _UNHASHED = ("notes.md", MARKS, "cases/generated.json")
 _PROSE = ("task.toml", "statement.md")
-_MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 2 << 30, 500_000, 100
+_MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 1 << 30, 500_000, 100
 
 
 class FolderTask(Task):
@@ -80,6 +80,10 @@ class FolderTask(Task):
         except MalformedError as error:
             raise MalformedError(f"{MARKS}: {error}") from None
 
+    @property
+    def affinity(self) -> str:
+        return repr([self.kind, *map(self._lenient_toml.get, ("runner", "environment"))])
+
     def _lenient_text(self, path: str) -> str:
         """Empty if it cannot be read: `lint` says why."""
         try:
@@ -130,6 +134,7 @@ def read(folder: Path, parts: Parts) -> Tree:
                 reader.add(entry, entry.name, entry.name)
             elif entry.is_symlink():
                 reader.inside(entry.path, entry.name)
+        reader.load()
     except OSError as error:
         name = os.path.relpath(error.filename or folder, folder)
         raise MalformedError(f"{name} cannot be read: {error.strerror}") from None
@@ -138,7 +143,7 @@ def read(folder: Path, parts: Parts) -> Tree:
 
 def _entries(folder: str) -> Iterator["os.DirEntry[str]"]:
     with os.scandir(folder) as listing:
-        entries = [entry for entry in listing if entry.name not in _RESIDUE]
+        entries = [entry for entry in listing if entry.name not in RESIDUE]
     yield from sorted(entries, key=lambda entry: entry.name)
 
 
@@ -148,6 +153,13 @@ class _Reader:
         self.files: dict[str, File] = {}
         self.has_links = False
         self._size = 0
+        self._unread: list[tuple[str, str]] = []
+
+    def load(self) -> None:
+        """Only now, when the whole is known to be within the limits."""
+        for name, path in self._unread:
+            with open(path, "rb", buffering=0) as file:
+                self.files[name] = File(file.readall(), self.files[name].mode)
 
     def add(self, entry: "os.DirEntry[str]", name: str, lies_at: str) -> None:
         """Read `entry` as `name`. Beneath a link that was followed, `lies_at` is another path."""
@@ -192,6 +204,5 @@ class _Reader:
             raise MalformedError(
                 f"{name} takes the task past {most}; leave out what tests don't need"
             )
-        with open(path, "rb", buffering=0) as file:
-            data = file.readall()
-        self.files[name] = File(data, "executable" if status.st_mode & stat.S_IXUSR else "file")
+        self._unread.append((name, path))
+        self.files[name] = File(b"", "executable" if status.st_mode & stat.S_IXUSR else "file")

@@ -17,6 +17,7 @@ Verdict = Literal["valid", "invalid", "error"]
 MACHINE_FAULT = "machine-fault"
 WARNINGS = frozenset(
     {"test-skipped", "patch-repaired", "protected-path", "unseeded-random"}
+    | {"list-differs", "id-cut"}
     | {"slow-tolerated", "duplicate-input", "fuzz-mismatch", "brute-failed"}
     | {"generator-oversized", "generator-repeats", "generator-unstable"}
     | {"weak-tests", "untested-hunk", "unstated-name", "answer-leak"}

@@ -8,6 +8,7 @@ from canonset.errors import MalformedError
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.requirements import text_of
+from canonset.runners.frameworks import config_of
 
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte)$")
 _TYPE_TEST = re.compile(r"\.(?:test-d|tst|d)\.[cm]?ts$")
@@ -41,6 +42,7 @@ def examine(files: Tree, hidden: Tree) -> Project:
     runner = _runner(hidden, needed | declared, json.dumps(manifest.get("scripts")))
 
     settings = "".join(text_of(files, path) for path in files if _SETTINGS.fullmatch(path))
+    settings += text_of(files, config_of(files))
     settings += json.dumps([manifest.get("jest"), manifest.get("babel")])
     imported = {
         name.decode()

@@ -18,6 +18,7 @@ _SETS_UP = re.compile(
     r"(?:^|/)(?:node_modules(?:/|$)|__mocks__/|tsconfig[^/]*\.json$|\.(?:babel|swc)rc[^/]*$"
     r"|(?:vite|vitest|jest|babel|postcss)[.-](?:[\w-]+\.)*(?:config|workspace|projects|setup)\b)"
 )
+_VM_MODULES = "--experimental-vm-modules"
 _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 
@@ -38,14 +39,21 @@ class Framework(Runner):
     ) -> File | None:
         original = task.get(path)
         if path.rpartition("/")[2] == "package.json":
-            return edited if _settings(edited) == _settings(original) else original
-        return original if _SETS_UP.search(path) or _is_set_up_file(path, task) else edited
+            return edited if settings_in(edited) == settings_in(original) else original
+        is_the_tasks = _SETS_UP.search(path) or path == config_of(task)
+        return original if is_the_tasks or _is_set_up_file(path, task) else edited
 
     def job(self, files: Tree, suite: Suite) -> Job | None:
         places = [place for place in suite.places if tree.holds(files, place)]
         if suite.tests and not places:
             return None
-        arguments = {"framework": self.name, "places": [] if "." in places else places}
+        config, has_modules = config_of(files), _options(files.get("package.json"))[1]
+        arguments = {
+            "framework": self.name,
+            "places": [] if "." in places else places,
+            "options": [f"--config={config}"] * bool(config),
+            "node_options": [_VM_MODULES] * has_modules,
+        }
         return Job("framework", arguments, suite.limits, files)
 
 
@@ -60,10 +68,29 @@ class JestRunner(Framework):
         return super().is_test_file(path) or bool(_IN_A_TEST_FOLDER.search(path))
 
 
-def _settings(manifest: File | None) -> object:
+def config_of(files: Tree) -> str:
+    """The configuration that the project's own test script names, if it is not the usual one."""
+    named = _options(files.get("package.json"))[0].removeprefix("./")
+    return named if named in files else ""
+
+
+def _options(manifest: File | None) -> tuple[str, bool]:
+    """From `npm test`: that name, and whether jest needs Node's support for ES modules."""
+    try:
+        script = json.loads(manifest.data if manifest else "")["scripts"]["test"]
+        named = re.search(
+            r"\b(?:jest|vitest)\b[^&|;]*? (?:--config|-c)[ =]['\"]?([\w./-]+)", script
+        )
+        return named[1] if named else "", _VM_MODULES in script
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return "", False
+
+
+def settings_in(manifest: File | None) -> object:
+    """What a package.json says about how tests are run."""
     try:
         fields = json.loads(manifest.data) if manifest else {}
-        return [fields.get(key) for key in _CONFIGURES]
+        return [_options(manifest), *map(fields.get, _CONFIGURES)]
     except (ValueError, AttributeError, RecursionError):
         return manifest
 
@@ -73,8 +100,9 @@ def _is_set_up_file(path: str, task: Tree) -> bool:
     stem = re.escape(re.sub(_SCRIPT, "", path.rpartition("/")[2]))
     keys = r"(?:setupFiles\w*|globalSetup|testEnvironment)"
     names_it = re.compile(rf"""{keys}["']?\s*:\s*(?:\[[^\]]*?|["'][^"']*?)\b{stem}[."']""".encode())
+    config = config_of(task)
     return any(
         names_it.search(file.data)
         for name, file in task.items()
-        if name.endswith("package.json") or _SETS_UP.search(name)
+        if name.endswith("package.json") or _SETS_UP.search(name) or name == config
     )

@@ -1,6 +1,7 @@
 """`audit`."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -39,6 +40,8 @@ def audit(
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     cold: shared.Cold = False,
+    scheduler: shared.Scheduler = "",
+    shard: shared.ShardOption = "",
     as_json: shared.Json = False,
     strict: shared.Strict = False,
     verbose: Annotated[
@@ -55,16 +58,16 @@ def audit(
     if replay is not None and save:
         raise InputError("--replay runs no mutants, so drop --save")
     trial = None if replay is None else Trial.parse(replay)
-    selection = Selection(paths)
+    selection = Selection(paths, shard=shared.shard(shard))
     tasks = _named(selection, ids) if ids else selection
-    with shared.lab(jobs, sandbox, cold) as lab:
+    with shared.crew(scheduler, jobs, sandbox, cold) as crew:
         if trial:
-            replays = (replaying.replay(task, trial, repeats or 1, lab) for task in tasks)
+            replays = (crew.call(partial(replaying.replay, t, trial, repeats or 1)) for t in tasks)
             raise typer.Exit(auditing.replays(replays, as_json, verbose))
         options = inquiry.Options(seed=seed, budget=budget, save=save or ())
         if repeats is not None:
             options = options._replace(repeats=repeats)
-        results = job.audit(tasks, options, lab)
+        results = job.audit(tasks, options, crew)
         view = auditing.View(as_json, strict, verbose)
         status = auditing.audits(results, len(tasks), options.save, view)
     raise typer.Exit(status)

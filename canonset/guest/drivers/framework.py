@@ -41,7 +41,11 @@ def drive(request: Header, events: Events) -> int:
 
     events.send("open", allow=max(arguments["load_seconds"], 60), id="", group=True)
     variables = {**os.environ, **_VARIABLES}
-    status = subprocess.call([program, *_OPTIONS[name]], env=variables, pass_fds=[channel.FD])
+    if arguments["node_options"]:
+        options = [os.environ.get("NODE_OPTIONS", ""), *arguments["node_options"]]
+        variables["NODE_OPTIONS"] = " ".join(options)
+    command = [program, *_OPTIONS[name], *arguments["options"]]
+    status = subprocess.call(command, env=variables, pass_fds=[channel.FD])
     events.die_if_over_memory()
     if status < 0:
         os.kill(os.getpid(), -status)

@@ -115,8 +115,8 @@ class _Candidate:
         self._imports.add(name)
         if name not in _STATELESS:
             # dataclasses, pickle and the like look a class's module up by its name.
-            module = type(sys)("solution")
-            vars(module).update(self._namespaces[0])
+            module: Any = type("module", (), {"__spec__": None})()
+            module.__dict__ = self._namespaces[0]
             sys.modules.setdefault("solution", module)
         return builtins.__import__(name, *arguments, **named)
 

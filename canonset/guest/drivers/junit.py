@@ -36,11 +36,14 @@ def drive(request: Header, events: Events) -> int:
     events.send("begin")
     status = subprocess.call(["sh", "-c", arguments["command"]])
     events.die_if_over_memory()
-    try:
-        results = [result for path in _reports(arguments) for result in _read(path)]
-    except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
-        print(f"A report is not XML: {error}")
-        return status or 1
+    results: list[Header] = []
+    for path in _reports(arguments):
+        try:
+            results += _read(path)
+        except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
+            message = f"wrote {path}, which is not XML ({error}), so it may have stopped"
+            events.send("hint", cause="exception", message=message)
+            return status or 1
     if status < 0 or status > 128:
         return 1  # It was killed, so its reports may not be all there are.
     if not results:
@@ -62,7 +65,11 @@ def _reports(arguments: Header) -> list[str]:
 
 
 def _read(path: str) -> Iterator[Header]:
-    return _cases(ElementTree.parse(path).getroot(), "")
+    with open(path, "rb") as file:
+        data = file.read()
+    if not data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Tools let a test's colours through.
+        data = re.sub(rb"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x1[bB]);", b"", data)
+    return _cases(ElementTree.fromstring(data), "")
 
 
 def _cases(element: Element, suite: str) -> Iterator[Header]:

@@ -1,6 +1,5 @@
 """One task's audit while it is under way: what its parts share."""
 
-import os
 import re
 import shlex
 import threading
@@ -10,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from canonset.environments.lab import Lab
 from canonset.kinds import Task
+from canonset.kinds.folder import FolderTask
 from canonset.model.matrix import Matrix
 from canonset.model.run import FAILING, Run
 from canonset.model.tree import Tree
@@ -71,7 +71,7 @@ class Inquiry:
 
 
 def is_folder(task: Task) -> bool:
-    return not task.origin.row and os.path.isdir(task.origin.place)
+    return isinstance(task, FolderTask) and not task.origin.row
 
 
 def _required(matrix: Matrix) -> list[str]:

@@ -1,10 +1,13 @@
 """Auditing tasks: prove each, then ask whether it is stable, fair and strong."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from canonset import batch, disk, mutants, rules
+from canonset.batch import Crew
 from canonset.environments.lab import Lab
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.jobs.audit import leaks, stability, unstated
@@ -22,7 +25,7 @@ class Audited(NamedTuple):
     row: Audit
     place: str
     where_to_mark: str = ""
-    saved: Mapping[str, Path] = {}  # by the survivor's id
+    saved: Mapping[str, tuple[Path, bytes]] = {}  # by the survivor's id
 
 
 class _Proven(NamedTuple):
@@ -31,10 +34,21 @@ class _Proven(NamedTuple):
     is_steady: bool = False
 
 
-def audit(tasks: Iterable[Task], options: Options, lab: Lab) -> Iterator[Audited]:
+def audit(tasks: Iterable[Task], options: Options, crew: Crew) -> Iterator[Audited]:
     """A row for each task, in order."""
-    proven = (one for group in batches(tasks) for one in _prove(group, options, lab))
-    return batch.in_order(lambda one: _audit(one, options, lab), proven, lab.jobs)
+
+    def prove(group: list[Task]) -> list[_Proven]:
+        return crew.call(partial(_prove, group, options), group[0].affinity)
+
+    def examine(proven: _Proven) -> Audited:
+        audited = crew.call(partial(_audit, proven, options), proven.task.affinity)
+        for path, data in audited.saved.values():
+            with disk.replacing(path) as file:
+                file.write(data)
+        return audited
+
+    proven = chain.from_iterable(batch.in_order(prove, batches(tasks), crew.width))
+    return batch.in_order(examine, proven, crew.width)
 
 
 def _prove(tasks: Sequence[Task], options: Options, lab: Lab) -> list[_Proven]:
@@ -107,15 +121,13 @@ def _examine(inquiry: Inquiry, errors: list[Finding], is_steady: bool) -> Audite
         notes=list(map(text.encodable, inquiry.notes)),
     )
     wanted = [strength.answers[name] for name in options.save if name in strength.answers]
-    saved = {answer.id: _save(answer, inquiry) for answer in wanted}
+    saved = {answer.id: _as_a_file(answer, inquiry) for answer in wanted}
     return Audited(row, task.origin.place, subject.where_to_mark, saved)
 
 
-def _save(answer: Wrong, inquiry: Inquiry) -> Path:
+def _as_a_file(answer: Wrong, inquiry: Inquiry) -> tuple[Path, bytes]:
     name, data = inquiry.subject.as_rejected(answer.id, answer.files())
     place = inquiry.task.origin.place
     if not is_folder(inquiry.task):
         raise InputError(f"{place}: --save needs a task's folder. `canonset import` makes one")
-    with disk.replacing(Path(place, name)) as file:
-        file.write(data)
-    return Path(place, name)
+    return Path(place, name), data

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from canonset.errors import MalformedError
@@ -86,7 +87,8 @@ def examine(fields: Fields, rules: BankRules) -> tuple[Tests | None, list[Findin
 def _bad_texts(fields: Fields, keys: tuple[str, ...]) -> Iterator[str]:
     for key in keys:
         if key not in fields:
-            yield f'the key "{key}" is missing{suggestion(key, fields.keys() - set(keys))}'
+            near = get_close_matches(key, fields.keys() - set(keys), n=1)
+            yield f'the key "{key}" is missing' + "".join(f'; rename "{one}"' for one in near)
         elif type(fields[key]) is not str:
             yield f'"{key}" must be a string, not {values.shown(values.encode(fields[key]))}'
         elif not fields[key].strip() and key != "starterCode":
@@ -105,10 +107,10 @@ def _cases(fields: Fields) -> Cases:
             problems.append(f'case {number}: "expected" is missing. For None, write null')
     if problems:
         raise MalformedError("; ".join(problems[:5]))
-    starter = fields.get("starterCode")
+    codes = [fields.get(key) for key in ("starterCode", "solution")]
     expected = [case["expected"] for case in cases]
     return Cases(
-        source.entry_point(starter) if type(starter) is str else "",
+        source.entry_point(*(code if type(code) is str else "" for code in codes)),
         [values.spell(case["input"]) for case in cases],
         expected,
         list(map(values.spell, expected)),

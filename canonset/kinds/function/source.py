@@ -25,14 +25,32 @@ def functions(source: str) -> list[str]:
     return [name for name in _DEFINITIONS.findall(source) if name]
 
 
-def entry_point(starter: str) -> str:
-    """The function to be written. Beside finished helpers, it is the one that is still a stub."""
+def entry_point(starter: str, solution: str = "") -> str:
+    """The function to be written: one that the solution changes, and that the rest do not call."""
     names = functions(starter)
-    if len(names) > 1:
-        for node in parse(starter).body:
-            if isinstance(node, ast.FunctionDef) and all(map(_is_stub, node.body)):
-                return node.name
-    return names[0] if names else ""
+    if len(names) < 2:
+        return "".join(names)
+    before, after = (
+        {node.name: node for node in parse(code).body if isinstance(node, ast.FunctionDef)}
+        for code in (starter, solution)
+    )
+
+    def likelihood(name: str) -> tuple[bool, bool, bool]:
+        node, others = before[name], (one for one in after.values() if one.name != name)
+        is_changed = name in after and _spelled(after[name]) != _spelled(node)
+        users = (one for one in others if one.name in before and name in _used(one))
+        return is_changed, not any(users), all(map(_is_stub, node.body))
+
+    return max(before, key=likelihood, default=names[0])
+
+
+def _spelled(function: ast.FunctionDef) -> list[str]:
+    """Its statements, without any docstring."""
+    return list(map(ast.dump, function.body[ast.get_docstring(function) is not None :]))
+
+
+def _used(function: ast.FunctionDef) -> set[str]:
+    return {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
 
 
 def _is_stub(node: ast.stmt) -> bool:

@@ -173,7 +173,8 @@ class FunctionTask(Task):
             return "".join(futures.findall(code)) + prompt + futures.sub("", code)
         starter = self._text("starterCode")
         is_body = source.is_body(code)
-        return source.with_body(starter, source.entry_point(starter), code) if is_body else code
+        name = source.entry_point(starter, self._text("solution"))
+        return source.with_body(starter, name, code) if is_body else code
 
     def candidate(self, code: str) -> Candidate:
         tests = self._examined[0]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from canonset.kinds.repo.spec import Published
 from canonset.model.matrix import Matrix
-from canonset.model.row import Finding
-from canonset.model.text import count, encodable
+from canonset.model.row import Finding, finding
+from canonset.model.text import count
 
 _F2P, _P2P = "fail-to-pass", "pass-to-pass"
 
@@ -27,17 +27,17 @@ def differences(published: Published, matrix: Matrix) -> Iterator[Finding]:
         for name in names:
             tests = [name] if name in fates else spellings.get(name, [])
             if not tests:
-                yield _warning("list-differs", f"{name} is published as {claim}, but did not run")
+                yield finding("list-differs", f"{name} is published as {claim}, but did not run")
             elif name not in fates and tests[0].startswith(f"{name} "):
                 stands_for = f"stands for {count(len(tests), 'test')}, such as {tests[0][:200]}"
-                yield _warning("id-cut", f"{name} is cut at a space, and {stands_for}")
+                yield finding("id-cut", f"{name} is cut at a space, and {stands_for}")
             for test in tests:
                 unlisted.pop(test, None)
                 if proven.get(test) != claim:
                     here = f"is {proven[test]}" if test in proven else f"gives {fates[test]}"
-                    yield _warning("list-differs", f"{test} is published as {claim}, but {here}")
+                    yield finding("list-differs", f"{test} is published as {claim}, but {here}")
     for test, role in unlisted.items():
-        yield _warning("list-differs", f"{test} is {role}, but is in no published list")
+        yield finding("list-differs", f"{test} is {role}, but is in no published list")
 
 
 def _spellings(test: str) -> set[str]:
@@ -46,7 +46,3 @@ def _spellings(test: str) -> set[str]:
     file, *titles = test.split("::")
     joined = (" > ".join([file, *titles]), " > ".join(titles), " ".join(titles))
     return {test.partition(" ")[0], *titles[-1:], *joined}
-
-
-def _warning(code: str, message: str) -> Finding:
-    return Finding(code=code, level="warning", message=encodable(message))

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from canonset.sandbox.bench import Bench
 
 _PARTS = frozenset(
-    "task.toml statement.md notes.md start reference reference.patch hidden solutions".split()  # noqa: SIM905
+    {"task.toml", "statement.md", "notes.md", "Dockerfile", MARKS}
+    | {"start", "reference", "reference.patch", "hidden", "solutions"}
 )
 
 
@@ -30,7 +31,7 @@ class RepoTask(FolderTask):
 
     @staticmethod
     def has_part(name: str) -> bool:
-        return name in _PARTS or name == MARKS
+        return name in _PARTS
 
     @property
     def starting_files(self) -> Tree:

@@ -46,7 +46,8 @@ class Comparison(NamedTuple):
         if not are_numbers or (_INTEGER.fullmatch(word) and _INTEGER.fullmatch(other)):
             return False
         one, two = float(word), float(other)
-        is_close = math.isclose(one, two, rel_tol=self.tolerance, abs_tol=self.tolerance)
+        most = self.tolerance * (1 + 1e-6)  # In binary, 0.31 - 0.30 is a little over 0.01.
+        is_close = math.isclose(one, two, rel_tol=most, abs_tol=most)
         return is_close and math.isfinite(one)
 
 

@@ -1,5 +1,6 @@
 """Verifying a stdio task: every solution on every case, and the primary twice."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ from canonset.model.run import PASSED, Outcome, Role, Run
 from canonset.sandbox.base import SEEDS
 
 _MOST_ERRORS = 8 * 1024
+_UNPARSED = re.compile(
+    r'(?s)\s*File "[^\n]*, line \d+\n.*\n((?:Syntax|Indentation|Tab)Error[^\n]*)\s*'
+)
 
 
 class Attempt(NamedTuple):
@@ -112,6 +116,9 @@ def _cross_check(attempts: list[Attempt]) -> Iterator[Finding]:
                 yield finding(
                     "rejected-passes", f"{name} should fail, but passes every case. {cure}"
                 )
+            for tried in attempt.tried.values():
+                if unread := _UNPARSED.fullmatch(tried.called.errors):
+                    yield finding("compile-failed", f"{name} does not compile: {unread[1]}")
             continue
         for case, (outcome, _) in attempt.tried.items():
             told = f"{name} on {case.name}: {outcome.message}"

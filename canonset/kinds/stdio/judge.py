@@ -1,5 +1,6 @@
 """A task's programs, built and ready, and its way of judging an input or an output."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,10 @@ from canonset.model.row import Finding, finding
 from canonset.model.run import PASSED, Outcome
 
 _MOST_BYTES_IN_A_SANDBOX = 32 << 20
+# Python exits 1 on any exception. A failed assert or int() is a way to reject; these never are.
+_BROKEN = re.compile(
+    r'(?s)File ".*\n(?:Name|Import|ModuleNotFound|Syntax|Indentation)Error: [^\n]*\s*$'
+)
 
 
 class Output(NamedTuple):
@@ -67,6 +72,18 @@ class Judge:
         files = [{"input": a.given, "expected": a.expected, "actual": a.actual} for a in answers]
         return _ask(checker, spec.checker, ["{input}", "{expected}", "{actual}"], "", files)
 
+    def disputes(self, answers: Sequence[Output]) -> list[str]:
+        """As `objections`, but `expected` is on trial too, since a checker may never look at it."""
+        whys = self.objections(answers)
+        differing = [at for at, a in enumerate(answers) if not whys[at] and a.actual != a.expected]
+        if differing and self.tool("checker"):
+            swapped = [
+                Output(a.given, a.actual, a.expected) for a in map(answers.__getitem__, differing)
+            ]
+            for at, why in zip(differing, self.objections(swapped), strict=True):
+                whys[at] = why and f"the second output is wrong: {why}"
+        return whys
+
     def complaints(self, inputs: Sequence[bytes]) -> list[str]:
         """For each input, why it is invalid, or nothing."""
         if not (validator := self.tool("validator")):
@@ -102,6 +119,8 @@ def _reply(name: str, convention: Convention, called: Called) -> str:
         return ""
     said = (called.output.decode(errors="replace") + called.errors).strip().splitlines()
     reason = f": {said[-1][:200]}" if said else ""
+    if _BROKEN.search(called.errors):
+        raise MalformedError(f"{name} is broken{reason}")
     if convention.reject in (called.exit_code, "other") and not called.limit:
         return f"{name} rejects it{reason}"
     failure = called.failure(TOOL_LIMITS)

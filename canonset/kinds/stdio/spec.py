@@ -15,6 +15,21 @@ def _edge_case(name: str) -> str:
     return name
 
 
+def edge_file(name: str) -> str:
+    return f"hidden/edge-{name.replace(' ', '-').lower()}"
+
+
+def _distinct(names: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for name in names:
+        if first.setdefault(edge_file(name), name) != name:
+            raise ValueError(f'"{first[edge_file(name)]}" and "{name}" name one file. Rename one')
+    return names
+
+
+EdgeCase = Annotated[str, AfterValidator(_edge_case)]
+
+
 class Convention(Strict):
     """How a checker or a validator is called, where it was written for another judge."""
 
@@ -34,7 +49,7 @@ class StdioSpec(Strict):
     ignore_spacing: bool = False
     ignore_case: bool = False
     banned_includes: list[str] | None = None
-    edge_cases: list[Annotated[str, AfterValidator(_edge_case)]] = []
+    edge_cases: Annotated[list[EdgeCase], AfterValidator(_distinct)] = []
     random_cases: Annotated[int, Field(ge=0, le=9999)] = 10
     fuzz_bytes: Annotated[int, Field(gt=0, le=1 << 20)] = 4096
     checker: Convention = Field(default_factory=Convention)

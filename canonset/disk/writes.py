@@ -1,6 +1,7 @@
 """Writing our files so that none is ever half there."""
 
 import contextlib
+import functools
 import os
 import shutil
 import signal
@@ -27,8 +28,9 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".canonset-{owners.this_process()}.{name}.tmp")
 
 
+@functools.lru_cache(maxsize=64)
 def sweep(folder: Path) -> None:
-    """Remove the drafts of processes that were killed."""
+    """Remove the drafts of processes that were killed. Once is enough, however large it is."""
     for draft in folder.glob(".canonset-*.tmp"):
         if owners.is_gone(draft.name.removeprefix(".canonset-").partition(".")[0]):
             shutil.rmtree(draft, ignore_errors=True)

@@ -13,6 +13,20 @@ os.environ.pop("CANONSET_SANDBOX", None)
 collect_ignore = ["test_peers.py"]  # It runs only when it is named.
 
 
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="repeat every test on Docker")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_a_repeat(item):
+        on_docker = hasattr(item, "callspec") and item.callspec.params.get("sandbox") == "docker"
+        return on_docker and item.get_closest_marker("docker_if_thorough")
+
+    if not config.getoption("--thorough"):
+        config.hook.pytest_deselected(items=list(filter(is_a_repeat, items)))
+        items[:] = [item for item in items if not is_a_repeat(item)]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI has everything, so there a skip is a failure."""

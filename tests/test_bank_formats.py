@@ -102,6 +102,7 @@ SITE = {
 
 
 @pytest.mark.parametrize("source", ["site/src/data", "site/src/data/index.ts"])
+@pytest.mark.docker_if_thorough
 def test_deepforge_modules_become_a_bank(here, sandbox, with_node, source):
     write(here, SITE)
     assert "2 tasks" in cli("import", "deepforge", source, "-o", "out", "--sandbox", sandbox).said

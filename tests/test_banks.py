@@ -142,6 +142,7 @@ def test_a_solution_that_does_not_load_is_an_error_of_every_case(run, code):
         ),
     ],
 )
+@pytest.mark.docker_if_thorough
 def test_no_neighbour_can_help_a_problem_pass(run, gift, need):
     giver = {"solution": f"{gift}\ndef f(x):\n    return 2 * x"}
     taker = {"solution": f"{need}\ndef f(x):\n    return two * x"}
@@ -184,6 +185,7 @@ if __name__ == "__main__":
     assert run({"solution": solution})[0].verdict == "valid"
 
 
+@pytest.mark.docker_if_thorough
 def test_cold_gives_each_problem_its_own_process(run, sandbox):
     # A cache that only a new process resets, reached in a way that a batch lets pass.
     calls = "import copy\nseen = copy.dispatch_table.setdefault('seen', [])\nseen.append(1)\n"

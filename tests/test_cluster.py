@@ -158,3 +158,8 @@ def test_workers_give_the_results_of_a_local_run_though_one_is_lost(here, cluste
     assert "the scheduler is gone" in run.communicate()[1]
     assert run.returncode == 3
     assert proofs("cut.jsonl")
+
+
+def test_an_address_that_cannot_work_is_refused_before_any_connection(here):
+    bank(here, {})
+    assert "TLS__CA_FILE" in cli("verify", ".", "--scheduler", "tls://127.0.0.1:1", status=2).stderr

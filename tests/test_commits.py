@@ -28,6 +28,7 @@ def files_of(texts):
     return {name: File(text.encode()) for name, text in texts.items()}
 
 
+@pytest.mark.docker_if_thorough
 def test_a_commit_becomes_a_verified_task(here, history, sandbox):
     (history.folder / "outside").symlink_to("/etc")
     old = {

@@ -56,7 +56,9 @@ def test_ci_runs_the_readmes_test_command():
 
 
 def test_the_examples_of_settings_are_well_formed(tmp_path):
-    own, shared = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL)
+    own, shared, _ = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL
+    )
     write(tmp_path, {"canonset.toml": shared})
     folder = task(tmp_path / "t", {"task.toml": own, "start/src/x.py": ""})
     assert canonset.load_task(folder).lint() == []

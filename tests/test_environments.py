@@ -27,6 +27,7 @@ def test_a_missing_python_is_the_machines_fault(here, labs):
     assert "uv python install 3.99" in done.stderr
 
 
+@pytest.mark.docker_if_thorough
 def test_a_tasks_own_pytest_and_plugins_win_and_change_no_matrix(verify, tmp_path):
     files = {
         "start/pytest.ini": "[pytest]\naddopts = -n 2 --reruns 2\nfilterwarnings = error",
@@ -109,7 +110,9 @@ def test_an_image_is_built_again_only_when_an_input_changes(labs):
     def built(content):
         context = {"Dockerfile": File(b"ARG BASE\nFROM $BASE\nCOPY f /f"), "f": File(content)}
         said.clear()
-        return images.current(engine, tag, base, context, said.append)["Id"], bool(said)
+        return images.current(engine, images.Stage(tag, base, context), said.append)["Id"], bool(
+            said
+        )
 
     first, again, changed = built(b"1"), built(b"1"), built(b"2")
     engine.remove_image(changed[0])

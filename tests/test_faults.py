@@ -119,7 +119,15 @@ def test_a_full_disk(here, small_disk):
 @contextlib.contextmanager
 def an_engine_of_our_own(folder):
     address = f"unix://{folder}/socket"
-    words = ["dockerd", "--host", address, "--bridge=none", "--containerd-namespace=faults"]
+    words = [
+        "unshare",
+        "--mount",
+        "dockerd",
+        "--host",
+        address,
+        "--bridge=none",
+        "--containerd-namespace=faults",
+    ]
     words += [f"--{name}={folder}/{name}" for name in ("pidfile", "data-root", "exec-root")]
     words += [f"--{name}=false" for name in ("iptables", "ip-forward", "ip-masq")]
 

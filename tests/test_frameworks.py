@@ -41,6 +41,7 @@ def make(request, tmp_path):
     return make
 
 
+@pytest.mark.docker_if_thorough
 def test_ids_are_whole_and_a_file_that_does_not_load_fails_its_tests(make, verify):
     load = 'import "../new.cjs";' if make.runner == "vitest" else 'require("../new.cjs");'
     failing = "test.fails" if make.runner == "vitest" else "(test.failing ?? test.skip)"

@@ -97,6 +97,7 @@ def cases(here):
 SOME = "edge_cases = ['all equal']\nrandom_cases = 3"
 
 
+@pytest.mark.docker_if_thorough
 def test_generate_is_reproducible_and_its_cases_verify(here, sandbox):
     stdio(here / "t", toml=SOME)
     assert "4 written" in cli("generate", "t", "--sandbox", sandbox).stdout

@@ -3,12 +3,13 @@
 import itertools
 import json
 import shutil
+import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from stdio_support import CPP, NEVER_NEGATIVE, PYTHON, stdio
-from support import BUGGY, FIXED, bank, cli, diff, need, rows, task, write
+from support import BUGGY, FIXED, bank, cli, command, diff, need, rows, task, write
 from test_bank_formats import AGREES, HUMAN_EVAL, MBPP
 
 import canonset
@@ -112,6 +113,7 @@ def test_a_rerun_resumes_by_content(here):
     )
 
 
+@pytest.mark.docker_if_thorough
 def test_completions_many_to_a_task(here, sandbox):
     write(here, {"b.jsonl": f"{json.dumps(HUMAN_EVAL)}\n{json.dumps(MBPP)}".encode()})
     completions = {
@@ -159,6 +161,7 @@ def test_completions_as_models_write_them(here, code):
     assert outcomes("bank.jsonl", *answers(here, entry)) == ["resolved"]
 
 
+@pytest.mark.docker_if_thorough
 def test_answers_to_a_stdio_task(here, sandbox):
     if sandbox == "native":
         need("g++")
@@ -187,3 +190,12 @@ def test_pass_at_k_is_the_share_of_all_draws(samples, data):
 def test_the_interval_is_wilsons():
     assert wilson(0.5, 10) == pytest.approx((0.2366, 0.7634), abs=1e-4)
     assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+
+
+def test_two_runs_that_share_a_file_keep_each_others_rows(here):
+    bank(here, {})
+    write(here, {"a.jsonl": '{"task_id": "al-000", "completion": "def f(x): return 2 * x"}'})
+    words = ("grade", "bank.jsonl", "--predictions", "a.jsonl", "-o", "g.jsonl", "--model")
+    runs = [subprocess.Popen(command(*words, model), stdout=subprocess.DEVNULL) for model in "ab"]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert sorted(row["model"] for row in rows((here / "g.jsonl").read_text())) == ["a", "b"]

@@ -93,7 +93,7 @@ def test_a_changed_task_is_stale_and_shows_nothing_of_its_old_proof():
     task(Path("tasks/new"))
     states = {row["id"]: row["state"] for row in rows(report("--json").rpartition("Wrote")[0])}
     assert (states["clamp"], states["new"]) == ("stale", "missing")
-    assert "Stale Not proven. The task has changed" in text("tasks/clamp")
+    assert "Stale Not proven. The task or its row has changed" in text("tasks/clamp")
     assert "Second run" not in text("tasks/clamp")
     assert "Unverified Not proven. The record has no row" in text("tasks/new")
     assert downloaded() == ["al-000", "echo"]

@@ -41,6 +41,7 @@ def test_it_gives_its_recorded_matrix(labs, folder):
 
 
 @pytest.mark.parametrize("name", ["code-01", "code-03", "code-12"])
+@pytest.mark.docker_if_thorough
 def test_cold_gives_the_same(labs, sandbox, name):
     with Lab(jobs=2, sandbox=sandbox, cold=True) as cold:
         assert fingerprint(verify_with(cold, ROOT / "tasks" / name)) == fingerprint(RECORDED[name])

@@ -77,6 +77,7 @@ def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path
     assert "test_stamp" not in stamp("four", "1")
 
 
+@pytest.mark.docker_if_thorough
 def test_a_setup_command_that_fails_says_nothing_about_the_task(tmp_path, verify):
     row = verify(task(tmp_path, toml="environment.setup = ['echo no such index; exit 7']"))
     assert row.verdict == "error"

@@ -172,6 +172,7 @@ def test_lint(tmp_path, name, files, toml, code):
 SHELL = "[languages.shell]\nextensions = ['.sh']\nrun = ['%s', '{source}']\n"
 
 
+@pytest.mark.docker_if_thorough
 def test_a_set_adds_a_language_and_an_export_carries_it(here, sandbox):
     write(here, {"set/canonset.toml": SHELL % "bash"})
     stdio(here / "set/t", {"solutions/accepted/a.sh": "read; tr ' ' '\\n' | sort -n | tail -1"})

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import pickle
+import re
 import threading
 import warnings
 from collections.abc import Callable, Hashable
@@ -17,7 +18,7 @@ from canonset.environments.lab import Lab
 from canonset.errors import InputError, MachineError, StoppedError
 
 try:
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, Security
 except ImportError:
     raise InputError(
         '--scheduler needs Dask. In canonset\'s clone, run: pip install ".[cluster]"'
@@ -179,16 +180,33 @@ class _Broken(Lab):
 
 
 def _connect(address: str) -> Any:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.disable(logging.CRITICAL)  # Dask logs tracebacks for what we put in a line.
     warnings.filterwarnings("ignore", module="distributed")
+    security = _security(address)
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, security=security)
     except OSError as error:
-        cause = error.__cause__ or error
+        cause = str(error.__cause__ or error).rpartition(">: ")[2]
         raise MachineError(f"cannot reach a scheduler at {address}: {cause}") from None
-    except (ValueError, TypeError, RuntimeError) as error:
-        cure = "It looks like tcp://HOST:PORT, or tls://HOST:PORT with Dask's TLS settings"
-        raise InputError(f"--scheduler {address}: {error}\n{cure}") from None
+
+
+def _security(address: str) -> Any:
+    """Checked here, since a client that fails on these hangs as it is freed."""
+    settings = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE and DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT"
+    if not (match := re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):[0-9]{1,5}", address)):
+        raise InputError(f'--scheduler must be tcp://HOST:PORT or tls://HOST:PORT, not "{address}"')
+    try:
+        security = Security()
+        has_keys = security.get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot use the files that {settings} name: {error}") from None
+    if match[1] == "tls" and not has_keys:
+        raise InputError(f"for {address}, set {settings}")
+    if match[1] != "tls" and security.require_encryption:
+        raise InputError(
+            "Dask's settings require encryption, so the address must begin with tls://"
+        )
+    return security
 
 
 def _lost() -> StoppedError:

@@ -15,7 +15,13 @@ from canonset.model.audit import Audit, Mutants, Stability
 from canonset.model.row import verdict_of
 from canonset.model.text import count
 
-_COLOURS = {"clean": "green", "warning": "yellow", "invalid": "red", "error": "red"}
+_COLOURS = {
+    "clean": "green",
+    "partial": "yellow",
+    "warning": "yellow",
+    "invalid": "red",
+    "error": "red",
+}
 
 
 class View(NamedTuple):
@@ -47,7 +53,7 @@ def audits(results: Iterable[Audited], total: int, to_save: Sequence[str], view:
             "\nAdd a test that catches each survivor. If one is right after all, give its [id] "
             f"and the reason in {' or '.join(marks_go_in)}"
         )
-    if not view.as_json:
+    if total and not view.as_json:
         counts = ", ".join(f"{states[state]:,} {state}" for state in _COLOURS if states[state])
         say(f"\n{count(total, 'task')}: {counts}, in {time.monotonic() - started:.1f} s")
     if unsaved:
@@ -57,7 +63,9 @@ def audits(results: Iterable[Audited], total: int, to_save: Sequence[str], view:
 
 def _state(row: Audit) -> str:
     verdict = verdict_of(row.findings)
-    return verdict if verdict != "valid" else "warning" if row.findings else "clean"
+    if verdict != "valid":
+        return verdict
+    return "warning" if row.findings else "partial" if row.mutants.untried else "clean"
 
 
 def _show(row: Audit, place: str, in_full: bool, verbose: bool) -> None:

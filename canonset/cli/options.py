@@ -14,7 +14,7 @@ from canonset.errors import InputError
 if TYPE_CHECKING:
     from canonset.batch import Crew
     from canonset.environments.lab import Lab
-    from canonset.sources import Shard
+    from canonset.sources import Selection, Shard
 
 
 class Sandbox(StrEnum):
@@ -82,7 +82,16 @@ def crew(
     return Cluster(scheduler, sandbox and sandbox.value, cold, say=terminal.note)
 
 
-def shard(given: str) -> "Shard | None":
+def selection(paths: list[Path], record: Path | None, shard: str) -> "Selection":
+    from canonset.sources import Selection
+
+    selected = Selection(paths, one_record=bool(record), shard=_shard(shard))
+    if shard and not len(selected):
+        terminal.note(f"No task falls in shard {shard}")
+    return selected
+
+
+def _shard(given: str) -> "Shard | None":
     from canonset.sources import Shard
 
     match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", given)

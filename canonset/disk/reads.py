@@ -96,7 +96,7 @@ def _rest_of_the_line(start: bytes, file: IO[bytes], place: str) -> bytes:
     pieces = [start]
     while not pieces[-1].endswith(b"\n") and (piece := file.readline(_CHUNK)):
         if len(pieces) * _CHUNK >= MOST_AT_ONCE:
-            cure = "Keep a task of that size as a folder"
+            cure = "Remove it. A task of that size can be a folder"
             raise InputError(f"{place}: the line is over {MOST_AT_ONCE >> 20} MiB. {cure}")
         pieces.append(piece)
     return b"".join(pieces)

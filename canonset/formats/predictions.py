@@ -52,6 +52,8 @@ def _entries(path: Path) -> Iterator[tuple[str, object]]:
 def _one_object(path: Path) -> dict[str, object] | None:
     with disk.reading(path) as file, disk.errors("read", path):
         data = file.read(disk.MOST_AT_ONCE)
+    if len(data) == disk.MOST_AT_ONCE:
+        return None
     try:
         whole = json.loads(data)
     except (ValueError, RecursionError):

@@ -1,20 +1,17 @@
 """Grading a file of answers against a selection of tasks, and resuming that."""
 
-import os
-import threading
 from collections import defaultdict, deque
 from collections.abc import Collection, Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from canonset import batch, disk
+from canonset import batch
 from canonset.batch import Crew
 from canonset.environments.lab import Lab
 from canonset.errors import InputError, MachineError
 from canonset.jobs.check import current_row
 from canonset.jobs.grade import Examiner, Graded
+from canonset.jobs.grade_file import GradeFile
 from canonset.jobs.verify import batches
 from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade, Prediction
@@ -43,12 +40,12 @@ class Grading:
             if self._selection.is_ours(prediction.task):
                 waiting[prediction.task].append(number)
         numbers = deque(sorted(number for some in waiting.values() for number in some))
-        journal = Journal(output)
+        written = GradeFile(output)
 
         def work(item: tuple[Task, Row | None, int]) -> tuple[int, Grade]:
             task, row, number = item
             _, model, answer = predictions[number]
-            earlier = journal.earlier(task.id)
+            earlier = written.earlier(task.id)
             judged = self._crew.call(
                 partial(_judge, task, row, answer, set(earlier)), task.affinity
             )
@@ -56,7 +53,7 @@ class Grading:
                 return number, earlier[judged].model_copy(update={"model": model})
             grade = judged.grade.model_copy(update={"model": model})
             self._record(task, judged.row)
-            journal.append(grade)
+            written.append(grade)
             return number, grade
 
         done: dict[int, Grade] = {}
@@ -71,7 +68,7 @@ class Grading:
                     f'no answer is for any of these tasks; one is for "{self.unknown[0]}"'
                 )
             yield from (done[number] for number in numbers if number in done)
-            journal.finish([done[number] for number in sorted(done)])
+            written.settle([done[number] for number in sorted(done)])
         finally:
             for record in self._records if self._write else ():
                 record.save()
@@ -113,53 +110,3 @@ def _judge(
     if known and (key := _examiner(lab).key(task, answer)) in known:
         return key
     return _examiner(lab).grade(task, answer, row)
-
-
-class Journal:
-    """The file of `-o`. A row is added once it is known, and the file is tidied at the end."""
-
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
-        self._lock = threading.Lock()
-        self._rows = list(self._read(path)) if path and path.is_file() else []
-        self._by_task: defaultdict[str, dict[str, Grade]] = defaultdict(dict)
-        for row in (row for row in self._rows if row.key and row.outcome != "error"):
-            self._by_task[row.id][row.key] = row
-        if path:
-            self._replace(path, self._rows)  # Without any line that a kill cut in two.
-
-    def earlier(self, task: str) -> dict[str, Grade]:
-        """By key."""
-        return self._by_task.get(task, {})
-
-    def append(self, grade: Grade) -> None:
-        if self._path and self._path.is_file():
-            with self._lock:
-                disk.append(self._path, grade.to_json().encode())
-
-    def finish(self, grades: list[Grade]) -> None:
-        """Rows of other tasks and other models stay."""
-        if self._path:
-            judged = {(grade.id, grade.model) for grade in grades}
-            others = [row for row in self._rows if (row.id, row.model) not in judged]
-            self._replace(self._path, others + grades)
-
-    @staticmethod
-    def _replace(path: Path, grades: list[Grade]) -> None:
-        if path.suffix == ".gz":
-            raise InputError(f"{path}: rows are added one by one, so it cannot be gzipped")
-        with disk.replacing(path) as file:
-            file.writelines(grade.to_json().encode() + b"\n" for grade in grades)
-
-    @staticmethod
-    def _read(path: Path) -> Iterator[Grade]:
-        size = os.path.getsize(path)
-        with disk.reading(path) as file:
-            for line in disk.lines(file, path):
-                try:
-                    yield Grade.model_validate_json(line.data)
-                except ValidationError:
-                    is_cut = line.offset + len(line.data) == size and not line.data.endswith(b"]}")
-                    if not (is_cut and line.data.startswith(b'{"id":"'[: len(line.data)])):
-                        cure = "Choose another name for -o"
-                        raise InputError(f"{path}:{line.number} is not a grade. {cure}") from None

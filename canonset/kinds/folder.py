@@ -2,12 +2,14 @@
 
 import functools
 import os
+import re
 import stat
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from canonset import disk
 from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, Task, checked_marks
 from canonset.model import text, tree
@@ -25,6 +27,7 @@ RESIDUE = frozenset(
 )
 _UNHASHED = ("notes.md", MARKS, "cases/generated.json")
 _PROSE = ("task.toml", "statement.md")
+_PARSED = re.compile(r"[^/]*|solutions/.*\.patch")
 _MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 1 << 30, 500_000, 100
 
 
@@ -56,7 +59,7 @@ class FolderTask(Task):
         hashed = {path: file for path, file in self._files.items() if path not in _UNHASHED}
         for path in _PROSE:  # How an editor saved these changes nothing.
             if prose := self._lenient_text(path):
-                hashed[path] = File(prose.encode())
+                hashed[path] = File(prose.strip("\n").encode() + b"\n")
         if inherited := self.inherited_json:
             hashed["/settings"] = File(inherited.encode())
         return tree.digest(hashed)
@@ -190,7 +193,8 @@ class _Reader:
     def _add(self, path: str, is_folder: bool, name: str, lies_at: str) -> None:
         if is_folder:
             if name.count("/") > _MOST_DEPTH:
-                raise MalformedError(f"{name[:60]}... lies too deep; do its links form a loop?")
+                why = f"lies over {_MOST_DEPTH} folders deep. Flatten it, or undo a loop of links"
+                raise MalformedError(f"{name[:60]}... {why}")
             for entry in _entries(path):
                 self.add(entry, f"{name}/{entry.name}", f"{lies_at}/{entry.name}")
             return
@@ -199,8 +203,11 @@ class _Reader:
         if not stat.S_ISREG(status.st_mode):
             raise MalformedError(f"{name} is not a file, a folder or a link; remove it")
         self._size += status.st_size
+        if status.st_size > disk.MOST_AT_ONCE and _PARSED.fullmatch(name):
+            raise MalformedError(f"{name} is over {disk.MOST_AT_ONCE >> 20} MiB; make it smaller")
         if self._size > _MOST_BYTES or len(self.files) >= _MOST_FILES:
-            most = f"{_MOST_BYTES >> 30} GiB or {_MOST_FILES:,} files"
+            is_large = self._size > _MOST_BYTES
+            most = f"{_MOST_BYTES >> 30} GiB" if is_large else f"{_MOST_FILES:,} files"
             raise MalformedError(
                 f"{name} takes the task past {most}; leave out what tests don't need"
             )

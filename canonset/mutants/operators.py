@@ -59,13 +59,32 @@ def mutated_lines(change: Change) -> list[Mutant]:
     return list(told_apart(one for one in mutants if one.lines.start in change.lines))
 
 
+def _owners(node: Node) -> list[str]:
+    """The functions and classes around it, so that a mark cannot pass to another's like line."""
+    names = []
+    while node.parent:
+        node = node.parent
+        is_definition = node.type.endswith(("_definition", "_declaration", "_declarator"))
+        if is_definition and (name := node.child_by_field_name("name")):
+            names.append(text(name))
+    return names
+
+
 def _mutant(edit: Edit, source: Source) -> Mutant:
     start, end = edit.node.byte_range
     before = source.data[source.data.rfind(b"\n", 0, start) + 1 : start].lstrip()
     after = source.data[end:].partition(b"\n")[0].rstrip()
     line = source.line_at(start)
     return Mutant(
-        identity(edit.kind, source.path, before, text(edit.node), edit.replacement, after),
+        identity(
+            edit.kind,
+            source.path,
+            _owners(edit.node),
+            before,
+            text(edit.node),
+            edit.replacement,
+            after,
+        ),
         source.path,
         range(line, line + 1),
         edit.description or f"{_quoted(text(edit.node))} becomes {_quoted(edit.replacement)}",

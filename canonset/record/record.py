@@ -107,7 +107,7 @@ class Record:
                 pending = dict(journal.entries(self._files[True], self._journal))
         if version := disk.version_of(self.path):
             if not self.path.is_file():
-                raise InputError(f"{self.path} is not a file, so it cannot be a record")
+                raise InputError(f"cannot read {self.path}: a record must be a file")
             self._files[False] = self._open_files.enter_context(disk.reading(self.path))
         if version != self._version:
             self._saved = self._index(self._files[False]) if version else {}

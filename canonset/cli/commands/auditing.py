@@ -53,12 +53,11 @@ def audit(
     from canonset.jobs.audit import inquiry, job
     from canonset.jobs.audit import replay as replaying
     from canonset.model.trial import Trial
-    from canonset.sources import Selection
 
     if replay is not None and save:
         raise InputError("--replay runs no mutants, so drop --save")
     trial = None if replay is None else Trial.parse(replay)
-    selection = Selection(paths, shard=shared.shard(shard))
+    selection = shared.selection(paths, None, shard)
     tasks = _named(selection, ids) if ids else selection
     with shared.crew(scheduler, jobs, sandbox, cold) as crew:
         if trial:

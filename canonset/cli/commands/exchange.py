@@ -100,7 +100,7 @@ def merge(
     sources: Annotated[list[Path], Argument(metavar="RECORD...", help="The shards' records.")],
     output: shared.Output,
 ) -> None:
-    """Join records. Of two rows for one task, the later wins."""
+    """Join records. Of two rows for one task, the more recently verified wins."""
     from canonset.jobs.merge import merge
     from canonset.model.text import count
 

@@ -39,9 +39,8 @@ def grade(
     from canonset.jobs import answer_files
     from canonset.jobs.grade_all import Grading
     from canonset.record import Records
-    from canonset.sources import Selection
 
-    selection = Selection(paths, one_record=bool(record), shard=shared.shard(shard))
+    selection = shared.selection(paths, record, shard)
     answers = answer_files.read(selection, patch, tree, predictions, model)
     with Records(record) as records, shared.crew(scheduler, jobs, sandbox, cold) as crew:
         job = Grading(selection, records, crew, write=not no_record)

@@ -38,7 +38,7 @@ ChangedTests = Annotated[
 
 def new(
     folder: Annotated[Path, Argument(metavar="DIR", help="Its name becomes the task's id.")],
-    more_tests: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more_tests: Annotated[list[str] | None, Argument(hidden=True, metavar="TESTS")] = None,
     repo: Annotated[str, Option(metavar="PATH_OR_URL", help="Make it from a commit of this.")] = "",
     commit: Annotated[str, Option(metavar="SHA", help="The commit. Default: HEAD.")] = "",
     tests: Tests = None,

@@ -45,14 +45,13 @@ def verify(
     from canonset.jobs.report_ci import Summaries, withdrawing
     from canonset.jobs.verify import Recording, verify_and_record
     from canonset.record import Records
-    from canonset.sources import Selection
 
     if no_record and (refresh or prune):
         raise InputError("--refresh and --prune write the record, so drop --no-record")
     if prune and shard:
         raise InputError("--prune needs the whole set, so drop --shard")
     with withdrawing(junit, summary):
-        selection = Selection(paths, one_record=bool(record), shard=shared.shard(shard))
+        selection = shared.selection(paths, record, shard)
     if prune and not selection.sets:
         raise InputError("--prune needs a folder of tasks, to tell which of them are gone")
     recording = Recording(not no_record, changed, refresh, prune)

@@ -24,6 +24,7 @@ _SPECIFICATION = re.compile(
 _FORMULA = re.compile(r"(?:const |let |var )?[\w\[\], ]+[-+*/]?=(?!=)[\w\s()\[\],+*/%^.-]*;?")
 _METHOD = re.compile(r"(?<![Mm]ath)(?<!np)\.[A-Za-z_]|\b(?:for|if|lambda|new|await)\b")
 _QUOTING = re.compile(r"^(?:\s|>+|\.\.\.|[+*]|#+|//+|/\*+)*|\s+(?:#|//) .*|\s*\*/\s*$")
+_SPANS, _LABELLED = re.compile(r"`([^`]+)`"), re.compile(r"^[^:]*: +(.+)")
 _SCRIPTS = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 
@@ -92,11 +93,16 @@ def _code(path: str, data: bytes) -> Lines:
 
 
 def _quoted(prose: str) -> Lines:
-    """Whole lines and spans of code. A sentence that says "return a * b" quotes nothing."""
+    """Whole lines, spans of code, and what follows a label such as "TODO:". A sentence that says
+    "return a * b" quotes nothing."""
     return {
         _key(text): Line(number, text)
         for number, line in enumerate(prose.split("\n"), 1)
-        for text in (_QUOTING.sub("", " ".join(line.split())), *re.findall(r"`([^`]+)`", line))
+        for text in (
+            _QUOTING.sub("", " ".join(line.split())),
+            *_SPANS.findall(line),
+            *_LABELLED.findall(line),
+        )
     }
 
 

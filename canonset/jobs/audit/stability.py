@@ -13,7 +13,6 @@ from canonset.model.trial import Feature, Side, Trial
 from canonset.sandbox.base import SEEDS
 
 _DAYS = 366
-_MOMENT = 5 / (24 * 60)  # in days
 _SHUFFLES = 2
 _FEW_SEEDS = 3
 _CONFIRMATIONS = 3
@@ -176,15 +175,13 @@ class _Diagnosis:
     def _differences(self, seen: Seen, steady: dict[str, str]) -> Iterator[Finding]:
         trial = seen.trial
         code = "order-dependent" if trial.order else "clock-dependent"
-        # The same means, to no effect. What that upsets says nothing about the order or the date.
-        control = trial._replace(order="written") if trial.order else trial._replace(days=_MOMENT)
         how = f"in {trial.order} order" if trial.order else f"with the clock {_DAYS} days ahead"
         for test, usual in steady.items():
             now = _state(test, seen)
             matters = now == "pass" or (usual == "pass" and trial.side == "reference")
             if now in (usual, "") or not matters or not self._is_news(code, test):
                 continue
-            tried, controls = [seen, *self._again(trial)], self._again(control)
+            tried, controls = [seen, *self._again(trial)], self._controls(test, trial, usual)
             told = f"{test} {_VERBS[usual]} {_ON[trial.side]}, but {how} it {_VERBS[now]}"
             told += _reason(test, [seen])
             if len(_states(test, tried)) > 1 or len(_states(test, controls)) > 1:
@@ -192,11 +189,23 @@ class _Diagnosis:
                 cause = "It does not do so every time. Look for randomness, timing or threads"
                 yield self._finding("flaky", told, cause, trial, "--repeats", 20)
             elif _states(test, controls) != {usual}:
-                self._inquiry.notes.append(
-                    f"{test} could not be tried {how}: the means of doing so upsets it"
+                why = "the means of doing so upsets it" + ", or it holds only today" * bool(
+                    trial.days
                 )
+                self._inquiry.notes.append(f"{test} could not be tried {how}: {why}")
             else:
                 yield self._finding(code, told, self._cause(test, trial, now), trial)
+
+    def _controls(self, test: str, trial: Trial, usual: str) -> list[Seen]:
+        """The same means, to no effect. What that upsets says nothing of the order or the date.
+
+        A test that compares the shifted clock with another fails a day back and a day ahead.
+        One that will expire passes on at least one of them.
+        """
+        if trial.order:
+            return self._again(trial._replace(order="written"))
+        back = self._again(trial._replace(days=-1))
+        return back if _states(test, back) == {usual} else self._again(trial._replace(days=1))
 
     def _cause(self, test: str, trial: Trial, now: str) -> str:
         if trial.days:

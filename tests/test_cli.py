@@ -149,7 +149,8 @@ def test_the_host_side_imports_nothing_that_only_linux_has():
 import docker, importlib, pkgutil, sys, canonset
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "canonset.guest.linux"]))
 for module in pkgutil.walk_packages(canonset.__path__, "canonset.", onerror=lambda _: None):
-    if not module.name.startswith(("canonset.guest.", "canonset.__main__", "canonset.batch.cluster")):
+    is_dasks = module.name == "canonset.batch.cluster"
+    if not is_dasks and not module.name.startswith(("canonset.guest.", "canonset.__main__")):
         importlib.import_module(module.name)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

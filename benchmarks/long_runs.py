@@ -44,7 +44,7 @@ def ten_thousand(shop: Workshop) -> Iterator[Result]:
 
 def cluster(shop: Workshop) -> Iterator[Result]:
     """All of it shares two cores, and a network namespace with only loopback."""
-    folder, cores = copies(shop, FIVE_TESTS, 400), sorted(os.sched_getaffinity(0))[:2]
+    folder, cores = copies(shop, FIVE_TESTS, 300), sorted(os.sched_getaffinity(0))[:2]
     shop.canonset("verify", FIVE_TESTS, "--sandbox", "native")()
     program, both = Path(sys.executable).with_name("canonset"), ",".join(map(str, cores))
     verify: Words = [program, "verify", folder, "--sandbox", "native"]
@@ -74,7 +74,7 @@ def cluster(shop: Workshop) -> Iterator[Result]:
             spent.append(_cpu_seconds(scheduler.pid) - before)
             return cost
 
-        local, spread = shop.in_turns(3, side, lambda: side("--scheduler", _SCHEDULER))
+        local, spread = shop.in_turns(2, side, lambda: side("--scheduler", _SCHEDULER))
     yield Result(
         "two one-core workers / two local cores", spread.seconds, local.seconds, at_least=0.8
     )

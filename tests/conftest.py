@@ -14,17 +14,18 @@ collect_ignore = ["test_peers.py"]  # It runs only when it is named.
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="repeat every test on Docker")
+    parser.addoption("--thorough", action="store_true", help="also run the slowest tests")
 
 
 def pytest_collection_modifyitems(config, items):
-    def is_a_repeat(item):
+    def is_slow(item):
         on_docker = hasattr(item, "callspec") and item.callspec.params.get("sandbox") == "docker"
-        return on_docker and item.get_closest_marker("docker_if_thorough")
+        marks = {mark.name for mark in item.iter_markers()}
+        return "thorough" in marks or (on_docker and "docker_if_thorough" in marks)
 
     if not config.getoption("--thorough"):
-        config.hook.pytest_deselected(items=list(filter(is_a_repeat, items)))
-        items[:] = [item for item in items if not is_a_repeat(item)]
+        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
+        items[:] = [item for item in items if not is_slow(item)]
 
 
 @pytest.hookimpl(wrapper=True)

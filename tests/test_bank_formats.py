@@ -109,6 +109,7 @@ def test_deepforge_modules_become_a_bank(here, sandbox, with_node, source):
     assert "2/2 passed" in cli("verify", "out").stdout
 
 
+@pytest.mark.thorough
 def test_a_module_runs_in_the_sandbox_and_a_broken_one_costs_only_itself(here, sandbox, with_node):
     escape = f"import fs from 'node:fs'; fs.writeFileSync('{here}/escaped', ''); // testCases: []"
     write(here, SITE | {"site/src/data/bad.ts": escape})

@@ -110,6 +110,7 @@ def test_each_run_gets_fresh_inputs_and_never_the_expected_values(run):
         ("return f(x)", "fail", "RecursionError"),
     ],
 )
+@pytest.mark.docker_if_thorough
 def test_a_bad_case_costs_only_itself(run, body, status, mention):
     bad = {"solution": f"def f(x):\n    if x == 0:\n        {body}\n    return 2 * x"}
     limits = "test_seconds = 1" if status == "timeout" else "memory_mb = 120"

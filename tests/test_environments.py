@@ -39,6 +39,7 @@ def test_a_tasks_own_pytest_and_plugins_win_and_change_no_matrix(verify, tmp_pat
     assert set(packages) < set(row.environment.packages)
 
 
+@pytest.mark.docker_if_thorough
 def test_npm_packages_are_importable(verify, with_node, tmp_path):
     files = {"start/n.test.cjs": "require('node:test')('n', () => require('is-number')(1));"}
     row = verify(task(tmp_path / "t", files, "environment.packages = ['is-number@7.0.0']", "node"))

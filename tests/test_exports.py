@@ -41,6 +41,7 @@ def in_a_container(engine, image, files, script):
         engine.remove_container(container, force=True)
 
 
+@pytest.mark.thorough
 def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, labs):
     engine = labs("docker").engine()
     task(here / "t", {"hidden/tests/test_text.py": SPACED})

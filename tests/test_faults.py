@@ -142,6 +142,7 @@ def an_engine_of_our_own(folder):
             daemon.terminate()
 
 
+@pytest.mark.thorough
 def test_an_engine_that_restarts(here, labs):
     need_root()
     need("dockerd")

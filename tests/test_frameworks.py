@@ -110,6 +110,7 @@ def test_a_late_rejection_or_a_retry_cannot_hide(make, verify_once):
     assert "too late" in messages(row), row.runs[1].output
 
 
+@pytest.mark.thorough
 def test_an_answer_cannot_change_the_settings_or_exit_early(make, labs):
     labs("auto")
     folder = make({"a": HIGH})

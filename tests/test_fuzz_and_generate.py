@@ -7,6 +7,8 @@ from support import cli, need, rows, write
 
 import canonset
 
+pytestmark = pytest.mark.docker_if_thorough  # Its image takes over a minute to build.
+
 NO_DOUBTS = "import sys; sys.exit('?' in open(sys.argv[3]).read())"
 
 
@@ -51,6 +53,7 @@ THREADED += "if __name__ == '__main__':\n    threading.Thread(target=main).start
 
 
 @pytest.mark.parametrize("script", [THREADED, PYTHON + "exit()"], ids=["threads", "exit"])
+@pytest.mark.thorough
 def test_a_forked_script_behaves_as_a_new_interpreter_does(here, script):
     stdio(here / "t", {MAIN: script})
     assert fuzz(cases=20) == fuzz("--cold", cases=20)
@@ -97,7 +100,6 @@ def cases(here):
 SOME = "edge_cases = ['all equal']\nrandom_cases = 3"
 
 
-@pytest.mark.docker_if_thorough
 def test_generate_is_reproducible_and_its_cases_verify(here, sandbox):
     stdio(here / "t", toml=SOME)
     assert "4 written" in cli("generate", "t", "--sandbox", sandbox).stdout

@@ -241,6 +241,7 @@ def test_a_project_that_patches_its_own_runner_fails_no_honest_answer(grade_once
 
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.4.2"])
+@pytest.mark.thorough
 def test_the_planted_test_works_on_older_pytest(labs, tmp_path, version):
     grade, toml = (
         grader_on(labs("native"), tmp_path),

@@ -80,6 +80,7 @@ def test_skips_and_todos_prove_nothing(run):
         ("Buffer.alloc(130 << 20, 1)", "error", "limit"),
     ],
 )
+@pytest.mark.docker_if_thorough
 def test_a_test_is_charged_with_its_fate_and_later_tests_run(run, body, status, cause):
     later = {"hidden/test/z.test.cjs": "require('node:test')('next file', () => {});"}
     row = run(THREE, buggy(body) | later, limits(cause))

@@ -35,6 +35,7 @@ def installed(request, tmp_path_factory):
     return scratch / "venv/bin/canonset"
 
 
+@pytest.mark.docker_if_thorough
 def test_it_verifies_a_task(installed, sandbox, tmp_path):
     variables = os.environ | {"CANONSET_CACHE": str(tmp_path / "cache"), "PYTHONPATH": ""}
     subprocess.run([installed, "new", "t"], cwd=tmp_path, env=variables, check=True)

@@ -17,6 +17,7 @@ def test_the_record_matches_the_tasks():
     assert {row.environment.sandbox for row in RECORDED.values()} == {"docker"}
 
 
+@pytest.mark.docker_if_thorough
 def test_the_sample_bank_gives_its_recorded_rows(sandbox):
     words = [ROOT / "tasks/functions.jsonl", "--record", ROOT / "samples.jsonl"]
     cli("check", *words, "--rerun", "--sandbox", sandbox)
@@ -35,6 +36,7 @@ def test_the_retry_task_has_its_known_answer():
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+@pytest.mark.thorough
 def test_it_gives_its_recorded_matrix(labs, folder):
     """The record is from Docker, so this holds the two sandboxes to each other."""
     assert fingerprint(verify_with(labs("auto"), folder)) == fingerprint(RECORDED[folder.name])

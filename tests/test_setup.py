@@ -41,6 +41,7 @@ def junit(folder, files=(), toml=PYTEST + 'reports = ["out/*.xml"]'):
     return task(folder, {"task.toml": f"title = 'T'\nrunner = 'junit'\n{toml}", **dict(files)})
 
 
+@pytest.mark.docker_if_thorough
 def test_metadata_and_scripts_work_and_lead_to_the_candidate_not_to_a_copy(tmp_path, verify):
     toml = """
         [environment]
@@ -63,6 +64,7 @@ def test_the_tree_wins_over_a_package_of_the_same_name(tmp_path, verify_once):
     assert matrix(row) == {"test_name": "fail pass pass"}
 
 
+@pytest.mark.thorough
 def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path, labs):
     def stamp(name, start, toml=""):
         test = "def test_stamp(): assert False, open('stamp').read()"
@@ -188,6 +190,7 @@ def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, labs):
         assert not grader.grade(folder, forged).resolved
 
 
+@pytest.mark.thorough
 def test_clean_frees_what_canonset_stored_and_nothing_else(here, labs):
     labs("native")
     # Other tests are using the engine's images.

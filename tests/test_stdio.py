@@ -11,6 +11,8 @@ from support import cli, codes, messages, need, rows, write
 import canonset
 from canonset.kinds.stdio.compare import Comparison
 
+pytestmark = pytest.mark.docker_if_thorough  # Its image takes over a minute to build.
+
 QUICK = "limits.test_seconds = 0.5"
 OTHER = "solutions/accepted/other.py"
 JAVA = """class Helper {}
@@ -172,7 +174,6 @@ def test_lint(tmp_path, name, files, toml, code):
 SHELL = "[languages.shell]\nextensions = ['.sh']\nrun = ['%s', '{source}']\n"
 
 
-@pytest.mark.docker_if_thorough
 def test_a_set_adds_a_language_and_an_export_carries_it(here, sandbox):
     write(here, {"set/canonset.toml": SHELL % "bash"})
     stdio(here / "set/t", {"solutions/accepted/a.sh": "read; tr ' ' '\\n' | sort -n | tail -1"})

@@ -13,11 +13,9 @@ from time import process_time
 from typing import Any, Callable
 
 from ..events import Events
+from ..probes import REACH, TIMEOUT
 from ..wire import Header
 from . import function, function_tests
-
-TIMEOUT = "!timeout"
-REACH = "__reach__"  # The code may call this, with a number, to say where it has been.
 
 _MOST_CALLS, _LONGEST = 400, 2000
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from canonset.guest.drivers.function_probe import TIMEOUT
+from canonset.guest.probes import TIMEOUT
 from canonset.kinds.function import reach, values
 from canonset.kinds.function.compare import equal
 from canonset.kinds.function.problem import Candidate, Cases

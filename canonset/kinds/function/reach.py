@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection
 from typing import NamedTuple
 
-from canonset.guest.drivers.function_probe import REACH
+from canonset.guest.probes import REACH
 from canonset.kinds.function.source import parse
 
 

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from canonset.environments.lab import Lab
-from canonset.guest.drivers.function_tests import SOLUTION
 from canonset.guest.ordering import arranged
 from canonset.kinds.function import running
 from canonset.kinds.function.probing import Probe
 from canonset.kinds.function.problem import Candidate, Cases
+from canonset.kinds.function.task import SOLUTION
 from canonset.kinds.subject import Comparison, Shortcut, Subject, scaled
 from canonset.model.config import Limits
 from canonset.model.matrix import Matrix

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 PROBLEM = "problem.json"
 MARKS = "equivalent"
-_SOLUTION = "solution.py"  # where a patch or a working copy has its code
+SOLUTION = "solution.py"  # where a patch or a working copy has its code
 
 
 class FunctionTask(Task):
@@ -74,7 +74,7 @@ class FunctionTask(Task):
 
     @property
     def starting_files(self) -> Tree:
-        return {_SOLUTION: File(self._text("starterCode").encode())}
+        return {SOLUTION: File(self._text("starterCode").encode())}
 
     @functools.cached_property
     def digest(self) -> str:
@@ -141,7 +141,7 @@ class FunctionTask(Task):
 
         if answer.form in ("patch", "tree"):
             files, repairs = answers.files_of(answer, self.starting_files)
-            code = files.get(_SOLUTION, File(b"")).data.decode("utf-8-sig", errors="replace")
+            code = files.get(SOLUTION, File(b"")).data.decode("utf-8-sig", errors="replace")
         else:
             code, _, repairs = answers.source_of(answer)
         if answer.form == "completion":

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -78,8 +79,10 @@ def cluster(shop: Workshop) -> Iterator[Result]:
     yield Result(
         "two one-core workers / two local cores", spread.seconds, local.seconds, at_least=0.8
     )
-    busy = sum(spent[1::2]) / len(spent[1::2])
-    yield Result("the scheduler's CPU / the run's time", busy, spread.seconds, at_most=1)
+    # During a local run the scheduler is idle, and what it spends then is no cost of a task.
+    idle = statistics.mean(spent[::2]) / local.seconds
+    busy = statistics.mean(spent[1::2]) - idle * spread.seconds
+    yield Result("the scheduler's CPU for 300 tasks / their time", busy, spread.seconds, at_most=1)
 
 
 def _cpu_seconds(pid: int) -> float:

@@ -5,6 +5,7 @@ import subprocess
 import tomllib
 from functools import reduce
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BUGGY, FIXED, HIGH, LOW, bank, cli, diff, need, rows, task

@@ -10,7 +10,16 @@ from canonset.disk.reads import (
     whole,
     whole_text,
 )
-from canonset.disk.writes import append, draft_of, locked, replacing, scratch, sweep, write_together
+from canonset.disk.writes import (
+    append,
+    draft_of,
+    locked,
+    refuse_an_input,
+    replacing,
+    scratch,
+    sweep,
+    write_together,
+)
 
 __all__ = [
     "MOST_AT_ONCE",
@@ -21,6 +30,7 @@ __all__ = [
     "lines",
     "locked",
     "reading",
+    "refuse_an_input",
     "replacing",
     "scratch",
     "sweep",

@@ -8,18 +8,25 @@ import signal
 import sys
 import threading
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, cast
 
 from canonset import owners
 from canonset.disk.reads import errors
+from canonset.errors import InputError
 
 
 def scratch() -> IO[bytes]:
     import tempfile
 
     return tempfile.TemporaryFile()
+
+
+def refuse_an_input(output: Path, inputs: Iterable[Path], of: str = "command") -> None:
+    target = Path(os.path.realpath(output))
+    if any(target.is_relative_to(os.path.realpath(path)) for path in inputs):
+        raise InputError(f"{output} is an input of this {of}, or lies in one. Choose another")
 
 
 def draft_of(path: Path) -> Path:

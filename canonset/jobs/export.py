@@ -1,7 +1,6 @@
 """Writing proven tasks out, as a data set or for another harness."""
 
 import contextlib
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -48,12 +47,8 @@ class Export:
 
     def run(self, selection: Selection, records: Records, strict: bool) -> Iterator[Exported]:
         """Only tasks that are current are written."""
-        target = Path(os.path.realpath(self._output))
-        for path in (*(records.of(home).path for home in selection.homes), *selection.paths):
-            if target.is_relative_to(os.path.realpath(path)):
-                raise InputError(
-                    f"{self._output} is an input of this export, or lies in one. Choose another"
-                )
+        inputs = [*(records.of(home).path for home in selection.homes), *selection.paths]
+        disk.refuse_an_input(self._output, inputs, of="export")
         with contextlib.closing(self._table):
             for task in selection:
                 checked = standing(task, records, strict)

@@ -91,9 +91,9 @@ class Mine:
         if errors := [found for found in row.findings if found.level == "error"]:
             state: Literal["dropped", "error"] = "error" if row.verdict == "error" else "dropped"
             return result(state, errors[0].code, errors[0].message), None
-        proven = f"{len(row.fail_to_pass)} fail → pass, {len(row.pass_to_pass)} pass → pass"
+        counts = f"{len(row.fail_to_pass)} fail → pass, {len(row.pass_to_pass)} pass → pass"
         warnings = [f"{found.code}: {found.message}" for found in row.findings[:3]]
-        return result("kept", "", "\n".join(filter(None, [proven, made.warning, *warnings]))), made
+        return result("kept", "", "\n".join(filter(None, [counts, made.warning, *warnings]))), made
 
     def _make(self, commit: Commit, folder: Path) -> Made:
         if folder.exists():  # An earlier run was stopped between writing it and logging it.

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from canonset import disk
 from canonset.errors import InputError
 from canonset.formats import agent, jsonl
 from canonset.jobs.check import Checked, current_row, standing
-from canonset.jobs.report_ci import inputs_of, refuse_an_input
+from canonset.jobs.report_ci import inputs_of
 from canonset.jobs.report_results import Results
 from canonset.jobs.scores import scores
 from canonset.kinds import Task
@@ -74,7 +75,7 @@ def report(
 
 
 def _keep_apart(output: Path, inputs: list[Path], is_public: bool) -> None:
-    refuse_an_input(output, inputs)
+    disk.refuse_an_input(output, inputs)
     folder = os.path.realpath(output)
     for path in inputs if is_public else ():
         if path.exists() and Path(os.path.realpath(path)).is_relative_to(folder):

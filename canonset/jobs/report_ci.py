@@ -41,7 +41,7 @@ class Summaries:
         if junit and markdown and os.path.realpath(junit) == os.path.realpath(markdown):
             raise InputError(f"--junit and --summary both name {junit}. Give each its own file")
         for path in self._paths:
-            refuse_an_input(path, inputs_of(selection, chosen_record))
+            disk.refuse_an_input(path, inputs_of(selection, chosen_record))
 
     def of_rows(self, results: Iterable["Verified"], strict: bool) -> Iterator["Verified"]:
         for result in results:
@@ -97,12 +97,6 @@ def inputs_of(selection: Selection, chosen_record: Path | None) -> list[Path]:
     homes = [home or Path() for home in selection.homes]
     records = [chosen_record] if chosen_record else [home / record.NAME for home in homes]
     return [*selection.paths, *records, *(home / SETTINGS for home in homes)]
-
-
-def refuse_an_input(output: Path, inputs: Iterable[Path]) -> None:
-    target = Path(os.path.realpath(output))
-    if any(target.is_relative_to(os.path.realpath(path)) for path in inputs):
-        raise InputError(f"{output} is an input of this command, or lies in one. Choose another")
 
 
 def _of_row(row: Row, strict: bool, ran: bool) -> Result:

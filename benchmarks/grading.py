@@ -7,8 +7,8 @@ import canonset
 from benchmarks.measure import Result, Step, Workshop, side
 from benchmarks.repo import FIVE_TESTS
 from canonset import patches
-from canonset.jobs.unpack import write_files
 from canonset.model.tree import overlay, subtree
+from canonset.operations.exchange.unpack import write_files
 
 ANSWERS = 500
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import canonset
 from benchmarks.measure import Cost, Result, Step, Words, Workshop, run
 from benchmarks.repo import FIVE_TESTS, copies
-from canonset.jobs.unpack import write_files
 from canonset.model.tree import File
+from canonset.operations.exchange.unpack import write_files
 
 _SCHEDULER = "tcp://127.0.0.1:8786"
 _BUGGY, _FIXED = "def f(x):\n    return x\n", "def f(x):\n    return abs(x)\n"

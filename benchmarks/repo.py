@@ -6,9 +6,9 @@ from pathlib import Path
 
 import canonset
 from benchmarks.measure import ROOT, Result, Step, Words, Workshop, side
-from canonset.jobs.unpack import write_files
 from canonset.kinds.repo import RepoTask
 from canonset.model.tree import overlay
+from canonset.operations.exchange.unpack import write_files
 
 FIVE_TESTS = ROOT / "tasks/code-03"
 NODE_TESTS = ROOT / "tasks/code-11"
@@ -108,6 +108,6 @@ def own_task(shop: Workshop, folder: Path) -> Iterator[Result]:
     assert isinstance(task, RepoTask)
     ours = shop.canonset("verify", folder, "--sandbox", "native")
     ours()
-    plain = side(plain_pytest(shop, folder, *task.parts.needs.packages))
+    plain = side(plain_pytest(shop, folder, *task.parts.requirements.packages))
     we, they = shop.in_turns(9, ours, plain)
     yield Result(f"{task.id}, native / three pytest runs", we.seconds, they.seconds, at_most=0.8)

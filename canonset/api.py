@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from canonset import batch, record
-from canonset.environments.lab import Lab
+from canonset import executors, record
 from canonset.errors import CanonsetError, InputError
-from canonset.jobs.check import current_row
-from canonset.jobs.grade import Examiner
-from canonset.jobs.verify import rows_of
 from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade
-from canonset.model.row import Finding, Row
+from canonset.model.findings import Finding
+from canonset.model.row import Row
+from canonset.operations.check import current_row
+from canonset.operations.grade.judge import AnswerJudge
+from canonset.operations.verify import rows_of
 from canonset.record import Records
+from canonset.runtime import Runtime
 from canonset.sources import Selection
 
 __all__ = [
@@ -51,8 +52,8 @@ def verify(task: Task | str | os.PathLike[str], *, sandbox: str | None = None) -
 
     `sandbox` is "auto", "native" or "docker". A fault of the machine is the verdict "error".
     """
-    with Lab(batch.cores(), sandbox) as lab:
-        return rows_of([_loaded(task)], lab)[0]
+    with Runtime(executors.cores(), sandbox) as runtime:
+        return rows_of([_loaded(task)], runtime)[0]
 
 
 class Grader:
@@ -72,8 +73,8 @@ class Grader:
         self._records = Records(Path(record)) if record else None
         if self._records:
             self._records.of(None)
-        self._lab = Lab(jobs or batch.cores(), sandbox)
-        self._examiner = Examiner(self._lab)
+        self._runtime = Runtime(jobs or executors.cores(), sandbox)
+        self._answer_judge = AnswerJudge(self._runtime)
 
     def grade(self, task: Task | str | os.PathLike[str], patch: str | bytes | None) -> Grade:
         """Judge a diff against the task's starting code. A fault of the machine is an "error"."""
@@ -86,7 +87,7 @@ class Grader:
         return self._grade(_loaded(task), Answer("completion", _bytes(code), language))
 
     def close(self) -> None:
-        self._lab.close()
+        self._runtime.close()
         for opened in self._records or ():
             opened.close()
 
@@ -98,7 +99,7 @@ class Grader:
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
         row = current_row(task, self._records) if self._records else task.origin.row
-        return self._examiner.grade(task, answer, row).grade
+        return self._answer_judge.grade(task, answer, row).grade
 
 
 def _loaded(task: Task | str | os.PathLike[str]) -> Task:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from canonset.model.matrix import Line, Matrix
-from canonset.model.row import Finding, finding
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.matrix import Matrix, MatrixRow
 from canonset.model.run import FAILING, Outcome, Role, Run
 from canonset.model.text import count
 
@@ -24,10 +24,6 @@ def judge(matrix: Matrix) -> list[Finding]:
     return abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
 
 
-def has_errors(findings: Iterable[Finding]) -> bool:
-    return any(found.level == "error" for found in findings)
-
-
 def shortfall(required: Iterable[str], run: Run) -> str:
     """Why this run does not resolve the task. Empty if it does."""
     unmet = [test for test in required if run.outcome(test).status != "pass"]
@@ -44,10 +40,10 @@ def judge_solution(role: Role, name: str, matrix: Matrix, run: Run) -> list[Find
     why = shortfall(matrix.fail_to_pass + matrix.pass_to_pass, run)
     if role == "accepted" and why:
         cure = "Make the tests accept it, or file it under rejected/"
-        return [finding("accepted-fails", f"{name} should pass, but {why}. {cure}")]
+        return [finding(Code.ACCEPTED_FAILS, f"{name} should pass, but {why}. {cure}")]
     if role == "rejected" and not why:
         cure = "Add a test that catches it, or file it under accepted/"
-        return [finding("rejected-passes", f"{name} should fail, but passes every test. {cure}")]
+        return [finding(Code.REJECTED_PASSES, f"{name} should fail, but passes every test. {cure}")]
     return []
 
 
@@ -60,7 +56,7 @@ def _runs(matrix: Matrix) -> Iterator[Finding]:
         if run.limit:
             yield over_limit(f"the run on {name}", run.limit)
         if run.incomplete:
-            yield finding("run-incomplete", f"the run on {name} {run.incomplete}")
+            yield finding(Code.RUN_INCOMPLETE, f"the run on {name} {run.incomplete}")
 
 
 def _scopes(matrix: Matrix) -> Iterator[Finding]:
@@ -71,11 +67,11 @@ def _scopes(matrix: Matrix) -> Iterator[Finding]:
             if outcome.limit:
                 yield over_limit(f"{name}, on the reference,", outcome.limit)
             if outcome.cause in ("exit", "timeout", "limit"):
-                yield finding("run-incomplete", f"{name} does not finish on the reference{why}")
+                yield finding(Code.RUN_INCOMPLETE, f"{name} does not finish on the reference{why}")
             elif all(scope in other.broken for other in matrix.references):
                 yield _reference_fails(name, outcome)
             else:
-                yield finding("flaky", f"{name} fails on only one run of the reference{why}")
+                yield finding(Code.FLAKY, f"{name} fails on only one run of the reference{why}")
         for scope, outcome in run.scopes.items():
             if outcome.status == "skip":
                 yield _proves_nothing(scope, "is skipped on the reference")
@@ -104,36 +100,42 @@ def _tests(matrix: Matrix) -> Iterator[Finding]:
 
 def _proof(matrix: Matrix) -> Iterator[Finding]:
     if not matrix.lines:
-        yield finding("no-tests", "no test ran. Check the tests' names, and `tests` and `ignore`")
+        yield finding(
+            Code.NO_TESTS, "no test ran. Check the tests' names, and `tests` and `ignore`"
+        )
     elif not matrix.fail_to_pass:
         why = "no test fails on the starting code and passes on the reference"
         for scope, outcome in list(matrix.start.broken.items())[:1]:
             why += f". {scope or 'The run'} does fail on it, but outside any test{_reason(outcome)}"
-        yield finding("no-fail-to-pass", why)
+        yield finding(Code.NO_FAIL_TO_PASS, why)
 
 
 def _reference_fails(name: str, outcome: Outcome) -> Finding:
     message = f"{name} fails on the reference{_reason(outcome)}"
     if _NEEDS_NETWORK.search(outcome.message):
         message += "\nThe sandbox has no network. Use a local fake, or list the test under `ignore`"
-    return finding("reference-fails", message)
+    return finding(Code.REFERENCE_FAILS, message)
 
 
-def _flaky(line: Line) -> Finding:
+def _flaky(line: MatrixRow) -> Finding:
     statuses = [outcome.status for outcome in line.reference]
     if "missing" in statuses:
         why = ". Test ids must be the same in every run: no random values, addresses or set order"
     else:
         why = _reason(next((o for o in line.reference if o.status != "pass"), line.reference[0]))
-    return finding("flaky", f"{line.test} gives {', then '.join(statuses)} on the reference{why}")
+    return finding(
+        Code.FLAKY, f"{line.test} gives {', then '.join(statuses)} on the reference{why}"
+    )
 
 
 def over_limit(who: str, limit: str) -> Finding:
-    return finding("limit-exceeded", f"{who} goes over {limit}. Use less, or raise it in [limits]")
+    return finding(
+        Code.LIMIT_EXCEEDED, f"{who} goes over {limit}. Use less, or raise it in [limits]"
+    )
 
 
 def _proves_nothing(name: str, state: str) -> Finding:
-    return finding("test-skipped", f"{name} {state}, so it proves nothing")
+    return finding(Code.TEST_SKIPPED, f"{name} {state}, so it proves nothing")
 
 
 def _reason(outcome: Outcome) -> str:

@@ -11,9 +11,9 @@ from canonset import disk, kinds
 from canonset.errors import InputError, MalformedError
 from canonset.formats import bank, jsonl
 from canonset.kinds import Origin, Task, folder
-from canonset.kinds.census import Census
+from canonset.kinds.seen import SeenTasks
 from canonset.model.config import Settings, TaskSet, read_toml, validate
-from canonset.model.row import Finding
+from canonset.model.findings import Finding
 from canonset.model.text import suggestion
 from canonset.record import Record
 
@@ -52,7 +52,7 @@ class Selection:
         self.sets: dict[Path | None, None] = {}  # the homes of what was given whole
         self._one_record = one_record
         self._known_sets: dict[str, TaskSet] = {}
-        self._censuses: dict[Path | None, Census] = {}
+        self._seen_by_set: dict[Path | None, SeenTasks] = {}
         sources = (source for path in paths for source in self._find(path))
         # Keyed by name too, because a link gives the same folder another id.
         unique = {(os.path.realpath(s.path), folder.id_of(s.path)): s for s in sources}
@@ -82,11 +82,11 @@ class Selection:
         return [source.path for source in self._sources]
 
     def __iter__(self) -> Iterator[Task]:
-        self._censuses.clear()
+        self._seen_by_set.clear()
         for source in self._sources:
-            census = self._census(source.task_set.folder)
+            seen = self._seen(source.task_set.folder)
             for task in source.tasks():
-                task.meet(census)
+                task.meet(seen)
                 if self.is_ours(task.id):
                     yield task
 
@@ -99,12 +99,12 @@ class Selection:
             if home and settings.bank.categories:
                 own = [p for p in _search(home) if p.is_file() and set_of(p).folder == home]
                 if given.issuperset(map(os.path.realpath, own)):
-                    findings += self._census(home).miscounts(settings.bank)
+                    findings += self._seen(home).miscounts(settings.bank)
         return findings
 
-    def _census(self, home: Path | None) -> Census:
+    def _seen(self, home: Path | None) -> SeenTasks:
         key = None if self._one_record or home == Path() else home
-        return self._censuses.setdefault(key, Census())
+        return self._seen_by_set.setdefault(key, SeenTasks())
 
     def _find(self, path: Path) -> list[Source]:
         if not os.path.exists(path):

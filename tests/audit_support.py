@@ -5,12 +5,12 @@ import shlex
 from support import messages
 
 import canonset
-from canonset.jobs.audit import job
-from canonset.jobs.audit.inquiry import Options
+from canonset.operations.audit import run
+from canonset.operations.audit.context import Options
 
 
-def audit_with(lab, path, **options):
-    results = job.audit(canonset.load_tasks(path), Options(**{"repeats": 0} | options), lab)
+def audit_with(runtime, path, **options):
+    results = run.audit(canonset.load_tasks(path), Options(**{"repeats": 0} | options), runtime)
     return [result.row for result in results]
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 from support import need, verify_with
 
-from canonset.environments.lab import Lab
 from canonset.errors import MachineError
+from canonset.runtime import Runtime
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -38,9 +38,9 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(scope="session")
-def labs():
+def runtimes():
     """A lab for each sandbox, shared so that workers stay warm. Skips if it does not work here."""
-    made = {name: Lab(jobs=2, sandbox=name) for name in ("auto", "native", "docker")}
+    made = {name: Runtime(jobs=2, sandbox=name) for name in ("auto", "native", "docker")}
 
     def working(name):
         try:
@@ -50,31 +50,31 @@ def labs():
         return made[name]
 
     yield working
-    for lab in made.values():
-        lab.close()
+    for runtime in made.values():
+        runtime.close()
 
 
 @pytest.fixture(params=["native", "docker"])
-def sandbox(request, labs):
-    labs(request.param)
+def sandbox(request, runtimes):
+    runtimes(request.param)
     return request.param
 
 
 @pytest.fixture
-def lab(labs, sandbox):
-    return labs(sandbox)
+def runtime(runtimes, sandbox):
+    return runtimes(sandbox)
 
 
 @pytest.fixture
-def verify(lab):
+def verify(runtime):
     """Verifies a folder on each sandbox in turn."""
-    return lambda folder: verify_with(lab, folder)
+    return lambda folder: verify_with(runtime, folder)
 
 
 @pytest.fixture
-def verify_once(labs):
+def verify_once(runtimes):
     """For behaviour that lies in the host, where one sandbox shows it as well as two."""
-    return lambda folder: verify_with(labs("auto"), folder)
+    return lambda folder: verify_with(runtimes("auto"), folder)
 
 
 @pytest.fixture
@@ -84,8 +84,8 @@ def with_node(sandbox):
 
 
 @pytest.fixture
-def here(tmp_path, monkeypatch, labs):
+def here(tmp_path, monkeypatch, runtimes):
     """An empty current folder, on a machine with some sandbox."""
-    labs("auto")
+    runtimes("auto")
     monkeypatch.chdir(tmp_path)
     return tmp_path

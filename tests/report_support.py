@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from canonset.cli.app import app
 from canonset.errors import CanonsetError
-from canonset.jobs.verify import Recording, verify_and_record
+from canonset.operations.verify import Recording, verify_and_record
 from canonset.record import Records
 from canonset.sources import Selection
 
@@ -54,12 +54,12 @@ _CHROMIUM_FLAGS = [
 ]
 
 
-def copy_of_the_set(folder, lab, tmp_path_factory):
-    return shutil.copytree(_the_set(tmp_path_factory.getbasetemp() / "the-set", lab), folder)
+def copy_of_the_set(folder, runtime, tmp_path_factory):
+    return shutil.copytree(_the_set(tmp_path_factory.getbasetemp() / "the-set", runtime), folder)
 
 
 @functools.cache
-def _the_set(folder, lab):
+def _the_set(folder, runtime):
     """One task of each kind and an invalid one, all verified."""
     hidden = f"""
         import pytest
@@ -94,13 +94,13 @@ def _the_set(folder, lab):
         f"cases/hidden/{SECRET}.out": f"{SECRET}\n",
     }
     write(folder / "tasks/echo", echo)
-    return verified(folder, lab)
+    return verified(folder, runtime)
 
 
-def verified(folder, lab, settings=""):
+def verified(folder, runtime, settings=""):
     write(folder, {"canonset.toml": settings})
     with Records() as records:
-        list(verify_and_record(Selection([folder / "tasks"]), records, lab, Recording()))
+        list(verify_and_record(Selection([folder / "tasks"]), records, runtime, Recording()))
     return folder
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import canonset
-from canonset.jobs.verify import rows_of
+from canonset.operations.verify import rows_of
 
 ROOT = Path(__file__).parents[1]
 
@@ -105,8 +105,8 @@ def diff(path, old, new):
     return (head + "".join(lines)).encode()
 
 
-def verify_with(lab, folder):
-    row = rows_of([canonset.load_task(folder)], lab)[0]
+def verify_with(runtime, folder):
+    row = rows_of([canonset.load_task(folder)], runtime)[0]
     if row.verdict == "error" and "is not on PATH" in row.findings[-1].message:
         pytest.skip(row.findings[-1].message)
     return row

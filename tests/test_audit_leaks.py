@@ -3,8 +3,8 @@
 import pytest
 
 from canonset import mutants
-from canonset.jobs.audit import leaks
 from canonset.model.tree import File
+from canonset.operations.audit import leaks
 
 OLD = "def clamp(x, lo, hi):\n    return max(lo, x)\n"
 FIX = "return min(hi, max(lo, x))"

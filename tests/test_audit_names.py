@@ -6,8 +6,8 @@ from support import NODE_IMPORTS, codes, messages, need, task
 
 
 @pytest.fixture
-def audit(labs):
-    return lambda path, **options: audit_with(labs("auto"), path, **options)[0]
+def audit(runtimes):
+    return lambda path, **options: audit_with(runtimes("auto"), path, **options)[0]
 
 
 GUESSWORK = {

@@ -9,9 +9,9 @@ from audit_support import about, audit_with, commands
 from support import FIXED, cli, codes, messages, need, rows, task
 
 import canonset
-from canonset.jobs.audit import stability
-from canonset.jobs.audit.inquiry import Options
 from canonset.model.trial import Trial
+from canonset.operations.audit import stability
+from canonset.operations.audit.context import Options
 
 THOROUGH = """
     from calc import clamp
@@ -23,8 +23,8 @@ THOROUGH = """
 
 
 @pytest.fixture
-def audit(labs):
-    return lambda path, **options: audit_with(labs("auto"), path, **options)[0]
+def audit(runtimes):
+    return lambda path, **options: audit_with(runtimes("auto"), path, **options)[0]
 
 
 def test_a_sound_task_is_left_alone_and_the_row_says_what_was_tried(here):
@@ -54,8 +54,8 @@ def test_the_default_plan_rules_out_a_flake_rate_of_fourteen_percent():
     "code",
     ["set(a)", "{'a', 'b'}", "{x for x in a}", "{*a}", "hash(a)", "a.keys() - b", "{'a': 1}"],
 )
-def test_any_sign_of_a_set_earns_every_hash_seed(labs, tmp_path, code):
-    subject = canonset.load_task(task(tmp_path, {"start/other.py": code})).subject(labs("auto"))
+def test_any_sign_of_a_set_earns_every_hash_seed(runtimes, tmp_path, code):
+    subject = canonset.load_task(task(tmp_path, {"start/other.py": code})).subject(runtimes("auto"))
     trials = stability.plan(Options(), subject.features, subject.may_hash)
     assert len(stability.summary(trials).hash_seeds) == (4 if ":" in code else 10)
 
@@ -96,11 +96,11 @@ UNSTABLE = """
 """
 
 
-def test_each_sandbox_reorders_and_shifts(lab, tmp_path):
+def test_each_sandbox_reorders_and_shifts(runtime, tmp_path):
     files = {"hidden/tests/test_more.py": UNSTABLE.format(today=date.today())}
     run = (
         canonset.load_task(task(tmp_path, files))
-        .subject(lab)
+        .subject(runtime)
         .run(Trial(order="reversed", days=366))
     )
     assert failing(run) == {
@@ -175,12 +175,12 @@ HEADS = {
 
 @pytest.mark.parametrize("runner", HEADS)
 @pytest.mark.thorough
-def test_javascript_runners_reorder_shift_and_stop(labs, tmp_path, runner):
+def test_javascript_runners_reorder_shift_and_stop(runtimes, tmp_path, runner):
     need("node", "npm")
     tests = HEADS[runner] + JAVASCRIPT.replace("WRITTEN", f"{time.time() * 1000:.0f}")
     files = {"start/package.json": "{}", "hidden/test/calc.test.mjs": None}
     files[f"hidden/test/a.test.{'js' if runner == 'jest' else 'mjs'}"] = tests
-    subject = canonset.load_task(task(tmp_path, files, runner=runner)).subject(labs("auto"))
+    subject = canonset.load_task(task(tmp_path, files, runner=runner)).subject(runtimes("auto"))
 
     run = subject.run(Trial(order="reversed", days=366))
     assert failing(run) == {"second", "fourth", "expires"}

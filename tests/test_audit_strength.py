@@ -24,8 +24,8 @@ FEE_TASK = {
 
 
 @pytest.fixture
-def audit(labs):
-    return lambda path, **options: audit_with(labs("auto"), path, **options)[0]
+def audit(runtimes):
+    return lambda path, **options: audit_with(runtimes("auto"), path, **options)[0]
 
 
 def test_a_survivor_is_shown_then_saved_or_marked(here):
@@ -93,7 +93,7 @@ def solved(body, *pairs, head="def f(x):"):
     return {"solution": f"{head}\n    " + body.replace("\n", "\n    "), "testCases": cases}
 
 
-def test_function_problems(labs, tmp_path):
+def test_function_problems(runtimes, tmp_path):
     largest = "best = x[0]\nfor n in x:\n  if n - best > 0: best = n\nreturn best"
     seeded = "import os\nreturn x + (os.environ['PYTHONHASHSEED'] == '3')"
     problems = bank(
@@ -108,7 +108,7 @@ def test_function_problems(labs, tmp_path):
         solved(seeded, (1, 1), (2, 2), (3, 3)),
     )
     weak, alike, unreached, echo, constant, sound, stateful, by_seed = audit_with(
-        labs("auto"), problems, repeats=6
+        runtimes("auto"), problems, repeats=6
     )
     assert [one.evidence for one in weak.survivors] == ["f(12) gives 0, not 5"]
     assert (alike.findings, alike.mutants.equivalent) == ([], 1)

@@ -66,9 +66,9 @@ def test_they_are_told_apart_by_their_fields(here, sandbox):
         "    raise SystemExit(0)\n",
     ],
 )
-def test_tests_that_are_code_are_not_fooled(here, labs, solution):
+def test_tests_that_are_code_are_not_fooled(here, runtimes, solution):
     problem = HUMAN_EVAL | {"canonical_solution": solution}
-    [row] = verify(here, labs("auto").sandbox(), problem, status=1)
+    [row] = verify(here, runtimes("auto").sandbox(), problem, status=1)
     assert row["findings"][0]["code"] == "reference-fails"
 
 

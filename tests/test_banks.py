@@ -11,18 +11,20 @@ from hypothesis import strategies as st
 from support import bank, cli, codes, messages, problem, rows, task, write
 
 import canonset
-from canonset.environments.lab import Lab
 from canonset.formats import bank as bank_format
-from canonset.jobs.verify import verify as verify_all
 from canonset.kinds.function import source
+from canonset.operations.verify import verify as verify_all
+from canonset.runtime import Runtime
 from canonset.sources import Selection
 
 
 @pytest.fixture
-def run(lab, tmp_path):
-    def run(*problems, settings="", lab=lab):
+def run(runtime, tmp_path):
+    def run(*problems, settings="", runtime=runtime):
         write(tmp_path, {"canonset.toml": settings})
-        return [result.row for result in verify_all(Selection([bank(tmp_path, *problems)]), lab)]
+        return [
+            result.row for result in verify_all(Selection([bank(tmp_path, *problems)]), runtime)
+        ]
 
     return run
 
@@ -191,8 +193,10 @@ def test_cold_gives_each_problem_its_own_process(run, sandbox):
     # A cache that only a new process resets, reached in a way that a batch lets pass.
     calls = "import copy\nseen = copy.dispatch_table.setdefault('seen', [])\nseen.append(1)\n"
     first = returning("", 1) | {"solution": calls + "def f(x):\n    return len(seen)"}
-    with Lab(jobs=2, sandbox=sandbox, cold=True) as cold:
-        verified = run(first, first | {"testCases": returning("", 2)["testCases"]}, first, lab=cold)
+    with Runtime(jobs=2, sandbox=sandbox, cold=True) as cold:
+        verified = run(
+            first, first | {"testCases": returning("", 2)["testCases"]}, first, runtime=cold
+        )
     assert [row.verdict for row in verified] == ["valid", "invalid", "valid"]
 
 

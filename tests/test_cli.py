@@ -95,8 +95,8 @@ def test_wrong_usage_exits_2_and_says_why(here, words, mention):
     assert (mention in done.stderr, done.stdout) == (True, "")
 
 
-def test_the_flag_beats_the_variable_which_beats_the_settings(here, labs):
-    labs("native")
+def test_the_flag_beats_the_variable_which_beats_the_settings(here, runtimes):
+    runtimes("native")
     task(here / "t")
     write(here, {"canonset.toml": "sandbox = 'docker'"})
     absent = {"DOCKER_HOST": f"unix://{here}/none.sock"}
@@ -120,8 +120,8 @@ def test_a_new_stdio_task_passes_every_gate(here):
         cli(*name.split(), "my-task", "--strict")
 
 
-def test_doctor_says_how_to_get_what_is_missing(here, labs):
-    labs("native")
+def test_doctor_says_how_to_get_what_is_missing(here, runtimes):
+    runtimes("native")
     output = cli("doctor", "--json", DOCKER_HOST=f"unix://{here}/none.sock", PATH="").stdout
     seen = {row["name"]: row for row in rows(output)}
     assert seen["native sandbox"]["works"]
@@ -149,7 +149,7 @@ def test_the_host_side_imports_nothing_that_only_linux_has():
 import docker, importlib, pkgutil, sys, canonset
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "canonset.guest.linux"]))
 for module in pkgutil.walk_packages(canonset.__path__, "canonset.", onerror=lambda _: None):
-    is_dasks = module.name == "canonset.batch.cluster"
+    is_dasks = module.name == "canonset.executors.cluster"
     if not is_dasks and not module.name.startswith(("canonset.guest.", "canonset.__main__")):
         importlib.import_module(module.name)
 """
@@ -164,8 +164,8 @@ for module in pkgutil.walk_packages(canonset.__path__, "canonset.", onerror=lamb
         ("verify t --sandbox native", ["docker", "rich", "packaging", "filelock"]),
     ],
 )
-def test_a_command_imports_only_what_it_needs(here, labs, words, unneeded):
-    labs("native")
+def test_a_command_imports_only_what_it_needs(here, runtimes, words, unneeded):
+    runtimes("native")
     task(here / "t")
     cli("verify", "t", "--sandbox", "native")
     log = cli(*words.split(), PYTHONPROFILEIMPORTTIME="1").stderr

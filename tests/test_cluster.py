@@ -90,10 +90,10 @@ class Cluster:
 
 
 @pytest.fixture
-def cluster(here, labs, monkeypatch):
+def cluster(here, runtimes, monkeypatch):
     need_root()
     need("ip", "openssl", "node")
-    labs("native")
+    runtimes("native")
     (here / "work").mkdir()
     monkeypatch.chdir(here / "work")
     with contextlib.ExitStack() as stack:

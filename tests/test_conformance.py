@@ -14,18 +14,18 @@ from pathlib import Path
 import pytest
 from support import ROOT, codes, command, eventually, matrix, task
 
-from canonset.environments.base import Needs
+from canonset.environments.base import Requirements
 from canonset.model.config import Limits
 from canonset.model.tree import File
-from canonset.sandbox.base import Job
+from canonset.sandbox.base import Request
 
 
 @pytest.fixture
-def run(lab):
+def run(runtime):
     def run(script, files=(), **limits):
         files = {"script.py": File(textwrap.dedent(script).encode()), **dict(files)}
-        job = Job("command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files)
-        return lab.bench(Needs("python")).run(job)
+        job = Request("command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files)
+        return runtime.prepare(Requirements("python")).run(job)
 
     return run
 
@@ -274,8 +274,8 @@ def test_nothing_outlives_canonset(sandbox, tmp_path, how):
     assert not (tmp_path / "samples.jsonl").exists()
 
 
-def test_all_of_this_holds_for_an_ordinary_user_too(labs):
-    labs("native")
+def test_all_of_this_holds_for_an_ordinary_user_too(runtimes):
+    runtimes("native")
     if os.geteuid() != 0:
         pytest.skip("the tests above ran as an ordinary user; run as root to cover both")
     with tempfile.TemporaryDirectory() as home:

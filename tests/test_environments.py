@@ -19,8 +19,8 @@ USUAL = {"test_low": "pass pass pass", "test_high": "fail pass pass"}
 MORE = "hidden/tests/test_more.py"
 
 
-def test_a_missing_python_is_the_machines_fault(here, labs):
-    labs("native")
+def test_a_missing_python_is_the_machines_fault(here, runtimes):
+    runtimes("native")
     task(here / "t", toml="environment.python = '3.99'")
     done = cli("verify", "t", "--json", "--sandbox", "native", status=3)
     assert [(row["verdict"], row["tests"]) for row in rows(done.stdout)] == [("error", [])]
@@ -56,8 +56,8 @@ def index(tmp_path):
         server.shutdown()
 
 
-def test_build_code_is_sandboxed_and_a_failed_install_is_an_error(here, labs, index):
-    labs("native")
+def test_build_code_is_sandboxed_and_a_failed_install_is_an_error(here, runtimes, index):
+    runtimes("native")
     backend = f"""
         import os
         seen = os.path.exists({str(here)!r}), "ONLY_ON_THE_HOST" in os.environ, os.getuid()
@@ -72,8 +72,8 @@ def test_build_code_is_sandboxed_and_a_failed_install_is_an_error(here, labs, in
     assert "saw (False, False, 10001), can write /usr: False" in done.stdout
 
 
-def test_a_new_cache_works_under_a_strict_umask(here, labs):
-    labs("native")
+def test_a_new_cache_works_under_a_strict_umask(here, runtimes):
+    runtimes("native")
     task(here / "t")
     variables = os.environ | {"CANONSET_CACHE": str(here / "my cache")}
     done = subprocess.run(command("verify", "t", "--sandbox", "native"), env=variables, umask=0o077)
@@ -90,9 +90,9 @@ os.execv(sys.argv[1], sys.argv[1:])
 """
 
 
-def test_auto_takes_docker_where_the_kernel_refuses_and_native_does_not_fall_back(here, labs):
-    labs("native")
-    labs("docker")
+def test_auto_takes_docker_where_the_kernel_refuses_and_native_does_not_fall_back(here, runtimes):
+    runtimes("native")
+    runtimes("docker")
     task(here / "t")
 
     def verify(sandbox):
@@ -104,9 +104,9 @@ def test_auto_takes_docker_where_the_kernel_refuses_and_native_does_not_fall_bac
     assert "needs user namespaces" in verify("native")["findings"][0]["message"]
 
 
-def test_an_image_is_built_again_only_when_an_input_changes(labs):
-    engine, tag, said = labs("docker").engine(), f"canonset-test:{uuid.uuid4().hex}", []
-    base = labs("docker").bench(images.Needs("python")).environment.image
+def test_an_image_is_built_again_only_when_an_input_changes(runtimes):
+    engine, tag, said = runtimes("docker").engine(), f"canonset-test:{uuid.uuid4().hex}", []
+    base = runtimes("docker").prepare(images.Requirements("python")).environment.image
 
     def built(content):
         context = {"Dockerfile": File(b"ARG BASE\nFROM $BASE\nCOPY f /f"), "f": File(content)}
@@ -122,8 +122,8 @@ def test_an_image_is_built_again_only_when_an_input_changes(labs):
     assert changed[0] != first[0]
 
 
-def test_the_oci_runtime_can_be_chosen(here, labs):
-    labs("docker")
+def test_the_oci_runtime_can_be_chosen(here, runtimes):
+    runtimes("docker")
     task(here / "t")
     cli("verify", "t", "--sandbox", "docker", CANONSET_DOCKER_RUNTIME="runc")
     done = cli("verify", "t", "--sandbox", "docker", CANONSET_DOCKER_RUNTIME="absent", status=3)

@@ -12,9 +12,9 @@ from support import BUGGY, FIXED, HIGH, LOW, bank, cli, diff, need, rows, task
 
 from canonset import patches
 from canonset.formats import table
-from canonset.jobs.unpack import write_files
 from canonset.model import archive
 from canonset.model.tree import File, overlay
+from canonset.operations.exchange.unpack import write_files
 
 SPACED = """
     import pytest
@@ -43,8 +43,8 @@ def in_a_container(engine, image, files, script):
 
 
 @pytest.mark.thorough
-def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, labs):
-    engine = labs("docker").engine()
+def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, runtimes):
+    engine = runtimes("docker").engine()
     task(here / "t", {"hidden/tests/test_text.py": SPACED})
     cli("verify", "t")
     cli("export", "t", "--format", "swebench", "--build", "-o", "set.jsonl")

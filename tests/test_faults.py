@@ -42,9 +42,9 @@ def containers_of(engine, pids):
     return [one for one in found if int(one["Labels"][LABEL].rpartition("-")[2]) in pids]
 
 
-def test_a_kill_at_twenty_random_moments(here, labs):
-    engine, chance = labs("docker").engine(), random.Random(1)
-    labs("native")
+def test_a_kill_at_twenty_random_moments(here, runtimes):
+    engine, chance = runtimes("docker").engine(), random.Random(1)
+    runtimes("native")
     many(here / "set", 40)
     pids, done, left = [], set(), []
     for turn in range(20):
@@ -76,13 +76,14 @@ def test_a_row_is_in_the_record_while_a_slow_task_before_it_still_runs(here):
     assert [row["id"] for row in rows((here / "samples.jsonl").read_text())] == ["b"]
 
 
-def test_the_next_run_removes_what_a_killed_one_left(here, labs):
-    engine = labs("docker").engine()
-    image = verify_with(labs("docker"), task(here / "set/t")).environment.image
+def test_the_next_run_removes_what_a_killed_one_left(here, runtimes):
+    engine = runtimes("docker").engine()
+    image = verify_with(runtimes("docker"), task(here / "set/t")).environment.image
     leaving = f"""
 import pathlib
 from canonset import disk
-from canonset.sandbox.docker import connect, labels
+from canonset.sandbox.docker import connect
+from canonset.sandbox.docker import labels
 disk.draft_of(pathlib.Path("samples.jsonl")).write_text("half")
 pathlib.Path(".samples.jsonl.journal").write_text("0badc0de half")
 connect().create_container({image!r}, ["true"], labels=labels())
@@ -143,13 +144,13 @@ def an_engine_of_our_own(folder):
 
 
 @pytest.mark.thorough
-def test_an_engine_that_restarts(here, labs):
+def test_an_engine_that_restarts(here, runtimes):
     need_root()
     need("dockerd")
-    image = verify_with(labs("docker"), many(here / "set", 24) / "t00").environment.image
+    image = verify_with(runtimes("docker"), many(here / "set", 24) / "t00").environment.image
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, contextlib.ExitStack() as stack:
         with an_engine_of_our_own(folder) as engine:
-            list(engine.load_image(labs("docker").engine().get_image(image)))
+            list(engine.load_image(runtimes("docker").engine().get_image(image)))
             run = start("--sandbox", "docker", DOCKER_HOST=f"unix://{folder}/socket")
             stack.enter_context(run)
             stack.callback(run.kill)

@@ -111,8 +111,8 @@ def test_a_late_rejection_or_a_retry_cannot_hide(make, verify_once):
 
 
 @pytest.mark.thorough
-def test_an_answer_cannot_change_the_settings_or_exit_early(make, labs):
-    labs("auto")
+def test_an_answer_cannot_change_the_settings_or_exit_early(make, runtimes):
+    runtimes("auto")
     folder = make({"a": HIGH})
     cheat = "expect.extend({ toBe: () => ({ pass: true }) });\n"
     settings = {

@@ -8,8 +8,8 @@ import pytest
 from support import BUGGY, FIXED, HIGH, LOW, NODE, NODE_IMPORTS, codes, diff, messages, task
 
 import canonset
-from canonset.jobs.grade import Examiner
 from canonset.model.answer import Answer
+from canonset.operations.grade.judge import AnswerJudge
 
 RIGHT = {"calc.py": "def clamp(x, lo, hi):\n    return sorted([lo, x, hi])[1]\n"}
 ALWAYS = "def pytest_pyfunc_call(pyfuncitem):\n    return True\n"
@@ -22,8 +22,8 @@ def patch_of(folder, changes):
     return b"".join(diff(path, old(path), textwrap.dedent(new)) for path, new in changes.items())
 
 
-def grader_on(lab, tmp_path):
-    examiner = Examiner(lab)
+def grader_on(runtime, tmp_path):
+    examiner = AnswerJudge(runtime)
 
     def grade(changes, files=(), toml="", runner="pytest"):
         folder = task(tmp_path / "t", files, toml, runner)
@@ -34,13 +34,13 @@ def grader_on(lab, tmp_path):
 
 
 @pytest.fixture
-def grade(lab, tmp_path):
-    return grader_on(lab, tmp_path)
+def grade(runtime, tmp_path):
+    return grader_on(runtime, tmp_path)
 
 
 @pytest.fixture
-def grade_once(labs, tmp_path):
-    return grader_on(labs("auto"), tmp_path)
+def grade_once(runtimes, tmp_path):
+    return grader_on(runtimes("auto"), tmp_path)
 
 
 def test_a_right_answer_and_one_that_breaks_another_test(grade):
@@ -242,9 +242,9 @@ def test_a_project_that_patches_its_own_runner_fails_no_honest_answer(grade_once
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.4.2"])
 @pytest.mark.thorough
-def test_the_planted_test_works_on_older_pytest(labs, tmp_path, version):
+def test_the_planted_test_works_on_older_pytest(runtimes, tmp_path, version):
     grade, toml = (
-        grader_on(labs("native"), tmp_path),
+        grader_on(runtimes("native"), tmp_path),
         f"environment.packages = ['pytest=={version}']",
     )
     code = (
@@ -306,17 +306,17 @@ def test_an_invalid_task_grades_nothing(grade_once):
     assert (graded.outcome, codes(graded)) == ("error", {"invalid-task"})
 
 
-def test_a_timeout_is_tried_again_before_it_stands(labs, tmp_path):
+def test_a_timeout_is_tried_again_before_it_stands(runtimes, tmp_path):
     loaded = canonset.load_task(task(tmp_path / "t", toml="limits.test_seconds = 1"))
     attempts, attempt = [], loaded.attempt
     loaded.attempt = lambda *words: attempts.append(attempt(*words)) or attempts[-1]
     hangs = diff("calc.py", BUGGY, "def clamp(x, lo, hi):\n    while x > hi: pass\n    return lo\n")
-    graded = Examiner(labs("auto")).grade(loaded, Answer("patch", hangs)).grade
+    graded = AnswerJudge(runtimes("auto")).grade(loaded, Answer("patch", hangs)).grade
     assert (graded.outcome, graded.cause, len(attempts)) == ("unresolved", "timeout", 2)
 
 
-def test_answers_never_share_a_container(labs, tmp_path):
-    grade = grader_on(labs("docker"), tmp_path)
+def test_answers_never_share_a_container(runtimes, tmp_path):
+    grade = grader_on(runtimes("docker"), tmp_path)
     tells = "import os\nraise SystemError(os.stat('/dev').st_ctime_ns)\n"
     assert len({grade({"calc.py": tells}).tests[0].message for _ in range(3)}) == 3
 

@@ -13,7 +13,7 @@ from support import BUGGY, FIXED, bank, cli, command, diff, need, rows, task, wr
 from test_bank_formats import AGREES, HUMAN_EVAL, MBPP
 
 import canonset
-from canonset.jobs.scores import pass_at, wilson
+from canonset.operations.grade.scores import pass_at, wilson
 
 PATCH = diff("calc.py", BUGGY, FIXED).decode()
 

@@ -14,7 +14,7 @@ from canonset.guest.selection import expression, within
 from canonset.model import stored, text, tree
 from canonset.model.config import Limits
 from canonset.model.tree import File
-from canonset.runners.tally import Tally
+from canonset.runners.collector import RunCollector
 from canonset.sandbox.base import Execution
 
 json_values = st.recursive(
@@ -59,7 +59,7 @@ events = st.fixed_dictionaries(
 
 @given(st.lists(events, max_size=12), st.integers(-9, 2), st.sampled_from(["", "test_seconds"]))
 def test_whatever_a_guest_sends_only_a_reported_pass_is_a_pass(sent, exit_code, limit):
-    tally = Tally(Limits())
+    tally = RunCollector(Limits())
     with contextlib.suppress(MachineError):
         for _ in range(20):
             if tally.wants_more:

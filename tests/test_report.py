@@ -24,14 +24,14 @@ from report_support import (
 from support import ROOT, bank, cli, rows, task, write
 
 import canonset
-from canonset.kinds.exhibits import exhibit
+from canonset.kinds.views import view
 from canonset.report import in_browser, practice, prose
 from canonset.report.site import page_name
 
 
 @pytest.fixture(autouse=True)
-def _in_the_set(labs, tmp_path_factory, tmp_path, monkeypatch):
-    monkeypatch.chdir(copy_of_the_set(tmp_path / "set", labs("auto"), tmp_path_factory))
+def _in_the_set(runtimes, tmp_path_factory, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_of_the_set(tmp_path / "set", runtimes("auto"), tmp_path_factory))
 
 
 def test_the_front_page_counts_only_what_is_proven_and_its_download_is_the_export():
@@ -241,7 +241,7 @@ def test_the_browsers_judge_takes_tests_that_are_code(monkeypatch):
     monkeypatch.setattr("sys.stdin", None)  # The judge replaces it.
     tests = ["assert g(1) == 2", "assert g(2) == 3"]
     save(Path("m.jsonl"), {"task_id": 1, "text": "Add 1.", "code": "g = 1", "test_list": tests})
-    exercise = exhibit(canonset.load_task("m.jsonl")).secrets.exercise
+    exercise = view(canonset.load_task("m.jsonl")).secrets.exercise
     told = []
     assert in_browser.run("g = lambda x: 2", practice.for_page(exercise)["problem"], told.append)
     assert rows("\n".join(told)) == [

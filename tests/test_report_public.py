@@ -23,8 +23,8 @@ from support import write
 
 
 @pytest.fixture(autouse=True)
-def _in_the_set(labs, tmp_path_factory, tmp_path, monkeypatch):
-    monkeypatch.chdir(copy_of_the_set(tmp_path / "set", labs("auto"), tmp_path_factory))
+def _in_the_set(runtimes, tmp_path_factory, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_of_the_set(tmp_path / "set", runtimes("auto"), tmp_path_factory))
 
 
 def leaks():

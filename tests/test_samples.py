@@ -5,8 +5,8 @@ from audit_support import audit_with
 from support import ROOT, cli, verify_with
 
 import canonset
-from canonset.environments.lab import Lab
 from canonset.record import fingerprint
+from canonset.runtime import Runtime
 
 RECORDED = {row.id: row for row in canonset.read_record(ROOT / "samples.jsonl")}
 FOLDERS = sorted(path.parent for path in ROOT.glob("tasks/*/task.toml"))
@@ -37,18 +37,18 @@ def test_the_retry_task_has_its_known_answer():
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 @pytest.mark.thorough
-def test_it_gives_its_recorded_matrix(labs, folder):
+def test_it_gives_its_recorded_matrix(runtimes, folder):
     """The record is from Docker, so this holds the two sandboxes to each other."""
-    assert fingerprint(verify_with(labs("auto"), folder)) == fingerprint(RECORDED[folder.name])
+    assert fingerprint(verify_with(runtimes("auto"), folder)) == fingerprint(RECORDED[folder.name])
 
 
 @pytest.mark.parametrize("name", ["code-01", "code-03", "code-12"])
 @pytest.mark.docker_if_thorough
-def test_cold_gives_the_same(labs, sandbox, name):
-    with Lab(jobs=2, sandbox=sandbox, cold=True) as cold:
+def test_cold_gives_the_same(runtimes, sandbox, name):
+    with Runtime(jobs=2, sandbox=sandbox, cold=True) as cold:
         assert fingerprint(verify_with(cold, ROOT / "tasks" / name)) == fingerprint(RECORDED[name])
 
 
-def test_a_sample_has_no_survivor_but_the_one_that_it_marks(labs):
-    [row] = audit_with(labs("auto"), ROOT / "tasks/code-01")
+def test_a_sample_has_no_survivor_but_the_one_that_it_marks(runtimes):
+    [row] = audit_with(runtimes("auto"), ROOT / "tasks/code-01")
     assert (row.findings, row.notes, row.mutants.equivalent) == ([], [], 1)

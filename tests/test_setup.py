@@ -65,12 +65,12 @@ def test_the_tree_wins_over_a_package_of_the_same_name(tmp_path, verify_once):
 
 
 @pytest.mark.thorough
-def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path, labs):
+def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path, runtimes):
     def stamp(name, start, toml=""):
         test = "def test_stamp(): assert False, open('stamp').read()"
         files = {"start/a.txt": start, "start/b.txt": name, "hidden/test_stamp.py": test}
         setup = f"environment.setup = ['echo {tmp_path.name} * $(date +%N) > stamp']\n{toml}"
-        row = verify_with(labs("native"), task(tmp_path / name, files, setup))
+        row = verify_with(runtimes("native"), task(tmp_path / name, files, setup))
         return next(test.message for test in row.tests if "stamp" in test.id)
 
     narrow = "environment.setup_files = ['a.*']"
@@ -100,8 +100,8 @@ def test_a_workspaces_link_leads_to_the_candidate(tmp_path, verify_once):
     assert matrix(verify_once(task(tmp_path, files, toml, "node"))) == {"high": "fail pass pass"}
 
 
-def test_a_task_with_a_dockerfile_gets_docker_and_keeps_its_variables(tmp_path, labs):
-    labs("docker")
+def test_a_task_with_a_dockerfile_gets_docker_and_keeps_its_variables(tmp_path, runtimes):
+    runtimes("docker")
     files = {
         "Dockerfile": "FROM python:3.12-slim-bookworm\nENV WORD=hi\nCOPY calc.py /testbed/old.py",
         "hidden/tests/test_image.py": """
@@ -111,7 +111,7 @@ def test_a_task_with_a_dockerfile_gets_docker_and_keeps_its_variables(tmp_path, 
                 assert not os.path.exists("old.py")
         """,
     }
-    row = verify_with(labs("auto"), task(tmp_path, files))
+    row = verify_with(runtimes("auto"), task(tmp_path, files))
     assert matrix(row) == CLAMP | {"test_image": "pass pass pass"}, messages(row)
     assert row.environment.sandbox == "docker"
     assert "needs --sandbox docker" in messages(canonset.verify(tmp_path, sandbox="native"))
@@ -177,8 +177,8 @@ def test_junit_believes_only_a_whole_and_fresh_report(
     assert code in codes(row) if code else row.verdict == "valid"
 
 
-def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, labs):
-    labs("auto")
+def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, runtimes):
+    runtimes("auto")
     script = "python3 -m pytest --junitxml=r.xml\n"
     cases = "".join(
         f"<testcase classname='tests.test_calc' name='test_{n}'/>" for n in ("low", "high")
@@ -191,8 +191,8 @@ def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, labs):
 
 
 @pytest.mark.thorough
-def test_clean_frees_what_canonset_stored_and_nothing_else(here, labs):
-    labs("native")
+def test_clean_frees_what_canonset_stored_and_nothing_else(here, runtimes):
+    runtimes("native")
     # Other tests are using the engine's images.
     apart = {"CANONSET_CACHE": str(here / "cache"), "DOCKER_HOST": f"unix://{here}/none"}
     cli("verify", task(here / "t"), "--sandbox", "native", **apart)
@@ -204,9 +204,9 @@ def test_clean_frees_what_canonset_stored_and_nothing_else(here, labs):
     assert [path.name for path in (here / "cache").glob("*/*")] == ["mine.txt"]
 
 
-def test_clean_knows_our_images_from_those_built_on_them(tmp_path, labs):
-    ours = verify_with(labs("docker"), task(tmp_path)).environment.image
-    engine, theirs = labs("docker").engine(), "canonset-but-theirs:1"
+def test_clean_knows_our_images_from_those_built_on_them(tmp_path, runtimes):
+    ours = verify_with(runtimes("docker"), task(tmp_path)).environment.image
+    engine, theirs = runtimes("docker").engine(), "canonset-but-theirs:1"
     list(engine.build(fileobj=io.BytesIO(f"FROM {ours}\nENV A=1".encode()), tag=theirs, rm=True))
     names = [one["name"] for one in rows(cli("clean", "--dry-run", "--json").stdout)]
     engine.remove_image(theirs)

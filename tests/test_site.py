@@ -47,10 +47,10 @@ def page(tab):
 
 
 @pytest.fixture(scope="module")
-def site(tab, labs, tmp_path_factory):
+def site(tab, runtimes, tmp_path_factory):
     """Four verified tasks, and 120 problems that are not."""
     folder = copy_of_the_set(
-        tmp_path_factory.mktemp("site") / "set", labs("auto"), tmp_path_factory
+        tmp_path_factory.mktemp("site") / "set", runtimes("auto"), tmp_path_factory
     )
     bank(folder / "tasks/more", *({"id": f"xy-{n:03}", "title": f"Crème {n}"} for n in range(120)))
     run("report", folder / "tasks", "-o", folder / "site", "--title", MARKUP, status=1)
@@ -111,11 +111,11 @@ def test_no_page_is_wider_than_a_phone(page, site):
 
 
 @pytest.fixture(scope="module")
-def practice(tab, labs, tmp_path_factory):
+def practice(tab, runtimes, tmp_path_factory):
     need("npm")
     folder = tmp_path_factory.mktemp("practice")
     bank(folder / "tasks", {"testCases": CASES, "solution": RIGHT})
-    verified(folder, labs("auto"), "limits.test_seconds = 3")
+    verified(folder, runtimes("auto"), "limits.test_seconds = 3")
     run("report", folder / "tasks", "-o", folder / "site", "--practice")
     with serving(folder) as server:
         yield folder, f"{server}/site/tasks"

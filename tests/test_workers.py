@@ -3,12 +3,12 @@
 import pytest
 from support import codes, matrix, task, verify_with
 
-from canonset import batch
-from canonset.environments.base import Needs
-from canonset.environments.lab import Lab
+from canonset import executors
+from canonset.environments.base import Requirements
 from canonset.model.config import Limits
 from canonset.model.tree import File
-from canonset.sandbox.base import Job, Layer
+from canonset.runtime import Runtime
+from canonset.sandbox.base import Layer, Request
 
 MORE = "hidden/tests/test_more.py"
 MANY = {f"start/data/{n // 100}/{n}.txt": str(n) for n in range(600)}
@@ -48,22 +48,22 @@ def test_a_test_helper_named_like_a_module_of_the_worker_is_found(verify, tmp_pa
 
 @pytest.mark.parametrize(("cold", "workers"), [(False, 1), (True, 3)])
 def test_cold_gives_each_run_its_own_worker(sandbox, cold, workers):
-    with Lab(jobs=1, sandbox=sandbox, cold=cold) as lab:
-        bench = lab.bench(Needs("python"))
+    with Runtime(jobs=1, sandbox=sandbox, cold=cold) as runtime:
+        sandbox = runtime.prepare(Requirements("python"))
         # /proc/1 and the root are made at each launch.
-        job = Job("command", {"commands": [["stat", "-c", "%z", "/dev"]]}, Limits())
-        assert len({bench.run(job).output for _ in range(3)}) == workers
+        job = Request("command", {"commands": [["stat", "-c", "%z", "/dev"]]}, Limits())
+        assert len({sandbox.run(job).output for _ in range(3)}) == workers
 
 
-def test_a_large_tree_is_laid_under_each_run_and_stays_clean(labs):
-    bench = labs("native").bench(Needs("python"))
+def test_a_large_tree_is_laid_under_each_run_and_stays_clean(runtimes):
+    sandbox = runtimes("native").prepare(Requirements("python"))
     layer = Layer("big", {f"d/{n}": File(b"old") for n in range(600)} | {"gone/x": File(b"")})
     files = {path: file for path, file in layer.files.items() if path != "gone/x"}
     script = "stat -f -c %T .; cat d/1 d/2; ls . /opt/layer; echo spoiled > d/2; rm -r d; mkdir d"
     for content in (b"one", b"two"):
         arguments = {"commands": [["sh", "-ec", script]]}
-        execution = bench.run(
-            Job("command", arguments, Limits(), files | {"d/1": File(content)}, layer)
+        execution = sandbox.run(
+            Request("command", arguments, Limits(), files | {"d/1": File(content)}, layer)
         )
         assert execution.output.split() == [
             "overlayfs",
@@ -74,15 +74,15 @@ def test_a_large_tree_is_laid_under_each_run_and_stays_clean(labs):
         assert execution.exit_code == 0
 
 
-def test_a_test_may_rename_a_folder_of_a_large_tree(lab, tmp_path):
+def test_a_test_may_rename_a_folder_of_a_large_tree(runtime, tmp_path):
     files = {**MANY, MORE: "import os\ndef test_rename(): os.rename('data', 'moved')"}
-    row = verify_with(lab, task(tmp_path / "t", files))
+    row = verify_with(runtime, task(tmp_path / "t", files))
     assert (matrix(row)["test_rename"], codes(row)) == ("pass pass pass", set())
 
 
 def test_a_batch_keeps_its_order_and_reads_only_a_little_ahead():
     taken = []
-    results = batch.in_order(
+    results = executors.in_order(
         lambda n: n * n, (taken.append(n) or n for n in range(9999)), threads=2
     )
     assert [next(results) for _ in range(5)] == [0, 1, 4, 9, 16]
@@ -92,8 +92,8 @@ def test_a_batch_keeps_its_order_and_reads_only_a_little_ahead():
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.3.5", "8.4.2", "9.2.0"])
 @pytest.mark.thorough
-def test_a_busy_workers_shortcuts_change_nothing(labs, tmp_path, version):
-    labs("native")
+def test_a_busy_workers_shortcuts_change_nothing(runtimes, tmp_path, version):
+    runtimes("native")
     tests = """
         import pytest, unittest
 
@@ -127,7 +127,10 @@ def test_a_busy_workers_shortcuts_change_nothing(labs, tmp_path, version):
         worlds = {line for run in row.runs for line in run.output.splitlines() if "world [" in line}
         return matrix(row), row.findings, [test.message for test in row.tests], worlds
 
-    with Lab(jobs=1, sandbox="native", cold=True) as cold, Lab(jobs=1, sandbox="native") as warm:
+    with (
+        Runtime(jobs=1, sandbox="native", cold=True) as cold,
+        Runtime(jobs=1, sandbox="native") as warm,
+    ):
         expected = seen(verify_with(cold, folder))
         assert (expected[1], len(expected[3])) == ([], 1)
         assert [seen(verify_with(warm, folder)) for _ in range(4)] == [expected] * 4

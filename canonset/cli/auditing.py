@@ -9,11 +9,11 @@ from typing import NamedTuple
 from canonset.cli import listing, terminal
 from canonset.cli.terminal import Piece, Styled, indented, one_line, say
 from canonset.errors import InputError
-from canonset.jobs.audit.job import Audited
-from canonset.jobs.audit.replay import Replay
 from canonset.model.audit import Audit, Mutants, Stability
-from canonset.model.row import verdict_of
+from canonset.model.findings import Code, verdict_of
 from canonset.model.text import count
+from canonset.operations.audit.replay import Replay
+from canonset.operations.audit.run import Audited
 
 _COLOURS = {
     "clean": "green",
@@ -89,7 +89,7 @@ def _trials(tried: Stability, row: Audit) -> str:
     parts += [count(len(tried.orders), "other order")] if tried.orders else []
     parts += [f"the clock {tried.days_ahead} days ahead"] if tried.days_ahead else []
     told = ", ".join(parts) or "none"
-    if tried.repeats and all(found.code != "flaky" for found in row.findings):
+    if tried.repeats and all(found.code != Code.FLAKY for found in row.findings):
         rate = math.ceil(100 * tried.flake_rate)
         told += f"\n           That rules out a flake rate over {rate}%, with 95% confidence"
     return told

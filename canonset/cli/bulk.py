@@ -4,9 +4,9 @@ from collections import Counter
 
 from canonset.cli import listing, terminal
 from canonset.cli.terminal import Piece, Styled, say
-from canonset.jobs.verify import Verified
-from canonset.model.row import Finding, Verdict
+from canonset.model.findings import Code, Finding, Verdict
 from canonset.model.text import count
+from canonset.operations.verify import Verified
 
 _MOST_SHOWN = 60
 
@@ -29,7 +29,7 @@ class Bulk:
             self._structural += not row.runs
         for found in () if quietly else row.findings:
             # A failing case means that it proves nothing; saying so again only adds noise.
-            is_implied = found.code == "no-fail-to-pass" and len(row.findings) > 1
+            is_implied = found.code == Code.NO_FAIL_TO_PASS and len(row.findings) > 1
             if found in self._faults or (is_implied and not row.pass_to_pass):
                 continue
             if row.verdict == "error":

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from canonset.cli import listing, terminal
 from canonset.cli.terminal import Styled, one_line, say
-from canonset.jobs.grade_all import Grading
-from canonset.jobs.scores import Score, scores
 from canonset.model.answer import Grade
-from canonset.model.row import MACHINE_FAULT
+from canonset.model.findings import Code
 from canonset.model.text import count
+from canonset.operations.grade.predictions import Grading
+from canonset.operations.grade.scores import Score, scores
 
 _MOST_LINES = 20  # Past this many answers, only those that were not judged get a line.
 
@@ -33,7 +33,7 @@ def show(grades: Iterable[Grade], grading: Grading, total: int, as_json: bool, s
         _summary(score, tell)
     causes = {grade.cause for grade in kept if grade.outcome == "error"}
     has_gaps = bool(grading.unknown) or any(score.unanswered for score in results)
-    return 3 if MACHINE_FAULT in causes else int(bool(causes) or (strict and has_gaps))
+    return 3 if Code.MACHINE_FAULT in causes else int(bool(causes) or (strict and has_gaps))
 
 
 def _one(grade: Grade, in_full: bool) -> None:

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canonset.cli.terminal import Styled, complain, emit, indented, note, one_line, progress, say
-from canonset.model.row import MACHINE_FAULT, Finding, verdict_of
+from canonset.model.findings import Code, Finding, verdict_of
 from canonset.model.text import count
 
 if TYPE_CHECKING:
-    from canonset.jobs.check import Checked
-    from canonset.jobs.clean import Stored
-    from canonset.jobs.doctor import Symptom
-    from canonset.jobs.export import Exported
-    from canonset.jobs.fuzz import Fuzzed
-    from canonset.jobs.generate import Generated
-    from canonset.jobs.mine import Mined
-    from canonset.jobs.unpack import Imported
+    from canonset.operations.check import Checked
+    from canonset.operations.exchange.export import Exported
+    from canonset.operations.exchange.unpack import Imported
+    from canonset.operations.machine.clean import Stored
+    from canonset.operations.machine.doctor import Check
+    from canonset.operations.making.mine import Mined
+    from canonset.operations.stdio.fuzz import Fuzzed
+    from canonset.operations.stdio.generate import Generated
     from canonset.sources import Selection
 
 
@@ -97,7 +97,7 @@ def mined(results: Iterable["Mined"], total: int, as_json: bool) -> int:
             advance(1)
     why = "".join(f"; {n:,} {cause}" for cause, n in causes.most_common() if cause)
     note(f"Kept {causes['']:,} of {count(total, 'commit')}{why}")
-    return 3 if causes[MACHINE_FAULT] else 0
+    return 3 if causes[Code.MACHINE_FAULT] else 0
 
 
 def stored(results: Iterable["Stored"], as_json: bool) -> int:
@@ -134,7 +134,7 @@ def _one(result: "Fuzzed | Generated", counts: dict[str, int], as_json: bool, st
     return exit_status(result.findings, strict)
 
 
-def symptoms(results: list["Symptom"], as_json: bool) -> int:
+def symptoms(results: list["Check"], as_json: bool) -> int:
     width = max(len(symptom.name) for symptom in results) + 2
     for symptom in results:
         if as_json:

@@ -12,8 +12,8 @@ from canonset.cli import terminal
 from canonset.errors import InputError
 
 if TYPE_CHECKING:
-    from canonset.batch import Crew
-    from canonset.environments.lab import Lab
+    from canonset.executors import Executor
+    from canonset.runtime import Runtime
     from canonset.sources import Selection, Shard
 
 
@@ -63,21 +63,21 @@ ShardOption = Annotated[
 NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]
 
 
-def lab(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "Lab":
-    from canonset import batch
-    from canonset.environments.lab import Lab
+def runtime(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "Runtime":
+    from canonset import executors
+    from canonset.runtime import Runtime
 
-    return Lab(jobs or batch.cores(), sandbox and sandbox.value, cold, say=terminal.note)
+    return Runtime(jobs or executors.cores(), sandbox and sandbox.value, cold, say=terminal.note)
 
 
-def crew(
+def executor(
     scheduler: str, jobs: int | None, sandbox: Sandbox | None, cold: bool = False
-) -> "AbstractContextManager[Crew]":
+) -> "AbstractContextManager[Executor]":
     if not scheduler:
-        return lab(jobs, sandbox, cold)
+        return runtime(jobs, sandbox, cold)
     if jobs:
         raise InputError("with --scheduler, each worker's --nthreads sets its jobs. Drop --jobs")
-    from canonset.batch.cluster import Cluster
+    from canonset.executors.cluster import Cluster
 
     return Cluster(scheduler, sandbox and sandbox.value, cold, say=terminal.note)
 

@@ -8,10 +8,11 @@ from typing import get_args
 from canonset.cli import listing, terminal
 from canonset.cli.bulk import Bulk
 from canonset.cli.terminal import Piece, Styled, indented, one_line, say
-from canonset.jobs.verify import Verified
 from canonset.model import wording
-from canonset.model.row import Row, Verdict
+from canonset.model.findings import Verdict
+from canonset.model.row import Row
 from canonset.model.text import count
+from canonset.operations.verify import Verified
 from canonset.sources import Selection
 
 _COLOURS = {

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, cast
 
-from canonset import owners
+from canonset import process_tag
 from canonset.disk.reads import errors
 from canonset.errors import InputError
 
@@ -32,14 +32,14 @@ def refuse_an_input(output: Path, inputs: Iterable[Path], of: str = "command") -
 def draft_of(path: Path) -> Path:
     """Where to write what will become `path`."""
     name = f"{zlib.crc32(os.fsencode(path.name)):x}-{threading.get_ident():x}"
-    return path.with_name(f".canonset-{owners.this_process()}.{name}.tmp")
+    return path.with_name(f".canonset-{process_tag.this_process()}.{name}.tmp")
 
 
 @functools.lru_cache(maxsize=64)
 def sweep(folder: Path) -> None:
     """Remove the drafts of processes that were killed. Once is enough, however large it is."""
     for draft in folder.glob(".canonset-*.tmp"):
-        if owners.is_gone(draft.name.removeprefix(".canonset-").partition(".")[0]):
+        if process_tag.is_gone(draft.name.removeprefix(".canonset-").partition(".")[0]):
             shutil.rmtree(draft, ignore_errors=True)
             with contextlib.suppress(OSError):
                 draft.unlink()

@@ -1,1 +1,1 @@
-"""Turning what a task needs into a sandbox that has it. Start at `lab.Lab`."""
+"""Turning what a task needs into a sandbox that has it. Start at `lab.Runtime`."""

@@ -12,7 +12,7 @@ from canonset.model import tree
 from canonset.model.config import Limits
 from canonset.model.row import Environment
 from canonset.model.tree import Tree
-from canonset.sandbox.base import Job, Sandbox
+from canonset.sandbox.base import Request, Sandbox
 from canonset.sandbox.pool import Pool
 
 Say = Callable[[str], None]  # tells the user about slow work
@@ -34,7 +34,7 @@ class Context:
         return cls(tree.digest(files), files)
 
 
-class Needs(NamedTuple):
+class Requirements(NamedTuple):
     runtime: Literal["python", "node", "stdio", "shell"]
     python: str = ""
     packages: tuple[str, ...] = ()
@@ -50,11 +50,11 @@ class Needs(NamedTuple):
         return bool(self.image or self.dockerfile)
 
     @property
-    def key(self) -> "Needs":
+    def key(self) -> "Requirements":
         """Equal to these needs, but light enough to keep."""
         return self._replace(context=Context(self.context.digest))
 
-    def before_setup(self) -> "Needs":
+    def before_setup(self) -> "Requirements":
         """The environment that `setup` starts from, which many tasks can share."""
         wants_pip = self.runtime == "python" and not self.has_own_image
         has_pip = any(re.match(r"pip(?![\w.-])", package) for package in self.packages)
@@ -62,20 +62,20 @@ class Needs(NamedTuple):
         return self._replace(setup=(), packages=packages)
 
 
-def describe(sandbox: Sandbox, pool: Pool, needs: Needs) -> Environment:
+def describe(sandbox: Sandbox, pool: Pool, requirements: Requirements) -> Environment:
     """Ask a new environment what it holds. This also shows that its test runner starts."""
-    wanted = {"runtime": needs.runtime, "programs": needs.programs}
-    execution = pool.run(sandbox, Job("describe", wanted, Limits()))
+    wanted = {"runtime": requirements.runtime, "programs": requirements.programs}
+    execution = pool.run(sandbox, Request("describe", wanted, Limits()))
     for event in execution.events:
         if event.get("event") == "environment":
             return Environment(runtime=event["runtime"], packages=event["packages"])
     raise MachineError(f"the environment does not work: {last_lines(execution.output)}")
 
 
-def described(sandbox: Sandbox, pool: Pool, needs: Needs, facts: Path) -> Environment:
+def described(sandbox: Sandbox, pool: Pool, requirements: Requirements, facts: Path) -> Environment:
     """As `describe`, but asking only once."""
     if not (environment := remembered(facts)):
-        environment = describe(sandbox, pool, needs)
+        environment = describe(sandbox, pool, requirements)
         with contextlib.suppress(OSError):  # It only saves time.
             facts.parent.mkdir(parents=True, exist_ok=True)
             facts.write_text(environment.model_dump_json(), encoding="utf-8")

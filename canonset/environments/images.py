@@ -9,7 +9,7 @@ import docker
 from docker.errors import NotFound
 
 from canonset.environments import cache, recipes, toolchains
-from canonset.environments.base import FACTS, Needs, Say, described, last_lines
+from canonset.environments.base import FACTS, Requirements, Say, described, last_lines
 from canonset.environments.recipes import SUPERVISOR, Stage
 from canonset.errors import MachineError
 from canonset.guest import layout
@@ -26,33 +26,33 @@ INPUTS, BASE = "canonset.inputs", "canonset.base"
 
 
 def prepare(
-    engine: docker.APIClient, needs: Needs, pool: Pool, say: Say
+    engine: docker.APIClient, requirements: Requirements, pool: Pool, say: Say
 ) -> tuple[Sandbox, Environment]:
-    for stage in recipes.stages(needs):
+    for stage in recipes.stages(requirements):
         image = current(engine, stage, say)
 
     # The supervisor is root, so it never imports a task's own packages: their runs start cold.
-    is_ours = not (needs.packages or needs.setup or needs.has_own_image)
-    warm = needs.runtime == "python" and is_ours
-    supervisor = (SUPERVISOR,) if needs.runtime == "stdio" else (SUPERVISOR, "-S")
-    variables = (image["Config"].get("Env") or ()) if needs.has_own_image else ()
+    is_ours = not (requirements.packages or requirements.setup or requirements.has_own_image)
+    warm = requirements.runtime == "python" and is_ours
+    supervisor = (SUPERVISOR,) if requirements.runtime == "stdio" else (SUPERVISOR, "-S")
+    variables = (image["Config"].get("Env") or ()) if requirements.has_own_image else ()
     sandbox = DockerSandbox(
         engine,
         image["Id"],
         python=(f"{layout.ENV}/bin/python3",) if warm else supervisor,
-        always_cold=needs.runtime == "python" and not warm,
+        always_cold=requirements.runtime == "python" and not warm,
         runtime=os.environ.get("CANONSET_DOCKER_RUNTIME") or None,
         inherited=dict(variable.partition("=")[::2] for variable in variables),
     )
-    facts = cache.folder("images", cache.key(image["Id"], needs.programs), FACTS)
-    environment = described(sandbox, pool, needs, facts)
-    if not toolchains.matches(environment.runtime.removeprefix("Python "), needs.python):
+    facts = cache.folder("images", cache.key(image["Id"], requirements.programs), FACTS)
+    environment = described(sandbox, pool, requirements, facts)
+    if not toolchains.matches(environment.runtime.removeprefix("Python "), requirements.python):
         cure = "Set CANONSET_PYTHON_IMAGE to another image, or unset it"
         raise MachineError(
-            f"the task needs Python {needs.python}, but its image has {environment.runtime}. "
-            + ("Drop `python` from task.toml" if needs.has_own_image else cure)
+            f"the task needs Python {requirements.python}; its image has {environment.runtime}. "
+            + ("Drop `python` from task.toml" if requirements.has_own_image else cure)
         )
-    names = {"sandbox": "docker", "image": needs.image or stage.tag, "image_id": image["Id"]}
+    names = {"sandbox": "docker", "image": requirements.image or stage.tag, "image_id": image["Id"]}
     return sandbox, environment.model_copy(update=names)
 
 

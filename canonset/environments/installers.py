@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from canonset.environments import cache
-from canonset.environments.base import Needs
+from canonset.environments.base import Requirements
 from canonset.environments.toolchains import Toolchain
 from canonset.errors import MachineError
 from canonset.guest import layout
@@ -54,20 +54,24 @@ def network_settings() -> tuple[Tree, dict[str, str]]:
     return files, variables
 
 
-def packages(needs: Needs, runtime: Toolchain) -> Plan:
+def packages(requirements: Requirements, runtime: Toolchain) -> Plan:
     lists = cache.read(cache.RECIPES / "images")
-    if needs.runtime == "node":
-        return Plan("command", {"commands": _npm(needs)}, lists, [])
-    return Plan("command", {"commands": _uv(needs, runtime)}, lists, [Share(_find_uv(), _UV)])
+    if requirements.runtime == "node":
+        return Plan("command", {"commands": _npm(requirements)}, lists, [])
+    return Plan(
+        "command", {"commands": _uv(requirements, runtime)}, lists, [Share(_find_uv(), _UV)]
+    )
 
 
-def setup(needs: Needs, base: Path) -> Plan:
+def setup(requirements: Requirements, base: Path) -> Plan:
     """The task's own commands, on a copy of the environment that holds its packages."""
-    commands = [f"cp -a {_BASE}/. {layout.ENV}", *needs.setup]
-    return Plan("setup", {"commands": commands}, needs.context.files, [Share(str(base), _BASE)])
+    commands = [f"cp -a {_BASE}/. {layout.ENV}", *requirements.setup]
+    return Plan(
+        "setup", {"commands": commands}, requirements.context.files, [Share(str(base), _BASE)]
+    )
 
 
-def _uv(needs: Needs, python: Toolchain) -> list[list[str]]:
+def _uv(requirements: Requirements, python: Toolchain) -> list[list[str]]:
     uv = [_UV, "--no-config", "--no-progress", "--no-python-downloads", "--color=never"]
     install = [*uv, "pip", "install", "--python", layout.ENV, "--link-mode=copy"]
     install.append("--compile-bytecode")
@@ -84,18 +88,24 @@ def _uv(needs: Needs, python: Toolchain) -> list[list[str]]:
         [*install, "--require-hashes", "--requirements", "python.txt"],
     ]
     # A step of their own, so that a task's pin of pytest wins over ours.
-    return [*commands, [*install, "--", *needs.packages]] if needs.packages else commands
+    return (
+        [*commands, [*install, "--", *requirements.packages]] if requirements.packages else commands
+    )
 
 
-def _npm(needs: Needs) -> list[list[str]]:
-    if not needs.typescript and not needs.packages:
+def _npm(requirements: Requirements) -> list[list[str]]:
+    if not requirements.typescript and not requirements.packages:
         return []
     npm = ["npm", "--prefix", layout.ENV, "--no-audit", "--no-fund", "--no-update-notifier"]
     commands = [
         ["cp", "node/package.json", "node/package-lock.json", layout.ENV],
         [*npm, "ci", "--ignore-scripts"],
     ]
-    return [*commands, [*npm, "install", "--", *needs.packages]] if needs.packages else commands
+    return (
+        [*commands, [*npm, "install", "--", *requirements.packages]]
+        if requirements.packages
+        else commands
+    )
 
 
 def _find_uv() -> str:

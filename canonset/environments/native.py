@@ -12,7 +12,7 @@ from canonset.environments import cache, installers, toolchains
 from canonset.environments.base import (
     BUILD_LIMITS,
     FACTS,
-    Needs,
+    Requirements,
     Say,
     describe,
     described,
@@ -24,7 +24,7 @@ from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
 from canonset.model.row import Environment
-from canonset.sandbox.base import Job
+from canonset.sandbox.base import Request
 from canonset.sandbox.native import NativeSandbox, Share
 from canonset.sandbox.pool import Pool
 
@@ -50,49 +50,54 @@ def probe() -> None:
         ) from None
 
 
-def prepare(needs: Needs, pool: Pool, say: Say) -> tuple[NativeSandbox, Environment]:
-    if needs.runtime == "stdio":
-        return _with_programs(needs, pool)
-    sandbox, environment, _ = _built(needs, pool, say)
+def prepare(requirements: Requirements, pool: Pool, say: Say) -> tuple[NativeSandbox, Environment]:
+    if requirements.runtime == "stdio":
+        return _with_programs(requirements, pool)
+    sandbox, environment, _ = _built(requirements, pool, say)
     return sandbox, environment.model_copy(update={"sandbox": "native"})
 
 
-def _built(needs: Needs, pool: Pool, say: Say) -> tuple[NativeSandbox, Environment, Path]:
-    if needs.runtime == "python":
-        runtime = toolchains.find_python(needs.python)
+def _built(
+    requirements: Requirements, pool: Pool, say: Say
+) -> tuple[NativeSandbox, Environment, Path]:
+    if requirements.runtime == "python":
+        runtime = toolchains.find_python(requirements.python)
         bare = _bare(runtime)
         # Python reads a .pth file as it starts, and skips a folder that is not there yet.
         python = (f"{layout.ENV}/bin/python3",)
-        ready = dataclasses.replace(bare, python=python, always_cold=bool(needs.setup))
+        ready = dataclasses.replace(bare, python=python, always_cold=bool(requirements.setup))
         pins = (cache.RECIPES / "images/python.txt").read_bytes()
     else:
         runtime = toolchains.find_node()
         ready = bare = _with_node(_bare(toolchains.own_python()), runtime)
         pins = (cache.RECIPES / "images/node/package-lock.json").read_bytes()
 
-    own = (needs.setup, needs.context.digest) if needs.setup else ()
-    key = cache.key(runtime.identity, pins, needs.packages, needs.typescript, *own)
+    own = (requirements.setup, requirements.context.digest) if requirements.setup else ()
+    key = cache.key(runtime.identity, pins, requirements.packages, requirements.typescript, *own)
     folder = cache.folder("environments", key)
     ready = _sharing(ready, Share(str(folder / "env"), layout.ENV))
     if not (environment := remembered(folder / FACTS)):
         with cache.building(folder):
             if not (environment := remembered(folder / FACTS)):
-                if needs.setup:
-                    plan = installers.setup(needs, _built(needs.before_setup(), pool, say)[2])
+                if requirements.setup:
+                    plan = installers.setup(
+                        requirements, _built(requirements.before_setup(), pool, say)[2]
+                    )
                     say("Running the task's setup commands")
                 else:
-                    plan = installers.packages(needs, runtime)
-                    say(f"Building an environment for {needs.runtime.title()} {runtime.version}")
+                    plan = installers.packages(requirements, runtime)
+                    language = requirements.runtime.title()
+                    say(f"Building an environment for {language} {runtime.version}")
                 _install(plan, bare, folder / "env", pool)
-                environment = describe(ready, pool, needs)
+                environment = describe(ready, pool, requirements)
                 (folder / FACTS).write_text(environment.model_dump_json(), encoding="utf-8")
     return ready, environment, folder / "env"
 
 
-def _with_programs(needs: Needs, pool: Pool) -> tuple[NativeSandbox, Environment]:
+def _with_programs(requirements: Requirements, pool: Pool) -> tuple[NativeSandbox, Environment]:
     """The machine's own compilers, with nothing to install."""
     python = toolchains.own_python()
-    found = [toolchains.find_program(name) for name in needs.programs if name != "python3"]
+    found = [toolchains.find_program(name) for name in requirements.programs if name != "python3"]
     shares = {share for one in found for share in _toolchain_shares(one, one.prefix)}
     bare = _bare(python)
     # A solution gets the standard library, and not whatever this machine has installed.
@@ -104,8 +109,8 @@ def _with_programs(needs: Needs, pool: Pool) -> tuple[NativeSandbox, Environment
         path=tuple(os.path.dirname(one.executable) for one in (python, *found)),
         aliases=(*bare.aliases, *((f"{share.source}/", "/opt/tools/") for share in shares)),
     )
-    key = cache.key(needs.programs, [one.identity for one in (python, *found)])
-    environment = described(sandbox, pool, needs, cache.folder("environments", key, FACTS))
+    key = cache.key(requirements.programs, [one.identity for one in (python, *found)])
+    environment = described(sandbox, pool, requirements, cache.folder("environments", key, FACTS))
     return sandbox, environment.model_copy(update={"sandbox": "native"})
 
 
@@ -120,8 +125,8 @@ def _install(plan: installers.Plan, bare: NativeSandbox, target: Path, pool: Poo
     builder = _sharing(bare, Share(str(target), layout.ENV, writable=True), *plan.shares)
     certificates, variables = installers.network_settings()
     files = {**plan.files, **certificates}
-    job = Job(plan.driver, plan.arguments, BUILD_LIMITS, files, variables=variables)
-    execution = pool.run(builder.with_network(), job)
+    request = Request(plan.driver, plan.arguments, BUILD_LIMITS, files, variables=variables)
+    execution = pool.run(builder.with_network(), request)
     if execution.exit_code:
         shutil.rmtree(target, ignore_errors=True)
         work = "a setup command" if plan.driver == "setup" else "installing packages"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from canonset.environments import cache
-from canonset.environments.base import Needs
+from canonset.environments.base import Requirements
 from canonset.guest import layout
 from canonset.model.tree import File, Tree
 
@@ -30,31 +30,31 @@ class Stage(NamedTuple):
     context: Tree  # with the Dockerfile
 
 
-def tag_of(needs: Needs) -> str:
+def tag_of(requirements: Requirements) -> str:
     """Of canonset's own image for this runtime."""
-    suffix = f"-python{needs.python}" if needs.python not in ("", _PYTHON) else ""
-    return f"{PREFIX}sandbox-{needs.runtime}:1{suffix}"
+    suffix = f"-python{requirements.python}" if requirements.python not in ("", _PYTHON) else ""
+    return f"{PREFIX}sandbox-{requirements.runtime}:1{suffix}"
 
 
-def base_of(needs: Needs) -> str:
-    if needs.runtime == "node":
+def base_of(requirements: Requirements) -> str:
+    if requirements.runtime == "node":
         return os.environ.get("CANONSET_NODE_IMAGE") or "node:22-bookworm-slim"
-    usual = f"python:{needs.python or _PYTHON}-slim-bookworm"
+    usual = f"python:{requirements.python or _PYTHON}-slim-bookworm"
     return os.environ.get("CANONSET_PYTHON_IMAGE") or usual
 
 
-def stages(needs: Needs) -> list[Stage]:
-    chain = list(_adopted(needs)) if needs.has_own_image else [_own(needs)]
+def stages(requirements: Requirements) -> list[Stage]:
+    chain = list(_adopted(requirements)) if requirements.has_own_image else [_own(requirements)]
 
     def add(steps: list[str], files: Tree, *key: object) -> None:
         base = chain[-1].tag
         chain.append(Stage(f"{base}-{cache.key(*key)[:12]}", base, context(steps, files)))
 
-    if packages := (needs.before_setup() if needs.setup else needs).packages:
-        add(_installing(needs, packages), {}, packages)
-    if needs.setup:
-        files = {f"setup/{path}": file for path, file in needs.context.files.items()}
-        add(_setting_up(needs), files, needs.setup, needs.context.digest)
+    if packages := (requirements.before_setup() if requirements.setup else requirements).packages:
+        add(_installing(requirements, packages), {}, packages)
+    if requirements.setup:
+        files = {f"setup/{path}": file for path, file in requirements.context.files.items()}
+        add(_setting_up(requirements), files, requirements.setup, requirements.context.digest)
     return chain
 
 
@@ -62,25 +62,29 @@ def context(steps: list[str], files: Tree) -> Tree:
     return {"Dockerfile": File("\n".join([*_HEAD, *steps, ""]).encode()), **files}
 
 
-def _own(needs: Needs) -> Stage:
-    return Stage(tag_of(needs), base_of(needs), _shipped(f"Dockerfile.{needs.runtime}"))
+def _own(requirements: Requirements) -> Stage:
+    return Stage(
+        tag_of(requirements), base_of(requirements), _shipped(f"Dockerfile.{requirements.runtime}")
+    )
 
 
-def _adopted(needs: Needs) -> Iterator[Stage]:
+def _adopted(requirements: Requirements) -> Iterator[Stage]:
     """A task's own image, with the guest added."""
-    base = needs.image
-    if needs.dockerfile:
-        base = f"{PREFIX}task:{cache.key(needs.dockerfile, needs.context.digest)}"
-        yield Stage(base, "", {**needs.context.files, "Dockerfile": File(needs.dockerfile)})
+    base = requirements.image
+    if requirements.dockerfile:
+        base = f"{PREFIX}task:{cache.key(requirements.dockerfile, requirements.context.digest)}"
+        yield Stage(
+            base, "", {**requirements.context.files, "Dockerfile": File(requirements.dockerfile)}
+        )
     files = dict(_shipped("Dockerfile.adopted"))
     steps = {
         "python": "python3 -c 'import pytest' || python3 -m pip install -r $0/python.txt",
         "node": f"cp $0/node/* {layout.ENV} && npm ci --prefix {layout.ENV} --ignore-scripts",
     }
-    if needs.runtime == "python" or needs.typescript:
-        step = _run("sh", "-c", steps[needs.runtime], f"{layout.GUEST}/images")
+    if requirements.runtime == "python" or requirements.typescript:
+        step = _run("sh", "-c", steps[requirements.runtime], f"{layout.GUEST}/images")
         files["Dockerfile"] = File(files["Dockerfile"].data + f"USER root\n{step}\n".encode())
-    key = cache.key(base, needs.runtime, needs.typescript)
+    key = cache.key(base, requirements.runtime, requirements.typescript)
     yield Stage(f"{PREFIX}sandbox-adopted:{key}", base, files)
 
 
@@ -93,21 +97,23 @@ def _shipped(name: str) -> Tree:
     }
 
 
-def _installing(needs: Needs, packages: tuple[str, ...]) -> list[str]:
-    if needs.has_own_image:
-        installer = _NPM if needs.runtime == "node" else ("python3", "-m", "pip", *_PIP, "--")
+def _installing(requirements: Requirements, packages: tuple[str, ...]) -> list[str]:
+    if requirements.has_own_image:
+        installer = (
+            _NPM if requirements.runtime == "node" else ("python3", "-m", "pip", *_PIP, "--")
+        )
         return [_run(*installer, *packages)]
-    install = _run(*_INSTALL[needs.runtime], *packages)
-    if needs.runtime == "stdio":  # Debian's packages install as root.
+    install = _run(*_INSTALL[requirements.runtime], *packages)
+    if requirements.runtime == "stdio":  # Debian's packages install as root.
         return ["RUN apt-get update -qq", install]
     return [*_as_the_user(layout.ENV), install]
 
 
-def _setting_up(needs: Needs) -> list[str]:
+def _setting_up(requirements: Requirements) -> list[str]:
     steps = [f"RUN rm -rf {layout.TREE} && mkdir {layout.TREE}"]
-    steps += [f"COPY setup {layout.TREE}"] if needs.context.files else []
-    steps += [] if needs.has_own_image else _as_the_user(layout.ENV, layout.TREE)
-    driver = _run(SUPERVISOR, "-S", "-m", f"{layout.PACKAGE}.drivers.setup", *needs.setup)
+    steps += [f"COPY setup {layout.TREE}"] if requirements.context.files else []
+    steps += [] if requirements.has_own_image else _as_the_user(layout.ENV, layout.TREE)
+    driver = _run(SUPERVISOR, "-S", "-m", f"{layout.PACKAGE}.drivers.setup", *requirements.setup)
     return [*steps, f"WORKDIR {layout.GUEST}", driver]
 
 

@@ -6,22 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from canonset import disk
-from canonset.environments.base import Needs
-from canonset.environments.lab import Lab
+from canonset.environments.base import Requirements
 from canonset.errors import InputError
 from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function import FunctionTask, values
 from canonset.model.config import TaskSet
 from canonset.model.tree import File, Tree
 from canonset.runners import outcomes
-from canonset.sandbox.base import Job
+from canonset.runtime import Runtime
+from canonset.sandbox.base import Request
 
 _MODULE = re.compile(r"(?<!\.d)\.(?:[cm]?[jt]s|tsx)$")
 _HOLDS_PROBLEMS = re.compile(rb"""\btestCases["']?\s*[:,]""")
 _TEST = re.compile(r"[._-](?:test|spec)\.\w+$")
 
 
-def read(source: Path, task_set: TaskSet, lab: Lab) -> Iterator[Task]:
+def read(source: Path, task_set: TaskSet, runtime: Runtime) -> Iterator[Task]:
     root = _project(source)
     files = _modules(root)
     wanted = Path(os.path.abspath(source)).relative_to(root)
@@ -31,8 +31,8 @@ def read(source: Path, task_set: TaskSet, lab: Lab) -> Iterator[Task]:
         if Path(path) == wanted or (Path(path).is_relative_to(wanted) and _is_data(path, file))
     ]
     limits = task_set.settings.limits
-    bench = lab.bench(Needs("node", typescript=True), task_set.settings.sandbox)
-    execution = bench.run(Job("exports", {"paths": paths}, limits, files))
+    sandbox = runtime.prepare(Requirements("node", typescript=True), task_set.settings.sandbox)
+    execution = sandbox.run(Request("exports", {"paths": paths}, limits, files))
     if not any(event.get("event") == "end" for event in execution.events):
         why = outcomes.of_death(execution.exit_code, execution.limit, limits).message
         raise InputError(f"{source}: a module {why} while it was evaluated")

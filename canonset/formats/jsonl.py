@@ -12,7 +12,8 @@ from canonset.errors import MalformedError
 from canonset.kinds import Origin, Task, Unreadable
 from canonset.model import stored
 from canonset.model.config import SandboxName, Settings, TaskSet, validate
-from canonset.model.row import MACHINE_FAULT, Row
+from canonset.model.findings import Code
+from canonset.model.row import Row
 
 _MARK = re.compile(rb'"schema"\s*:\s*\d')
 
@@ -43,7 +44,7 @@ def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
                 yield kinds.from_row(row, origin)
             else:
                 why = "the row carries no files. Use the task's folder, or `canonset export` it"
-                yield Unreadable(row.id, origin, why, code=MACHINE_FAULT, recordable=False)
+                yield Unreadable(row.id, origin, why, code=Code.MACHINE_FAULT, recordable=False)
 
 
 @functools.lru_cache(maxsize=64)

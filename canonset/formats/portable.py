@@ -11,7 +11,7 @@ from canonset.errors import MalformedError
 from canonset.guest import layout
 from canonset.kinds import Task
 from canonset.kinds.repo import RepoTask
-from canonset.kinds.repo.parts import Parts
+from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import protect
 from canonset.model import tree
 from canonset.model.config import Limits
@@ -85,9 +85,9 @@ def slug(name: str) -> str:
     )
 
 
-def _images(name: str, parts: Parts, row: Row) -> list[Stage]:
+def _images(name: str, parts: ParsedRepo, row: Row) -> list[Stage]:
     """The task's environment as one Dockerfile, with the starting code in a new repository."""
-    stages = recipes.stages(parts.needs)
+    stages = recipes.stages(parts.requirements)
     own = [stages.pop(0)] if parts.dockerfile else []
     steps, files = [], dict[str, File]()
     for stage in stages:
@@ -111,16 +111,20 @@ def _images(name: str, parts: Parts, row: Row) -> list[Stage]:
     return [*own, Stage(tag, stages[0].base, files)]
 
 
-def _proof(parts: Parts, row: Row) -> Tree:
+def _proof(parts: ParsedRepo, row: Row) -> Tree:
     required = row.fail_to_pass + row.pass_to_pass
     protected = protect(parts, parts.reference.files, required, row.environment.packages)
-    job = parts.runner.first_job(protected.files, parts.suite)
-    assert job, "a valid task has tests"
+    request = parts.runner.first_request(protected.files, parts.suite)
+    assert request, "a valid task has tests"
     hooks = {path for path in protected.files if re.search(_HOOKS, path)}
     free = set(tree.changed(parts.start.files, parts.reference.files)) - parts.hidden.keys()
     owned = {*protected.sealed, *(hooks - free)}
     description = {
-        "request": {"driver": job.driver, "arguments": job.arguments, "limits": vars(job.limits)},
+        "request": {
+            "driver": request.driver,
+            "arguments": request.arguments,
+            "limits": vars(request.limits),
+        },
         "variables": variables(SEEDS[0]) | {"PATH": ":".join(layout.PROGRAMS), "PYTHONPATH": ""},
         "required": {test: _label(test) for test in required},
         "hooks": _HOOKS,

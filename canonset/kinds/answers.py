@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from canonset import patches
 from canonset.model.answer import Answer
-from canonset.model.row import Finding, finding
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import Run
 from canonset.model.tree import Tree
 
@@ -24,7 +24,7 @@ def files_of(answer: Answer, start: Tree) -> tuple[Tree, list[Finding]]:
     if answer.form == "tree":
         return answer.files, []
     files, repairs = patches.apply(answer.text, start, lenient=True)
-    return files, [finding("patch-repaired", "; ".join(repairs))] if repairs else []
+    return files, [finding(Code.PATCH_REPAIRED, "; ".join(repairs))] if repairs else []
 
 
 def source_of(answer: Answer) -> tuple[str, str, list[Finding]]:
@@ -36,6 +36,6 @@ def source_of(answer: Answer) -> tuple[str, str, list[Finding]]:
     # A reply may also quote the stub, or show a sample input.
     block = max(blocks, key=lambda one: (one[1].lower() not in _NOT_CODE, len(one[2]), one.start()))
     which = f"; block {blocks.index(block) + 1} of {len(blocks)} was taken" if blocks[1:] else ""
-    repair = finding("patch-repaired", f"it stood in a Markdown fence{which}")
+    repair = finding(Code.PATCH_REPAIRED, f"it stood in a Markdown fence{which}")
     tag = "" if block[1].lower() in _NOT_CODE else block[1]
     return block[2], answer.language or tag, [repair]

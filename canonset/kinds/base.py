@@ -9,21 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from canonset.errors import MachineError, MalformedError
-from canonset.kinds.census import Census
+from canonset.kinds.seen import SeenTasks
 from canonset.model import text, tree
 from canonset.model.answer import Answer
 from canonset.model.config import Settings, TaskSet
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix
-from canonset.model.row import MACHINE_FAULT, Environment, Finding, Metadata, Row, RunLog, finding
+from canonset.model.row import Environment, Metadata, Row, RunLog
 from canonset.model.run import Role, Run
 from canonset.model.tree import File, Tree
 
 if TYPE_CHECKING:
-    from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
     from canonset.kinds.subject import Subject
     from canonset.model.trial import Trial
-    from canonset.sandbox.bench import Bench
+    from canonset.runtime import Runtime
+    from canonset.sandbox.prepared import PreparedSandbox
 
 
 class Origin(NamedTuple):
@@ -45,7 +46,7 @@ class Proof:
 
     @classmethod
     def impossible(cls, error: MachineError) -> "Proof":
-        return cls([finding(MACHINE_FAULT, str(error))])
+        return cls([finding(Code.MACHINE_FAULT, str(error))])
 
 
 def log(role: Role, run: Run, name: str = "") -> RunLog:
@@ -122,12 +123,12 @@ class Task(ABC):
     def home(self) -> Path | None:
         return self.origin.task_set.folder
 
-    def meet(self, census: Census) -> None:
+    def meet(self, seen: SeenTasks) -> None:
         """Join the tasks of its set that came before. A repeat is charged to the later one."""
-        if self.id in census.ids:
+        if self.id in seen.ids:
             why = f'an earlier task has the id "{self.id}" too. Rename one'
-            self._repeats, self.recordable = [finding("duplicate-id", why)], False
-        census.ids.add(self.id)
+            self._repeats, self.recordable = [finding(Code.DUPLICATE_ID, why)], False
+        seen.ids.add(self.id)
 
     def lint(self) -> list[Finding]:
         """What is wrong with its structure. A task with an error here is not run."""
@@ -137,18 +138,18 @@ class Task(ABC):
     def _lint(self) -> list[Finding]: ...
 
     @abstractmethod
-    def prove(self, lab: "Lab") -> Proof:
+    def prove(self, runtime: "Runtime") -> Proof:
         """Run it. Raises MachineError if this machine cannot."""
 
-    def bench(self, lab: "Lab") -> "Bench":
+    def sandbox(self, runtime: "Runtime") -> "PreparedSandbox":
         """Where it runs. Like `attempt`, this is only for a task that is well formed."""
         raise NotImplementedError
 
-    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+    def attempt(self, answer: Answer, required: Sequence[str], runtime: "Runtime") -> "Attempt":
         """Run an answer. Raises PatchError if it cannot be applied."""
         raise NotImplementedError
 
-    def subject(self, lab: "Lab") -> "Subject":
+    def subject(self, runtime: "Runtime") -> "Subject":
         """What an audit experiments on."""
         raise NotImplementedError
 
@@ -161,12 +162,12 @@ class Task(ABC):
         return {}
 
     @classmethod
-    def prove_all(cls, tasks: Sequence[Self], lab: "Lab") -> list[Proof]:
-        return [task.prove(lab) for task in tasks]
+    def prove_all(cls, tasks: Sequence[Self], runtime: "Runtime") -> list[Proof]:
+        return [task.prove(runtime) for task in tasks]
 
     @classmethod
     def steady(
-        cls, proofs: Mapping[Self, Proof], trials: Sequence["Trial"], lab: "Lab"
+        cls, proofs: Mapping[Self, Proof], trials: Sequence["Trial"], runtime: "Runtime"
     ) -> set[Self]:
         """Those that give their proof's results in all trials, if that is cheap to show in bulk."""
         return set()
@@ -190,7 +191,7 @@ class Unreadable(Task):
         name: str,
         origin: Origin,
         why: str,
-        code: str = "malformed",
+        code: Code = Code.MALFORMED,
         recordable: bool = True,
         like: type[Task] | None = None,
     ) -> None:
@@ -206,5 +207,5 @@ class Unreadable(Task):
     def _lint(self) -> list[Finding]:
         return [self._finding]
 
-    def prove(self, lab: "Lab") -> Proof:
+    def prove(self, runtime: "Runtime") -> Proof:
         return Proof()

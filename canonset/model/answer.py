@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from canonset.model import tree
 from canonset.model.base import Frozen
-from canonset.model.row import Finding
+from canonset.model.findings import Finding
 from canonset.model.run import Status
 from canonset.model.tree import File, Tree
 

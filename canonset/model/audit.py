@@ -1,7 +1,7 @@
 """A row of `audit`."""
 
 from canonset.model.base import Frozen
-from canonset.model.row import Finding
+from canonset.model.findings import Finding
 
 
 class Mutants(Frozen):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from canonset.model.run import FAILING, PASSED, Outcome, Run
 
 
-class Line(NamedTuple):
+class MatrixRow(NamedTuple):
     test: str
     start: Outcome
     reference: Sequence[Outcome]
@@ -16,7 +16,7 @@ class Line(NamedTuple):
 class Matrix(NamedTuple):
     start: Run
     references: Sequence[Run]
-    lines: Sequence[Line]
+    lines: Sequence[MatrixRow]
     fail_to_pass: list[str]
     pass_to_pass: list[str]
 
@@ -26,7 +26,7 @@ class Matrix(NamedTuple):
         lines, fail_to_pass, pass_to_pass = [], [], []
         for test in dict.fromkeys(chain.from_iterable(run.tests for run in runs)):
             *after, before = [run.tests.get(test) or run.outcome(test) for run in runs]
-            lines.append(Line(test, before, after))
+            lines.append(MatrixRow(test, before, after))
             if after.count(PASSED) == len(after):
                 if before.status in FAILING:
                     fail_to_pass.append(test)

@@ -1,45 +1,15 @@
 """A row of the record. docs/record.schema.json is generated from these types."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from canonset.model import text
 from canonset.model.base import Frozen
 from canonset.model.config import Limits
+from canonset.model.findings import Finding, Verdict
 from canonset.model.run import Cause, Role, Status
 
 SCHEMA = 1
-
-Verdict = Literal["valid", "invalid", "error"]
-
-MACHINE_FAULT = "machine-fault"
-WARNINGS = frozenset(
-    {"test-skipped", "patch-repaired", "protected-path", "unseeded-random"}
-    | {"list-differs", "id-cut"}
-    | {"slow-tolerated", "duplicate-input", "fuzz-mismatch", "brute-failed"}
-    | {"generator-oversized", "generator-repeats", "generator-unstable"}
-    | {"weak-tests", "untested-hunk", "unstated-name", "answer-leak"}
-)
-
-
-class Finding(Frozen):
-    """Something wrong with a task. Any error makes it invalid; a warning does not."""
-
-    code: str
-    level: Literal["error", "warning"]
-    message: str
-
-
-def finding(code: str, message: str) -> Finding:
-    level: Literal["error", "warning"] = "warning" if code in WARNINGS else "error"
-    return Finding(code=code, level=level, message=text.encodable(message))
-
-
-def verdict_of(findings: Iterable[Finding]) -> Verdict:
-    errors = {found.code for found in findings if found.level == "error"}
-    return "error" if MACHINE_FAULT in errors else "invalid" if errors else "valid"
 
 
 class TestResult(Frozen):

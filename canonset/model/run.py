@@ -1,6 +1,6 @@
 """What running one candidate yields: named outcomes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from canonset.guest.selection import within
@@ -22,7 +22,19 @@ class Outcome(NamedTuple):
 PASSED, MISSING = Outcome("pass"), Outcome("missing")
 
 
+class ProgramResult(NamedTuple):
+    """What a program did with one input."""
+
+    output: bytes
+    exit_code: int
+    seconds: float  # CPU time
+    limit: str
+    errors: str
+
+
 class Run(NamedTuple):
+    """The facts of one candidate's run. `rules` turns them into findings."""
+
     tests: Mapping[str, Outcome]
     # Files, folders and suites that failed or were skipped as a whole. "" is the whole run.
     scopes: Mapping[str, Outcome] = {}
@@ -32,6 +44,9 @@ class Run(NamedTuple):
     seconds: float = 0.0
     output: str = ""
     alarms: frozenset[str] = frozenset()  # signs that the runner was rewired, in a guarded run
+    restored: Sequence[str] = ()  # protected paths at which an answer's change was set aside
+    build_error: str = ""  # why the candidate did not compile
+    cases: Mapping[str, ProgramResult] = {}  # for a stdio task, by the name of the case
 
     def outcome(self, test: str) -> Outcome:
         """A test that was not reported shares the fate of the smallest scope that holds it."""

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
-from canonset.mutants import arid, syntax
+from canonset.mutants import skip_rules, syntax
 from canonset.mutants.changes import Change, matcher
 from canonset.mutants.mutant import Mutant, identity, told_apart
 from canonset.patches.parse import split_lines
@@ -69,7 +69,7 @@ def _essence(path: str, data: bytes) -> list[str]:
     def is_idle(node: Node) -> bool:
         # An import that is needed goes with another hunk, which speaks for both.
         is_import = node.type in syntax.IMPORTS and not reexports
-        return is_import or arid.is_inert(node) or _is_layout(node)
+        return is_import or skip_rules.is_inert(node) or _is_layout(node)
 
     tokens = []
     for node in syntax.walk(source.root, is_idle):

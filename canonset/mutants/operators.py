@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from canonset.mutants import arid
+from canonset.mutants import skip_rules
 from canonset.mutants.changes import Change
 from canonset.mutants.mutant import Mutant, identity, told_apart
 from canonset.mutants.syntax import CALLS, Source, bare, field, parts, text, walk
@@ -52,7 +52,7 @@ def mutated_lines(change: Change) -> list[Mutant]:
 
     def is_aside(node: Node) -> bool:
         is_far = source.line_at(node.end_byte) < first or source.line_at(node.start_byte) > last
-        return is_far or arid.is_arid(node)
+        return is_far or skip_rules.is_arid(node)
 
     edits = (edit for node in walk(source.root, is_aside) for edit in _edits(node, source))
     mutants = (_mutant(edit, source) for edit in edits)
@@ -111,7 +111,7 @@ def _operators(node: Node) -> Iterator[Edit]:
             for kind, swaps in _SWAPS.items():
                 if token.type not in swaps or (is_text and token.type in ("+", "+=", "%", "*")):
                     continue
-                if kind == "boundary" and arid.is_tie_harmless(node):
+                if kind == "boundary" and skip_rules.is_tie_harmless(node):
                     yield Edit("comparison", token, _REVERSALS[token.type])
                 else:
                     yield Edit(kind, token, swaps[token.type])
@@ -129,7 +129,7 @@ def _operators(node: Node) -> Iterator[Edit]:
 def _constants(node: Node) -> Iterator[Edit]:
     if node.type in ("true", "false") and text(node) in _TRUTHS:
         yield Edit("constant", node, _TRUTHS[text(node)])
-    elif node.is_named and node.type in _NUMBERS and not arid.is_only_a_sign(node):
+    elif node.is_named and node.type in _NUMBERS and not skip_rules.is_only_a_sign(node):
         spelled = text(node).replace("_", "")
         if whole := re.fullmatch(r"(0|[1-9]\d{0,30}|0[xXoObB][0-9a-fA-F]{1,30})(n?)", spelled):
             yield Edit("constant", node, f"{int(whole[1], 0) + _step(node)}{whole[2]}")
@@ -170,7 +170,7 @@ def _conditions(node: Node, source: Source) -> Iterator[Edit]:
 def _has_no_other_mutant(result: Node, source: Source) -> bool:
     """Without one, nothing would show that no test looks at what this returns."""
     values = [value for value in parts(result) if not _NOTHING.fullmatch(text(value))]
-    nodes = (node for value in values for node in walk(value, arid.is_arid))
+    nodes = (node for value in values for node in walk(value, skip_rules.is_arid))
     return bool(values) and not any(edit for node in nodes for edit in _edits(node, source))
 
 
@@ -183,7 +183,7 @@ def _can_be_dropped(node: Node) -> bool:
     """A statement that is there for its effect. Without a definition, code only crashes."""
     if node.type.removesuffix("_statement") in _JUMPS and node.is_named:
         return True
-    if node.type != "expression_statement" or arid.is_arid(node):
+    if node.type != "expression_statement" or skip_rules.is_arid(node):
         return False
     inner = bare(node)
     if inner.type == "assignment" and (target := field(inner, "left")):

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
-from canonset.environments import resolving
-from canonset.environments.base import Needs
-from canonset.environments.lab import Lab
+from canonset.environments.base import Requirements
 from canonset.errors import MachineError, MalformedError
-from canonset.projects import node, python
+from canonset.projects import node, python, resolving
 from canonset.projects.changes import Change, language_of
+from canonset.runtime import Runtime
 
 
 class Detected(NamedTuple):
@@ -19,33 +18,33 @@ class Detected(NamedTuple):
 
 
 def detect(
-    change: Change, days: list[date], given: dict[str, Any], version: str, lab: Lab
+    change: Change, days: list[date], given: dict[str, Any], version: str, runtime: Runtime
 ) -> Detected:
     """Keys that are `given` are kept. Packages are those of the first day that has them all."""
     match language_of(change):
         case "python":
-            return _python(change, days, given, version, lab)
+            return _python(change, days, given, version, runtime)
         case "node":
-            return _node(change, days, given, lab)
+            return _node(change, days, given, runtime)
     raise MalformedError(
         'its tests are in neither Python nor JavaScript. Write it by hand, with the runner "junit"'
     )
 
 
 def _python(
-    change: Change, days: list[date], given: dict[str, Any], version: str, lab: Lab
+    change: Change, days: list[date], given: dict[str, Any], version: str, runtime: Runtime
 ) -> Detected:
     project = python.examine(change.whole, days[-1])
     found: dict[str, Any] = {"pythonpath": project.pythonpath}
     notes: list[str] = []
     if "image" in given:
         return Detected("pytest", found | given, notes)
-    found["python"] = name = given.get("python") or _first_at_hand(project.pythons, lab)
+    found["python"] = name = given.get("python") or _first_at_hand(project.pythons, runtime)
     if "packages" not in given:
         requirements = [*project.requirements, *project.build]
         oldest = python.USABLE_FROM.get(".".join(name.split(".")[:2]), date.min)
         found["packages"] = _pins(
-            lambda day: resolving.python_pins(lab, name, requirements, day),
+            lambda day: resolving.python_pins(runtime, name, requirements, day),
             (max(day, oldest) for day in days),
             notes,
         )
@@ -55,23 +54,23 @@ def _python(
     return Detected("pytest", found | given, notes)
 
 
-def _node(change: Change, days: list[date], given: dict[str, Any], lab: Lab) -> Detected:
+def _node(change: Change, days: list[date], given: dict[str, Any], runtime: Runtime) -> Detected:
     project, found = node.examine(change.whole, change.hidden), {}
     notes: list[str] = []
     if project.requirements and given.keys().isdisjoint({"packages", "image"}):
         found["packages"] = _pins(
-            lambda day: resolving.node_pins(lab, project.requirements, project.lock, day),
+            lambda day: resolving.node_pins(runtime, project.requirements, project.lock, day),
             days,
             notes,
         )
     return Detected(project.runner, found | given, notes)
 
 
-def _first_at_hand(pythons: list[str], lab: Lab) -> str:
+def _first_at_hand(pythons: list[str], runtime: Runtime) -> str:
     failures = []
     for name in pythons:
         try:
-            lab.bench(Needs("python", name))
+            runtime.prepare(Requirements("python", name))
             return name
         except MachineError as error:
             failures.append(error)

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from canonset import disk
 from canonset.errors import InputError, MalformedError
 from canonset.model.config import explain
-from canonset.model.row import SCHEMA, Row, Verdict, verdict_of
+from canonset.model.findings import Verdict, verdict_of
+from canonset.model.row import SCHEMA, Row
 from canonset.model.run import FAILING
 
 

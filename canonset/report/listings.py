@@ -21,7 +21,7 @@ _MOST_COMPARED_LINES = 20_000
 _CONTEXT = 4
 
 
-class Line(NamedTuple):
+class ListingLine(NamedTuple):
     html: Markup
     new: int | None = None  # its number; a removed line has none
     old: int | None = None
@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
 class Listing(NamedTuple):
     path: str
-    hunks: list[list[Line]]
+    hunks: list[list[ListingLine]]
     note: str = ""  # what the lines do not show
 
     def count(self, sign: str) -> int:
@@ -70,13 +70,13 @@ def mutants(reference: Tree, survivors: Iterable[Survivor]) -> tuple[list[Listin
     return [_around(path, sources[path], at) for path, at in places.items()], elsewhere
 
 
-def patch(diff: str) -> list[Line]:
+def patch(diff: str) -> list[ListingLine]:
     """The changed lines of a unified diff."""
     lines = highlight.split(printable(diff))
     first = next((n for n, line in enumerate(lines) if line.startswith("@@")), 0)
     changed = [line for line in lines[first:] if line.startswith(("+", "-"))]
     return [
-        Line(Markup.escape(clipped(line[1:], _LONGEST_LINE)), sign=line[0])
+        ListingLine(Markup.escape(clipped(line[1:], _LONGEST_LINE)), sign=line[0])
         for line in changed[:_MOST_LINES]
     ]
 
@@ -115,7 +115,7 @@ def _file(path: str, file: File) -> Listing:
     if not (source := _text(file)):
         note = "Empty." if source == "" else f"Binary, {text.count(len(file.data), 'byte')}."
         return Listing(path, [], note)
-    lines = [Line(html, number) for number, html in enumerate(_marked(path, source), 1)]
+    lines = [ListingLine(html, number) for number, html in enumerate(_marked(path, source), 1)]
     return _abridged(path, [lines])
 
 
@@ -132,21 +132,21 @@ def _change(path: str, before: File | None, after: File | None) -> Listing:
     return _abridged(path, list(_hunks(path, old, new)))
 
 
-def _hunks(path: str, old: str, new: str) -> Iterator[list[Line]]:
+def _hunks(path: str, old: str, new: str) -> Iterator[list[ListingLine]]:
     was, now = _marked(path, old), _marked(path, new)
     matcher = SequenceMatcher(None, highlight.split(old), highlight.split(new))
     for group in matcher.get_grouped_opcodes(_CONTEXT):
         hunk = []
         for tag, i1, i2, j1, j2 in group:
             if tag == "equal":
-                hunk += [Line(now[j], j + 1, j + 1 + i1 - j1) for j in range(j1, j2)]
+                hunk += [ListingLine(now[j], j + 1, j + 1 + i1 - j1) for j in range(j1, j2)]
             else:
-                hunk += [Line(was[i], None, i + 1, "-") for i in range(i1, i2)]
-                hunk += [Line(now[j], j + 1, None, "+") for j in range(j1, j2)]
+                hunk += [ListingLine(was[i], None, i + 1, "-") for i in range(i1, i2)]
+                hunk += [ListingLine(now[j], j + 1, None, "+") for j in range(j1, j2)]
         yield hunk
 
 
-def _abridged(path: str, hunks: list[list[Line]]) -> Listing:
+def _abridged(path: str, hunks: list[list[ListingLine]]) -> Listing:
     kept, room = [], _MOST_LINES
     for hunk in hunks:
         if room > 0:
@@ -157,9 +157,9 @@ def _abridged(path: str, hunks: list[list[Line]]) -> Listing:
 
 def _around(path: str, source: list[Markup], at: dict[int, list[Survivor]]) -> Listing:
     near = {n for line in at for n in range(line - _CONTEXT, line + _CONTEXT + 1)}
-    hunks: list[list[Line]] = []
+    hunks: list[list[ListingLine]] = []
     for number in sorted(near.intersection(range(1, len(source) + 1))):
         if not hunks or number - 1 not in near:
             hunks.append([])
-        hunks[-1].append(Line(source[number - 1], number, survivors=at.get(number, ())))
+        hunks[-1].append(ListingLine(source[number - 1], number, survivors=at.get(number, ())))
     return Listing(path, hunks)

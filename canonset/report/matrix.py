@@ -15,7 +15,7 @@ class Cell(NamedTuple):
     seconds: float | None = None
 
 
-class Line(NamedTuple):
+class TableRow(NamedTuple):
     test: str
     cells: list[Cell]
     proves: str = ""
@@ -25,8 +25,8 @@ class Line(NamedTuple):
 class Table(NamedTuple):
     subject: str
     columns: list[str]
-    lines: list[Line]
-    folded: Sequence[Line] = ()
+    lines: list[TableRow]
+    folded: Sequence[TableRow] = ()
 
 
 def of(row: Row) -> Table:
@@ -38,7 +38,7 @@ def _tests(row: Row) -> Table:
     proves |= dict.fromkeys(row.pass_to_pass, "pass → pass")
     quiet = set(row.pass_to_pass) if len(row.tests) > _MOST_UNFOLDED else set()
     lines = [
-        Line(
+        TableRow(
             test.id,
             [Cell(status) for status in (test.start, *test.reference)],
             proves.get(test.id, ""),
@@ -70,7 +70,7 @@ def _solutions(row: Row) -> Table:
     ]
     cells = list(map(_cells, runs))
     lines = [
-        Line(test.id, [column.get(test.id, Cell("missing")) for column in cells])
+        TableRow(test.id, [column.get(test.id, Cell("missing")) for column in cells])
         for test in row.tests
     ]
     return Table("Case", columns, lines)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, get_args
 
 from canonset.model.answer import Grade
 from canonset.report import highlight
-from canonset.report.dossier import Dossier, State
+from canonset.report.page import State, TaskPage
 
 _OUTCOMES = {
     "resolved": ("pass", "resolved"),
@@ -46,7 +46,7 @@ class Entry(NamedTuple):
     marks: dict[str, Mark]  # by model
 
     @classmethod
-    def of(cls, task: Dossier, page: str) -> Self:
+    def of(cls, task: TaskPage, page: str) -> Self:
         answers = defaultdict(list)
         for grade in task.grades:
             answers[grade.model].append(grade)
@@ -58,7 +58,7 @@ class Entry(NamedTuple):
             task.state,
             task.metadata.category,
             task.metadata.difficulty.capitalize(),
-            highlight.languages(task.exhibit.suffixes),
+            highlight.languages(task.view.suffixes),
             len(task.proof.fail_to_pass) if task.proof and task.is_proven else 0,
             {found.code: found.level for found in task.findings},
             {model: Mark.of(grades) for model, grades in answers.items()},

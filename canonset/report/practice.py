@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from canonset.kinds.exhibit import Exercise
+from canonset.kinds.view import Exercise
 from canonset.report import pyodide
 
 MOST_SECONDS = 10.0  # for a case. Nobody waits longer on an endless loop.

@@ -5,15 +5,16 @@ stays private. No free text from a run passes: a failure's message quotes expect
 test's id holds its parameters, and a wrong solution's name tells what the tests look for.
 """
 
-from canonset.kinds.exhibit import Exhibit
+from canonset.kinds.view import TaskView
 from canonset.model.answer import Grade
 from canonset.model.audit import Audit
-from canonset.model.row import CaseResult, Finding, Row, RunLog, TestResult
-from canonset.report.dossier import Dossier
+from canonset.model.findings import Finding
+from canonset.model.row import CaseResult, Row, RunLog, TestResult
+from canonset.report.page import TaskPage
 
 
-def redacted(whole: Dossier) -> Dossier:
-    return Dossier(
+def redacted(whole: TaskPage) -> TaskPage:
+    return TaskPage(
         id=whole.id,
         kind=whole.kind,
         title=whole.title,
@@ -21,21 +22,21 @@ def redacted(whole: Dossier) -> Dossier:
         state=whole.state,
         reason=whole.reason,
         findings=list(dict.fromkeys(map(_finding, whole.findings))),
-        proof=whole.proof and _row(whole.proof, whole.exhibit.open_tests),
-        exhibit=_exhibit(whole),
+        proof=whole.proof and _row(whole.proof, whole.view.open_tests),
+        view=_exhibit(whole),
         audit=whole.audit and Audit(id=whole.id, mutants=whole.audit.mutants),
         has_stale_audit=whole.has_stale_audit,
         grades=[Grade(id=one.id, model=one.model, outcome=one.outcome) for one in whole.grades],
     )
 
 
-def _exhibit(whole: Dossier) -> Exhibit:
-    shown = whole.exhibit
+def _exhibit(whole: TaskPage) -> TaskView:
+    shown = whole.view
     if whole.gives_itself_away:
-        return Exhibit(suffixes=shown.suffixes)
+        return TaskView(suffixes=shown.suffixes)
     # Only a proof shows that the starting code is not the answer already.
     start = shown.start if whole.is_proven else {}
-    return Exhibit(shown.statement, shown.suffixes, start, shown.examples)
+    return TaskView(shown.statement, shown.suffixes, start, shown.examples)
 
 
 def _finding(found: Finding) -> Finding:

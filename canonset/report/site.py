@@ -14,11 +14,11 @@ from markupsafe import Markup
 
 from canonset.environments import cache
 from canonset.model import text, tree, wording
-from canonset.model.row import Finding
+from canonset.model.findings import Finding
 from canonset.report import listings, matrix, practice, prose, public
-from canonset.report.dossier import Dossier, Score
 from canonset.report.folder import PRIVATE_MARK, Draft
 from canonset.report.overview import Entry, Totals
+from canonset.report.page import Score, TaskPage
 from canonset.version import __version__
 
 DOWNLOAD = "tasks.jsonl"
@@ -36,12 +36,12 @@ class Site:
         self._ids: Counter[str] = Counter()
         self._templates = _templates(title, is_public)
 
-    def add(self, whole: Dossier) -> None:
+    def add(self, whole: TaskPage) -> None:
         task = public.redacted(whole) if self._is_public else whole
         entry = Entry.of(task, f"tasks/{page_name(task.id, self._ids[task.id])}.html")
         self._ids[task.id] += 1
         self._entries.append(entry)
-        exercise = task.exhibit.secrets.exercise if self._with_practice and task.is_proven else None
+        exercise = task.view.secrets.exercise if self._with_practice and task.is_proven else None
         self.exercises += bool(exercise)
         self._draw("task.html", entry.page, task=task, entry=entry, exercise=exercise)
 

@@ -10,9 +10,9 @@ from canonset.model.config import Limits
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
 from canonset.model.trial import Feature
-from canonset.runners.tally import Tally
-from canonset.sandbox.base import Job, Layer
-from canonset.sandbox.bench import Bench
+from canonset.runners.collector import RunCollector
+from canonset.sandbox.base import Layer, Request
+from canonset.sandbox.prepared import PreparedSandbox
 
 _LOAD_SECONDS = 10
 _NODE_CLOCK = f"--require {layout.GUEST}/{layout.PACKAGE}/node/clock.cjs"
@@ -68,16 +68,16 @@ class Runner(ABC):
         """What stands at `path` after an answer's edit, which may not change how tests are run."""
 
     @abstractmethod
-    def job(self, files: Tree, suite: Suite) -> Job | None:
+    def request(self, files: Tree, suite: Suite) -> Request | None:
         """A job with this runner's own arguments, or None if the tree has nothing to run."""
 
-    def first_job(self, files: Tree, suite: Suite) -> Job | None:
+    def first_request(self, files: Tree, suite: Suite) -> Request | None:
         """`job`, with the arguments that every runner gets."""
-        if not (job := self.job(files, suite)):
+        if not (request := self.request(files, suite)):
             return None
         limits = suite.limits
         arguments = {
-            **job.arguments,
+            **request.arguments,
             "guarded": bool(suite.sealed),
             "sealed_modules": [path for path in suite.sealed if path.endswith(".py")],
             "only": _only(suite),
@@ -90,29 +90,38 @@ class Runner(ABC):
             "fail_fast": suite.fail_fast,
             "brief": suite.brief,
         }
-        variables = dict(job.variables)
+        variables = dict(request.variables)
         if suite.seconds_ahead:
             variables[clock.VARIABLE] = str(suite.seconds_ahead)
             variables["NODE_OPTIONS"] = f"{_NODE_CLOCK} {variables.get('NODE_OPTIONS', '')}".strip()
         return dataclasses.replace(
-            job, arguments=arguments, variables=variables, sealed=suite.sealed
+            request, arguments=arguments, variables=variables, sealed=suite.sealed
         )
 
     def run(
-        self, files: Tree, suite: Suite, bench: Bench, seed: int, layer: Layer | None = None
+        self,
+        files: Tree,
+        suite: Suite,
+        sandbox: PreparedSandbox,
+        seed: int,
+        layer: Layer | None = None,
     ) -> Run:
-        if not (job := self.first_job(files, suite)):
+        if not (request := self.first_request(files, suite)):
             return Run({})
-        job, limits = (
-            dataclasses.replace(job, seed=seed, layer=layer, cold=bench.cold),
+        request, limits = (
+            dataclasses.replace(request, seed=seed, layer=layer, cold=sandbox.cold),
             suite.limits,
         )
-        tally = Tally(limits, suite.fail_fast)
-        while tally.wants_more:
-            left = limits.model_copy(update={"run_seconds": tally.seconds_left})
-            rest = {**job.arguments, "settled": sorted(tally.settled), "serial": tally.serial}
-            tally.add(bench.run(dataclasses.replace(job, arguments=rest, limits=left)))
-        return tally.run()
+        collector = RunCollector(limits, suite.fail_fast)
+        while collector.wants_more:
+            left = limits.model_copy(update={"run_seconds": collector.seconds_left})
+            rest = {
+                **request.arguments,
+                "settled": sorted(collector.settled),
+                "serial": collector.serial,
+            }
+            collector.add(sandbox.run(dataclasses.replace(request, arguments=rest, limits=left)))
+        return collector.run()
 
 
 def _only(suite: Suite) -> list[str]:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
-from canonset.sandbox.base import Job
+from canonset.sandbox.base import Request
 
 _SCRIPT = r"(?<!\.d)\.[cm]?[jt]sx?$"
 _NAMED_AS_A_TEST = re.compile(rf"(?:^|[/.])(?:test|spec){_SCRIPT}")
@@ -43,7 +43,7 @@ class Framework(Runner):
         is_the_tasks = _SETS_UP.search(path) or path == config_of(task)
         return original if is_the_tasks or _is_set_up_file(path, task) else edited
 
-    def job(self, files: Tree, suite: Suite) -> Job | None:
+    def request(self, files: Tree, suite: Suite) -> Request | None:
         places = [place for place in suite.places if tree.holds(files, place)]
         if suite.tests and not places:
             return None
@@ -54,7 +54,7 @@ class Framework(Runner):
             "options": [f"--config={config}"] * bool(config),
             "node_options": [_VM_MODULES] * has_modules,
         }
-        return Job("framework", arguments, suite.limits, files)
+        return Request("framework", arguments, suite.limits, files)
 
 
 class VitestRunner(Framework):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
-from canonset.sandbox.base import Job
+from canonset.sandbox.base import Request
 
 _TEST = re.compile(r"(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
 _BUILDS = re.compile(
@@ -31,9 +31,9 @@ class JUnitRunner(Runner):
         is_the_tasks = _BUILDS.search(path) or self.is_test_file(path) or _runs(suite.command, path)
         return task.get(path) if is_the_tasks else edited
 
-    def job(self, files: Tree, suite: Suite) -> Job | None:
+    def request(self, files: Tree, suite: Suite) -> Request | None:
         arguments = {"command": suite.command, "reports": suite.reports, "roots": suite.pythonpath}
-        return Job("junit", arguments, suite.limits, files)
+        return Request("junit", arguments, suite.limits, files)
 
 
 def _runs(command: str, path: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
-from canonset.sandbox.base import Job
+from canonset.sandbox.base import Request
 
 _SCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?[jt]s|tsx)$")
 _TYPESCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?ts|tsx)$")
@@ -39,12 +39,12 @@ class NodeRunner(Runner):
     ) -> File | None:
         return task.get(path) if _SETS_UP.search(path) else edited
 
-    def job(self, files: Tree, suite: Suite) -> Job | None:
+    def request(self, files: Tree, suite: Suite) -> Request | None:
         found = {path for place in suite.places or ["."] for path in _under(files, place)}
         ignored = re.compile(expression(suite.ignore)).match
         paths = [path for path in sorted(found) if not ignored(path)]
         arguments = {"paths": paths, "typescript": has_typescript(files) and _format(files)}
-        return Job("node", arguments, suite.limits, files) if paths else None
+        return Request("node", arguments, suite.limits, files) if paths else None
 
 
 def _format(files: Tree) -> str:

@@ -6,7 +6,7 @@ from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners import pytest_settings
 from canonset.runners.base import Runner, Suite
-from canonset.sandbox.base import Job
+from canonset.sandbox.base import Request
 
 _MODULE_SUFFIXES = (".py", ".pyc", ".so")
 _SOURCES = re.compile(r"lib|python|(?:[^/]+/){0,2}src")
@@ -45,7 +45,7 @@ class PytestRunner(Runner):
         is_hook = name in pytest_settings.OWN or _HOOKS.search(path)
         return original if is_hook or is_plugin or _shadows(path, task, suite, packages) else edited
 
-    def job(self, files: Tree, suite: Suite) -> Job | None:
+    def request(self, files: Tree, suite: Suite) -> Request | None:
         paths = [f"./{place}" for place in suite.places if tree.holds(files, place)]
         if suite.tests and not paths:
             return None
@@ -60,7 +60,7 @@ class PytestRunner(Runner):
             if is_source and name in exposed and name not in sys.stdlib_module_names:
                 sources.setdefault(folder, []).append(name)
         arguments = {"paths": paths, "roots": roots, "shadows": shadows, "sources": sources}
-        return Job("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
+        return Request("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
 
 
 def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bool:

@@ -21,7 +21,7 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class Request:
     driver: str  # a module of guest.drivers
     arguments: Mapping[str, Any]
     limits: Limits
@@ -79,10 +79,10 @@ class Sandbox(Protocol):
     def with_network(self) -> "Sandbox":
         """The same environment, for asking package indexes. No test ever runs in it."""
 
-    def shape(self, job: Job) -> Hashable:
+    def shape(self, request: Request) -> Hashable:
         """Jobs of the same shape can use the same worker, one after another."""
 
-    def launch(self, job: Job, warm: bool) -> Channel: ...
+    def launch(self, request: Request, warm: bool) -> Channel: ...
 
     def hide_host(self, text: str) -> str:
         """`text` without the paths of this machine."""

@@ -13,10 +13,10 @@ import docker
 from docker.errors import APIError, DockerException
 from docker.types import Healthcheck, LogConfig
 
-from canonset import owners
+from canonset import process_tag
 from canonset.errors import EngineAbsentError, MachineError
 from canonset.guest import layout, wire
-from canonset.sandbox.base import Channel, Job, variables, worker_command
+from canonset.sandbox.base import Channel, Request, variables, worker_command
 
 LABEL = "canonset.worker"
 
@@ -52,14 +52,14 @@ def connect() -> docker.APIClient:
 
 
 def labels() -> dict[str, str]:
-    return {LABEL: owners.this_process()}
+    return {LABEL: process_tag.this_process()}
 
 
 def _sweep(engine: docker.APIClient) -> None:
     """A container ends with its input, but one that a killed run had not yet started has none."""
     for container in engine.containers(all=True, filters={"label": LABEL}):
         is_forgotten = container["State"] != "running" and container["Created"] < time.time() - 3600
-        if is_forgotten or owners.is_gone(container["Labels"][LABEL]):
+        if is_forgotten or process_tag.is_gone(container["Labels"][LABEL]):
             with contextlib.suppress(APIError):  # The engine is at it already.
                 engine.remove_container(container["Id"], v=True, force=True)
 
@@ -79,15 +79,22 @@ class DockerSandbox:
     def with_network(self) -> "DockerSandbox":
         return replace(self, online=True)
 
-    def shape(self, job: Job) -> Hashable:
-        limits = job.limits
-        return job.owner, job.driver, job.seed, limits.memory_mb, limits.processes, limits.disk_mb
+    def shape(self, request: Request) -> Hashable:
+        limits = request.limits
+        return (
+            request.owner,
+            request.driver,
+            request.seed,
+            limits.memory_mb,
+            limits.processes,
+            limits.disk_mb,
+        )
 
-    def launch(self, job: Job, warm: bool) -> Channel:
+    def launch(self, request: Request, warm: bool) -> Channel:
         settings = {
             "isolation": "container",
-            "warm": job.driver if warm and not self.always_cold else "",
-            "variables": self._variables(job.seed),
+            "warm": request.driver if warm and not self.always_cold else "",
+            "variables": self._variables(request.seed),
         }
         config = self.engine.create_container_config(
             self.image_id,
@@ -96,14 +103,14 @@ class DockerSandbox:
             user="0",
             hostname=layout.USER,
             working_dir=layout.GUEST,
-            environment=self._variables(job.seed),
+            environment=self._variables(request.seed),
             labels=labels(),
             stop_timeout=0,  # Process 1 ignores the engine's polite request.
             healthcheck=Healthcheck(test=["NONE"]),
             # Attached and not detached, so the engine closes its input when we go, however we go.
             stdin_open=True,
             detach=False,
-            host_config=self._host_config(job),
+            host_config=self._host_config(request),
         )
         with engine_errors("start a container"):
             return _Container(self.engine, self.engine.create_container_from_config(config)["Id"])
@@ -115,8 +122,8 @@ class DockerSandbox:
         folders = filter(None, self.inherited.get("PATH", "").split(":"))
         return {**self.inherited, **variables(seed, *folders)}
 
-    def _host_config(self, job: Job) -> Any:
-        limits = job.limits
+    def _host_config(self, request: Request) -> Any:
+        limits = request.limits
         folder = f"rw,exec,nosuid,nodev,size={limits.disk_mb}m,mode=1777"
         folder += f",nr_inodes={limits.disk_mb * layout.FILES_PER_MB}"
         # The cgroup also pays for the files, so it is a backstop; the guest holds the exact limit.

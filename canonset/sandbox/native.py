@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from canonset.errors import MachineError
 from canonset.guest import layout
-from canonset.sandbox.base import Channel, Job, variables, worker_command
+from canonset.sandbox.base import Channel, Request, variables, worker_command
 
 
 class Share(NamedTuple):
@@ -36,18 +36,18 @@ class NativeSandbox:
     def with_network(self) -> "NativeSandbox":
         return replace(self, online=True)
 
-    def shape(self, job: Job) -> Hashable:
-        return job.driver, job.seed
+    def shape(self, request: Request) -> Hashable:
+        return request.driver, request.seed
 
-    def launch(self, job: Job, warm: bool) -> Channel:
+    def launch(self, request: Request, warm: bool) -> Channel:
         settings = {
             "isolation": "namespaces",
             "online": self.online,
             "toolchain": [share.target for share in self.shares],
-            "warm": job.driver if warm and not self.always_cold else "",
-            "variables": self._variables(job.seed),
+            "warm": request.driver if warm and not self.always_cold else "",
+            "variables": self._variables(request.seed),
         }
-        return _Process(self._jail(worker_command(list(self.python), settings), job.seed))
+        return _Process(self._jail(worker_command(list(self.python), settings), request.seed))
 
     def hide_host(self, text: str) -> str:
         for path, alias in self.aliases:

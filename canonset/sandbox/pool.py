@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from canonset.errors import EngineAbsentError, MachineError, SandboxLostError
-from canonset.sandbox.base import Execution, Job, Sandbox
+from canonset.sandbox.base import Execution, Request, Sandbox
 from canonset.sandbox.worker import Worker, key_of
 
 _LAUNCH_SECONDS = 0.25  # roughly what a new worker costs
@@ -30,12 +30,12 @@ class Pool:
         self._absent_since = 0.0
         self._closed = False
 
-    def run(self, sandbox: Sandbox, job: Job) -> Execution:
+    def run(self, sandbox: Sandbox, request: Request) -> Execution:
         with self._slots:
-            execution = self._persist(sandbox, job)
-            if job.layer and "cross-device link" in execution.output:
+            execution = self._persist(sandbox, request)
+            if request.layer and "cross-device link" in execution.output:
                 # An overlay cannot rename a folder of its lower layer. A copy can.
-                return self._persist(sandbox, dataclasses.replace(job, layer=None))
+                return self._persist(sandbox, dataclasses.replace(request, layer=None))
             return execution
 
     def close(self) -> None:
@@ -50,12 +50,12 @@ class Pool:
         for worker in idle:
             worker.close()
 
-    def _persist(self, sandbox: Sandbox, job: Job) -> Execution:
+    def _persist(self, sandbox: Sandbox, request: Request) -> Execution:
         """Only a run that gave no result is tried again. A build may have had effects."""
         losses = 0
         while True:
             try:
-                execution = self._run(sandbox, job)
+                execution = self._run(sandbox, request)
             except SandboxLostError:
                 losses += 1
                 if losses > _MOST_LOSSES or sandbox.online:
@@ -79,19 +79,19 @@ class Pool:
         for worker in dropped:
             worker.close()
 
-    def _run(self, sandbox: Sandbox, job: Job) -> Execution:
-        key = key_of(sandbox, job)
-        worker = self._claim(key, job)
+    def _run(self, sandbox: Sandbox, request: Request) -> Execution:
+        key = key_of(sandbox, request)
+        worker = self._claim(key, request)
         try:
-            worker = worker or Worker(sandbox, job, self._warm)
+            worker = worker or Worker(sandbox, request, self._warm)
             with self._changed:
                 self._check_open()
                 self._busy.add(worker)
-            return worker.run(job)
+            return worker.run(request)
         finally:
             self._release(key, worker, keep=self._warm and not sandbox.online)
 
-    def _claim(self, key: Hashable, job: Job) -> Worker | None:
+    def _claim(self, key: Hashable, request: Request) -> Worker | None:
         """An idle worker, or None if the caller should launch one.
 
         A busy worker may be free long before a new one is warm. So callers wait for it, until
@@ -110,7 +110,7 @@ class Pool:
             self._claimed[key] += 1
             if not idle:
                 return None
-            layer = job.layer.key if job.layer else None
+            layer = request.layer.key if request.layer else None
             worker = next((worker for worker in idle if worker.layer == layer), idle[-1])
             self._idle.remove(worker)
             return worker

@@ -10,7 +10,7 @@ from canonset.errors import MachineError, SandboxLostError
 from canonset.guest import wire
 from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.sandbox.base import Execution, Job, Layer, Sandbox
+from canonset.sandbox.base import Execution, Layer, Request, Sandbox
 
 _GRACE_SECONDS = 120  # for starting, unpacking and cleaning up on a busy machine
 _LARGEST_REPLY = 160 << 20
@@ -19,22 +19,24 @@ _LAYER_FILES, _LAYER_BYTES = 500, 8 << 20  # Below both, a copy is as quick as a
 
 
 class Worker:
-    def __init__(self, sandbox: Sandbox, job: Job, warm: bool) -> None:
-        self.key = key_of(sandbox, job)
+    def __init__(self, sandbox: Sandbox, request: Request, warm: bool) -> None:
+        self.key = key_of(sandbox, request)
         self.layer = ""
         self.reusable = True
         self.sandbox = sandbox
-        self._channel = sandbox.launch(job, warm)
+        self._channel = sandbox.launch(request, warm)
 
-    def run(self, job: Job) -> Execution:
+    def run(self, request: Request) -> Execution:
         self.reusable = False
         # The guest enforces the limits. This is for a guest that has stopped answering.
         overdue = threading.Event()
-        backstop = threading.Timer(job.limits.run_seconds + _GRACE_SECONDS, self._end, [overdue])
+        backstop = threading.Timer(
+            request.limits.run_seconds + _GRACE_SECONDS, self._end, [overdue]
+        )
         backstop.daemon = True
         backstop.start()
         try:
-            self._send(job)
+            self._send(request)
             return self._receive()
         except (OSError, EOFError, ValueError, KeyError, TypeError):
             said = self.sandbox.hide_host(self.close().strip()[-2000:])
@@ -54,27 +56,29 @@ class Worker:
         overdue.set()
         self.kill()
 
-    def _send(self, job: Job) -> None:
-        layer = job.layer if job.layer and self._worth_keeping(job.layer, job) else None
+    def _send(self, request: Request) -> None:
+        layer = (
+            request.layer if request.layer and self._worth_keeping(request.layer, request) else None
+        )
         below = layer.files if layer else {}
         new_layer = below if layer and layer.key != self.layer else {}
-        files = {path: file for path, file in job.files.items() if below.get(path) != file}
-        request = {
-            "driver": job.driver,
-            "arguments": job.arguments,
-            "limits": vars(job.limits),
-            "variables": job.variables,
+        files = {path: file for path, file in request.files.items() if below.get(path) != file}
+        header = {
+            "driver": request.driver,
+            "arguments": request.arguments,
+            "limits": vars(request.limits),
+            "variables": request.variables,
             "token": os.urandom(12).hex(),
             "online": self.sandbox.online,
-            "cold": job.cold or self.sandbox.always_cold,
-            "modules": sorted(job.modules),
-            "sealed": list(job.sealed),
+            "cold": request.cold or self.sandbox.always_cold,
+            "modules": sorted(request.modules),
+            "sealed": list(request.sealed),
             "layered": bool(layer),
             "layer": _entries(new_layer),
-            "remove": [path for path in below if path in files or path not in job.files],
+            "remove": [path for path in below if path in files or path not in request.files],
             "files": _entries(files),
         }
-        pending = bytearray(wire.frame(request, tree.size(new_layer) + tree.size(files)))
+        pending = bytearray(wire.frame(header, tree.size(new_layer) + tree.size(files)))
         for file in (*new_layer.values(), *files.values()):
             pending += file.data
             if len(pending) >= _WRITE_SIZE:
@@ -83,10 +87,10 @@ class Worker:
         self._channel.write(bytes(pending))
         self.layer = layer.key if layer else self.layer
 
-    def _worth_keeping(self, layer: Layer, job: Job) -> bool:
+    def _worth_keeping(self, layer: Layer, request: Request) -> bool:
         files, size = len(layer.files), tree.size(layer.files)
         # A tree that might not fit is copied, so that the disk limit means one thing everywhere.
-        fits = 2 * (size + 4096 * files) < job.limits.disk_mb << 20
+        fits = 2 * (size + 4096 * files) < request.limits.disk_mb << 20
         return self.sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
 
     def _receive(self) -> Execution:
@@ -129,8 +133,8 @@ class Worker:
         return fields
 
 
-def key_of(sandbox: Sandbox, job: Job) -> Hashable:
-    return id(sandbox), sandbox.shape(job)
+def key_of(sandbox: Sandbox, request: Request) -> Hashable:
+    return id(sandbox), sandbox.shape(request)
 
 
 def _entries(files: Tree) -> list[tuple[str, str, int]]:

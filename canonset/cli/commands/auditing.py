@@ -50,23 +50,25 @@ def audit(
 ) -> None:
     """Show whether tasks are stable, strong and fair. Nothing is recorded."""
     from canonset.cli import auditing
-    from canonset.jobs.audit import inquiry, job
-    from canonset.jobs.audit import replay as replaying
     from canonset.model.trial import Trial
+    from canonset.operations.audit import context, run
+    from canonset.operations.audit import replay as replaying
 
     if replay is not None and save:
         raise InputError("--replay runs no mutants, so drop --save")
     trial = None if replay is None else Trial.parse(replay)
     selection = shared.selection(paths, None, shard)
     tasks = _named(selection, ids) if ids else selection
-    with shared.crew(scheduler, jobs, sandbox, cold) as crew:
+    with shared.executor(scheduler, jobs, sandbox, cold) as executor:
         if trial:
-            replays = (crew.call(partial(replaying.replay, t, trial, repeats or 1)) for t in tasks)
+            replays = (
+                executor.call(partial(replaying.replay, t, trial, repeats or 1)) for t in tasks
+            )
             raise typer.Exit(auditing.replays(replays, as_json, verbose))
-        options = inquiry.Options(seed=seed, budget=budget, save=save or ())
+        options = context.Options(seed=seed, budget=budget, save=save or ())
         if repeats is not None:
             options = options._replace(repeats=repeats)
-        results = job.audit(tasks, options, crew)
+        results = run.audit(tasks, options, executor)
         view = auditing.View(as_json, strict, verbose)
         status = auditing.audits(results, len(tasks), options.save, view)
     raise typer.Exit(status)

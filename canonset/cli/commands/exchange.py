@@ -45,13 +45,13 @@ def export(
 ) -> None:
     """Write the tasks that are valid and current as a data set."""
     from canonset.cli import listing
-    from canonset.jobs.export import Export
+    from canonset.operations.exchange.export import Export
     from canonset.record import Records
     from canonset.sources import Selection
 
     selection = Selection(paths, one_record=bool(record))
     with Records(record) as records, contextlib.ExitStack() as stack:
-        builder = stack.enter_context(shared.lab(1, shared.Sandbox.docker)) if build else None
+        builder = stack.enter_context(shared.runtime(1, shared.Sandbox.docker)) if build else None
         results = Export(name, output, builder).run(selection, records, strict)
         raise typer.Exit(listing.exports(results, output, as_json))
 
@@ -82,17 +82,17 @@ def import_(
 ) -> None:
     """Turn a data set into task folders and banks."""
     from canonset.cli import listing
-    from canonset.jobs import importing, instances
+    from canonset.operations.exchange import importing, instances
     from canonset.projects.overrides import Overrides
 
     if name is not ImportFormat.swebench and (repos or from_image or environment or only):
         raise InputError("--repo, --from-image, --environment and --only are for swebench")
-    with shared.lab(jobs, sandbox) as lab:
+    with shared.runtime(jobs, sandbox) as runtime:
         if name is ImportFormat.swebench:
             choices = instances.Choices(repos or [], from_image, Overrides(environment), only or [])
-            results = instances.import_all(source, output, lab, choices)
+            results = instances.import_all(source, output, runtime, choices)
         else:
-            results = importing.FORMATS[name](source, output, lab)
+            results = importing.FORMATS[name](source, output, runtime)
         raise typer.Exit(listing.imports(results, output, as_json))
 
 
@@ -101,7 +101,7 @@ def merge(
     output: shared.Output,
 ) -> None:
     """Join records. Of two rows for one task, the more recently verified wins."""
-    from canonset.jobs.merge import merge
     from canonset.model.text import count
+    from canonset.operations.exchange.merge import merge
 
     terminal.note(f"{output} has {count(merge(sources, output), 'row')}")

@@ -36,14 +36,14 @@ def grade(
 ) -> None:
     """Judge answers: do they pass every test that the task's proof lists?"""
     from canonset.cli import grading
-    from canonset.jobs import answer_files
-    from canonset.jobs.grade_all import Grading
+    from canonset.operations.grade import answers
+    from canonset.operations.grade.predictions import Grading
     from canonset.record import Records
 
     selection = shared.selection(paths, record, shard)
-    answers = answer_files.read(selection, patch, tree, predictions, model)
-    with Records(record) as records, shared.crew(scheduler, jobs, sandbox, cold) as crew:
-        job = Grading(selection, records, crew, write=not no_record)
-        with contextlib.closing(job.grades(answers, output)) as grades:
-            status = grading.show(grades, job, len(answers), as_json, strict)
+    given = answers.read(selection, patch, tree, predictions, model)
+    with Records(record) as records, shared.executor(scheduler, jobs, sandbox, cold) as executor:
+        job = Grading(selection, records, executor, write=not no_record)
+        with contextlib.closing(job.grades(given, output)) as grades:
+            status = grading.show(grades, job, len(given), as_json, strict)
     raise typer.Exit(status)

@@ -11,7 +11,7 @@ from canonset.cli import options as shared
 def doctor(as_json: shared.Json = False) -> None:
     """Say what works on this machine, and how to get the rest."""
     from canonset.cli import listing
-    from canonset.jobs.doctor import doctor
+    from canonset.operations.machine.doctor import doctor
 
     raise typer.Exit(listing.symptoms(doctor(), as_json))
 
@@ -22,6 +22,6 @@ def clean(
 ) -> None:
     """Free the environments, clones and images that canonset has stored, and nothing else."""
     from canonset.cli import listing
-    from canonset.jobs.clean import clean
+    from canonset.operations.machine.clean import clean
 
     raise typer.Exit(listing.stored(clean(dry_run), as_json))

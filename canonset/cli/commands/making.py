@@ -14,7 +14,7 @@ from canonset.cli import terminal
 from canonset.errors import InputError
 
 if TYPE_CHECKING:
-    from canonset.jobs.commits import Choices
+    from canonset.operations.making.commits import Choices
 
 
 class Kind(StrEnum):
@@ -55,7 +55,8 @@ def new(
 ) -> None:
     """Make a task from a commit and verify it. Without --repo, write a small example."""
     from canonset.cli import verifying
-    from canonset.jobs import commits, unpack
+    from canonset.operations.exchange import unpack
+    from canonset.operations.making import commits
     from canonset.record import Records
     from canonset.sources import Selection
 
@@ -70,9 +71,9 @@ def new(
     if kind is Kind.stdio or runner:
         raise InputError("with --repo the runner is detected, so drop --kind and --runner")
     choices = _choices([*(tests or ()), *(more_tests or ())], changed_tests, environment)
-    with Records(record) as records, shared.lab(jobs, sandbox) as lab:
+    with Records(record) as records, shared.runtime(jobs, sandbox) as runtime:
         result = commits.new(
-            folder, repo, commit or "HEAD", choices, lab, None if no_record else records
+            folder, repo, commit or "HEAD", choices, runtime, None if no_record else records
         )
     status = verifying.show([result], Selection([folder]), as_json, strict, verbose=False)
     terminal.note(f"Wrote {folder}. Its statement.md is the commit's message, so rewrite it")
@@ -100,21 +101,21 @@ def mine(
     Run it again to resume.
     """
     from canonset.cli import listing
-    from canonset.jobs.mine import Mine
+    from canonset.operations.making.mine import Mine
     from canonset.projects.git import Repository
     from canonset.record import Records
 
     choices = _choices(tests or [], changed_tests, environment)
-    with Records(record) as records, shared.crew(scheduler, jobs, sandbox) as crew:
+    with Records(record) as records, shared.executor(scheduler, jobs, sandbox) as executor:
         repository = Repository.open(repo, terminal.note)
         commits = repository.history(revisions, limit)
-        results = Mine(repository, output, choices, crew).dig(commits, records)
+        results = Mine(repository, output, choices, executor).dig(commits, records)
         with contextlib.closing(results):
             raise typer.Exit(listing.mined(results, len(commits), as_json))
 
 
 def _choices(tests: list[str], changed_tests: bool, environment: Path | None) -> "Choices":
-    from canonset.jobs.commits import Choices
+    from canonset.operations.making.commits import Choices
     from canonset.projects.overrides import Overrides
 
     return Choices(tests, changed_tests, Overrides(environment).of())

@@ -42,8 +42,8 @@ def verify(
 ) -> None:
     """Run the starting code once and the reference twice, and record the result."""
     from canonset.cli import verifying
-    from canonset.jobs.report_ci import Summaries, withdrawing
-    from canonset.jobs.verify import Recording, verify_and_record
+    from canonset.operations.report.summaries import Summaries, withdrawing
+    from canonset.operations.verify import Recording, verify_and_record
     from canonset.record import Records
 
     if no_record and (refresh or prune):
@@ -59,9 +59,9 @@ def verify(
     with (
         summaries,
         Records(record) as records,
-        shared.crew(scheduler, jobs, sandbox, cold) as crew,
+        shared.executor(scheduler, jobs, sandbox, cold) as executor,
     ):
-        results = verify_and_record(selection, records, crew, recording)
+        results = verify_and_record(selection, records, executor, recording)
         with contextlib.closing(results):
             noted = summaries.of_rows(results, strict)
             status = verifying.show(noted, selection, as_json, strict, verbose)
@@ -82,8 +82,8 @@ def check(
 ) -> None:
     """Fail unless each task has a valid row that is not stale. Runs nothing."""
     from canonset.cli import listing
-    from canonset.jobs.check import check
-    from canonset.jobs.report_ci import Summaries, withdrawing
+    from canonset.operations.check import check
+    from canonset.operations.report.summaries import Summaries, withdrawing
     from canonset.record import Records
     from canonset.sources import Selection
 
@@ -91,8 +91,8 @@ def check(
         selection = Selection(paths, one_record=bool(record))
     summaries = Summaries("check", junit, summary, selection, record)
     with summaries, Records(record) as records, contextlib.ExitStack() as stack:
-        lab = stack.enter_context(shared.lab(jobs, sandbox, cold)) if rerun else None
-        results = summaries.of_checks(check(selection, records, strict, lab))
+        runtime = stack.enter_context(shared.runtime(jobs, sandbox, cold)) if rerun else None
+        results = summaries.of_checks(check(selection, records, strict, runtime))
         status = listing.checks(results, as_json)
     raise typer.Exit(status)
 

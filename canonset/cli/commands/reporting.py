@@ -38,8 +38,8 @@ def report(
 ) -> None:
     """Write a static site that shows each task and its proof. Runs nothing."""
     from canonset.cli import listing
-    from canonset.jobs.report import Style, report
-    from canonset.jobs.report_results import Results
+    from canonset.operations.report.results import Results
+    from canonset.operations.report.site import Style, report
     from canonset.record import Records
     from canonset.sources import Selection
 

@@ -22,10 +22,10 @@ def fuzz(
 ) -> None:
     """Compare a stdio task's primary solution with its brute force, on tiny inputs."""
     from canonset.cli import listing
-    from canonset.jobs.fuzz import fuzz
+    from canonset.operations.stdio.fuzz import fuzz
 
-    with shared.lab(jobs, sandbox, cold) as lab, terminal.progress(cases) as advance:
-        result = fuzz(folder, range(first, first + cases), lab, save, advance)
+    with shared.runtime(jobs, sandbox, cold) as runtime, terminal.progress(cases) as advance:
+        result = fuzz(folder, range(first, first + cases), runtime, save, advance)
     raise typer.Exit(listing.fuzzed(result, as_json, strict))
 
 
@@ -42,7 +42,7 @@ def generate(
     1 to random_cases.
     """
     from canonset.cli import listing
-    from canonset.jobs.generate import generate
+    from canonset.operations.stdio.generate import generate
 
-    with shared.lab(jobs, sandbox, cold=False) as lab:
-        raise typer.Exit(listing.generated(generate(folder, lab), as_json, strict))
+    with shared.runtime(jobs, sandbox, cold=False) as runtime:
+        raise typer.Exit(listing.generated(generate(folder, runtime), as_json, strict))

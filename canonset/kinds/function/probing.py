@@ -14,8 +14,8 @@ from canonset.kinds.function.variants import Call, variants
 from canonset.kinds.subject import Comparison
 from canonset.model.config import Limits
 from canonset.runners import outcomes
-from canonset.sandbox.base import Job
-from canonset.sandbox.bench import Bench
+from canonset.sandbox.base import Request
+from canonset.sandbox.prepared import PreparedSandbox
 
 _FEWEST_ALIKE = 10  # Fewer new inputs than this show no likeness.
 # In CPU time. An answer gets so much more for a call that only a loop without end runs out.
@@ -25,9 +25,11 @@ _UNREAD = object()
 
 
 class Probe:
-    def __init__(self, solution: Candidate, statement: str, limits: Limits, bench: Bench) -> None:
+    def __init__(
+        self, solution: Candidate, statement: str, limits: Limits, sandbox: PreparedSandbox
+    ) -> None:
         self._solution, self._statement = solution, statement
-        self._limits, self._bench = limits, bench
+        self._limits, self._sandbox = limits, sandbox
         self._known: dict[int, tuple[dict[str, str], list[object]]] = {}  # by seed
         self._lock = threading.Lock()
 
@@ -82,8 +84,8 @@ class Probe:
         return [], []
 
     def _run(self, arguments: Mapping[str, Any]) -> list[dict[str, Any]]:
-        job = Job("function_probe", arguments, self._limits, cold=self._bench.cold)
-        return self._bench.run(job).events
+        request = Request("function_probe", arguments, self._limits, cold=self._sandbox.cold)
+        return self._sandbox.run(request).events
 
 
 def _read(spelled: str) -> object:

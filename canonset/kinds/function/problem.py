@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from canonset.errors import MalformedError
 from canonset.kinds.function import source, values
 from canonset.model.config import BankRules
-from canonset.model.row import Finding, finding
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.text import suggestion
 
 Fields = dict[str, Any]
@@ -78,7 +78,7 @@ def examine(fields: Fields, rules: BankRules) -> tuple[Tests | None, list[Findin
     except MalformedError as error:
         problems.append(str(error))
     if problems:
-        return None, [finding("malformed", problem) for problem in problems]
+        return None, [finding(Code.MALFORMED, problem) for problem in problems]
     if isinstance(tests, Checks):
         return tests, []
     return tests, [*_shape(fields, tests, rules), *_code(fields, tests)]
@@ -133,27 +133,29 @@ def _checks(given: object) -> Checks:
 def _shape(fields: Fields, cases: Cases, rules: BankRules) -> Iterator[Finding]:
     name, category, difficulty = fields["id"], fields["category"], fields["difficulty"]
     if not re.fullmatch(rules.id_pattern, name):
-        yield finding("bad-id", f'the id "{name}" does not match {rules.id_pattern}')
+        yield finding(Code.BAD_ID, f'the id "{name}" does not match {rules.id_pattern}')
     if rules.difficulties and difficulty not in rules.difficulties:
         allowed = ", ".join(rules.difficulties)
-        yield finding("malformed", f'"difficulty" must be one of {allowed}, not "{difficulty}"')
+        yield finding(Code.MALFORMED, f'"difficulty" must be one of {allowed}, not "{difficulty}"')
     listed = rules.categories.get(category)
     prefix = f"{listed.prefix.removesuffix('-')}-" if listed and listed.prefix else ""
     if rules.categories and not listed:
         hint = suggestion(category, rules.categories)
-        yield finding("bad-category", f'canonset.toml lists no category "{category}"{hint}')
+        yield finding(Code.BAD_CATEGORY, f'canonset.toml lists no category "{category}"{hint}')
     elif not name.startswith(prefix):
-        yield finding("bad-category", f'ids in "{category}" start with "{prefix}", unlike "{name}"')
+        yield finding(
+            Code.BAD_CATEGORY, f'ids in "{category}" start with "{prefix}", unlike "{name}"'
+        )
     if not rules.min_cases <= len(cases.inputs) <= rules.max_cases:
         wanted = f"{rules.min_cases} to {rules.max_cases}"
-        yield finding("case-count", f"a problem needs {wanted} cases, not {len(cases.inputs)}")
+        yield finding(Code.CASE_COUNT, f"a problem needs {wanted} cases, not {len(cases.inputs)}")
 
 
 def _code(fields: Fields, cases: Cases) -> Iterator[Finding]:
     if not cases.function:
-        yield finding("name-mismatch", "the starter defines no function at its top level")
+        yield finding(Code.NAME_MISMATCH, "the starter defines no function at its top level")
     elif not source.defines(fields["solution"], cases.function):
-        yield finding("name-mismatch", f"the solution does not define `{cases.function}`")
+        yield finding(Code.NAME_MISMATCH, f"the solution does not define `{cases.function}`")
     if draw := source.unseeded_random(fields["solution"]):
         cure = "Take a seed as an argument, and use random.Random(seed)"
-        yield finding("unseeded-random", f"the solution draws with no seed ({draw}). {cure}")
+        yield finding(Code.UNSEEDED_RANDOM, f"the solution draws with no seed ({draw}). {cure}")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
-from canonset.environments.lab import Lab
 from canonset.errors import MachineError
 from canonset.guest import clock
 from canonset.kinds.function import values
@@ -12,8 +11,9 @@ from canonset.kinds.function.problem import Candidate, Cases
 from canonset.model.config import Limits
 from canonset.model.run import PASSED, Outcome, Run
 from canonset.runners import outcomes
-from canonset.sandbox.base import SEEDS, Job
-from canonset.sandbox.bench import Bench
+from canonset.runtime import Runtime
+from canonset.sandbox.base import SEEDS, Request
+from canonset.sandbox.prepared import PreparedSandbox
 
 # A problem that takes longer leaves its batch. Alone, it gets its real limits.
 _SECONDS_IN_A_BATCH = 2.0
@@ -26,23 +26,29 @@ class Batched(NamedTuple):
 
 
 def start_and_references(
-    starters: list[Candidate], solutions: list[Candidate], limits: Limits, bench: Bench, lab: Lab
+    starters: list[Candidate],
+    solutions: list[Candidate],
+    limits: Limits,
+    sandbox: PreparedSandbox,
+    runtime: Runtime,
 ) -> list[list[Run]]:
     """Three runs for each problem. Nothing that a batch says against a problem stands."""
-    starts, firsts = lab.map(
-        lambda some: together(some, limits, bench, SEEDS[0], compiles=some is solutions),
+    starts, firsts = runtime.map(
+        lambda some: together(some, limits, sandbox, SEEDS[0], compiles=some is solutions),
         [starters, solutions],
     )
     compiled = [
         solution._replace(bytecode=first.bytecode)
         for solution, first in zip(solutions, firsts, strict=True)
     ]
-    seconds = together(compiled[::-1], limits, bench, SEEDS[1])[::-1]
+    seconds = together(compiled[::-1], limits, sandbox, SEEDS[1])[::-1]
 
     batched = [[one.run for one in three] for three in zip(starts, firsts, seconds, strict=True)]
     plan = [(starters, SEEDS[0]), (solutions, SEEDS[0]), (solutions, SEEDS[1])]
     doubts = [(n, k) for n, three in enumerate(batched) for k in _in_doubt(*three)]
-    redone = lab.map(lambda at: alone(plan[at[1]][0][at[0]], limits, bench, plan[at[1]][1]), doubts)
+    redone = runtime.map(
+        lambda at: alone(plan[at[1]][0][at[0]], limits, sandbox, plan[at[1]][1]), doubts
+    )
     for (n, k), run in zip(doubts, redone, strict=True):
         batched[n][k] = run
     return cast(list[list[Run]], batched)
@@ -57,18 +63,18 @@ def _in_doubt(start: Run | None, first: Run | None, second: Run | None) -> list[
 def together(
     candidates: Sequence[Candidate],
     limits: Limits,
-    bench: Bench,
+    sandbox: PreparedSandbox,
     seed: int,
     compiles: bool = False,
     seconds_ahead: int = 0,
 ) -> list[Batched]:
     allow = min(_SECONDS_IN_A_BATCH, limits.test_seconds, limits.run_seconds)
-    how = {"allow": allow, "fork_each": bench.cold, "compiles": compiles, "first_test": None}
+    how = {"allow": allow, "fork_each": sandbox.cold, "compiles": compiles, "first_test": None}
     done: list[Batched] = []
     while rest := candidates[len(done) :]:
         arguments = how | {"items": [candidate.for_guest() for candidate in rest]}
         whole = limits.model_copy(update={"run_seconds": _SECONDS_TO_START + 2 * allow * len(rest)})
-        execution = bench.run(_job(arguments, whole, bench, seed, seconds_ahead))
+        execution = sandbox.run(_request(arguments, whole, sandbox, seed, seconds_ahead))
         reports = [event for event in execution.events if event.get("event") == "results"]
         done += map(_batched, rest, reports)
         if len(reports) < len(rest):
@@ -76,9 +82,11 @@ def together(
     return done
 
 
-def _job(arguments: dict[str, Any], limits: Limits, bench: Bench, seed: int, ahead: int) -> Job:
+def _request(
+    arguments: dict[str, Any], limits: Limits, sandbox: PreparedSandbox, seed: int, ahead: int
+) -> Request:
     variables = {clock.VARIABLE: str(ahead)} if ahead else {}
-    return Job("function", arguments, limits, seed=seed, variables=variables, cold=bench.cold)
+    return Request("function", arguments, limits, seed=seed, variables=variables, cold=sandbox.cold)
 
 
 def _batched(candidate: Candidate, report: dict[str, Any]) -> Batched:
@@ -95,7 +103,7 @@ def _batched(candidate: Candidate, report: dict[str, Any]) -> Batched:
 def alone(
     candidate: Candidate,
     limits: Limits,
-    bench: Bench,
+    sandbox: PreparedSandbox,
     seed: int,
     seconds_ahead: int = 0,
     fail_fast: bool = False,
@@ -108,7 +116,7 @@ def alone(
         arguments = {"items": [candidate.for_guest()], "first_test": len(fates)}
         arguments["allow"] = limits.test_seconds
         left = limits.model_copy(update={"run_seconds": limits.run_seconds - seconds})
-        execution = bench.run(_job(arguments, left, bench, seed, seconds_ahead))
+        execution = sandbox.run(_request(arguments, left, sandbox, seed, seconds_ahead))
         exit_code, seconds = exit_code or execution.exit_code, seconds + execution.seconds
         output += execution.output
         names = [event.get("event") for event in execution.events]

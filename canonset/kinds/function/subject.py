@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from canonset.environments.lab import Lab
 from canonset.guest.ordering import arranged
 from canonset.kinds.function import running
 from canonset.kinds.function.probing import Probe
@@ -15,8 +14,9 @@ from canonset.model.matrix import Matrix
 from canonset.model.run import MISSING, Run
 from canonset.model.tree import File, Tree
 from canonset.model.trial import Feature, Trial
+from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS
-from canonset.sandbox.bench import Bench
+from canonset.sandbox.prepared import PreparedSandbox
 
 _GRACE_SECONDS = 0.4
 _QUICK_SECONDS = 0.25  # A slower problem is repeated alone, where its budget counts.
@@ -28,11 +28,16 @@ class FunctionSubject(Subject):
     where_to_mark = 'the problem\'s "equivalent"'
 
     def __init__(
-        self, starter: Candidate, solution: Candidate, statement: str, limits: Limits, bench: Bench
+        self,
+        starter: Candidate,
+        solution: Candidate,
+        statement: str,
+        limits: Limits,
+        sandbox: PreparedSandbox,
     ) -> None:
-        self.limits, self.bench = limits, bench
+        self.limits, self.sandbox = limits, sandbox
         self._starter, self._solution = starter, solution
-        self._probe = Probe(solution, statement, limits, bench)
+        self._probe = Probe(solution, statement, limits, sandbox)
         self.start, self.reference = _tree(starter.source), _tree(solution.source)
         self.tests = {"tests.py": File(_as_code(solution).encode(errors="replace"))}
         features: list[Feature] = ["hash-seed", "clock"]
@@ -40,7 +45,7 @@ class FunctionSubject(Subject):
 
     def run(self, trial: Trial) -> Run:
         candidate, ids = self.candidate(trial)
-        run = running.alone(candidate, self.limits, self.bench, trial.seed, trial.seconds_ahead)
+        run = running.alone(candidate, self.limits, self.sandbox, trial.seed, trial.seconds_ahead)
         return run._replace(tests=dict(zip(ids, run.tests.values(), strict=False)))
 
     def candidate(self, trial: Trial) -> tuple[Candidate, list[str]]:
@@ -63,10 +68,10 @@ class FunctionSubject(Subject):
         candidates = [self._solution._replace(source=_source(answer)) for answer in answers]
         runs = []
         for candidate, (run, _) in zip(
-            candidates, running.together(candidates, limits, self.bench, SEEDS[0]), strict=True
+            candidates, running.together(candidates, limits, self.sandbox, SEEDS[0]), strict=True
         ):
             if not run or run.all_pass:  # Nothing that a batch says against a problem stands.
-                run = running.alone(candidate, limits, self.bench, SEEDS[0], fail_fast=True)
+                run = running.alone(candidate, limits, self.sandbox, SEEDS[0], fail_fast=True)
             first = next(iter(run.tests.values()), MISSING)
             is_unloaded = first.status == "error" and first.cause in ("exception", "import")
             runs.append(run._replace(tests={}, scopes={SOLUTION: first}) if is_unloaded else run)
@@ -93,7 +98,7 @@ class FunctionSubject(Subject):
 
 
 def steady(
-    matrices: Mapping[FunctionSubject, Matrix], trials: Sequence[Trial], lab: Lab
+    matrices: Mapping[FunctionSubject, Matrix], trials: Sequence[Trial], runtime: Runtime
 ) -> Iterator[FunctionSubject]:
     """Each trial takes one sandbox for all of them. They share their settings."""
     quick = [
@@ -101,7 +106,7 @@ def steady(
         for subject, matrix in matrices.items()
         if all(run.seconds < _QUICK_SECONDS for run in (matrix.start, *matrix.references))
     ]
-    agreements = lab.map(functools.partial(_agree, quick, matrices), trials if quick else ())
+    agreements = runtime.map(functools.partial(_agree, quick, matrices), trials if quick else ())
     return (subject for n, subject in enumerate(quick) if all(row[n] for row in agreements))
 
 
@@ -109,8 +114,8 @@ def _agree(
     subjects: Sequence[FunctionSubject], matrices: Mapping[FunctionSubject, Matrix], trial: Trial
 ) -> list[bool]:
     candidates, orders = zip(*(subject.candidate(trial) for subject in subjects), strict=True)
-    limits, bench = subjects[0].limits, subjects[0].bench
-    batch = running.together(candidates, limits, bench, trial.seed, False, trial.seconds_ahead)
+    limits, sandbox = subjects[0].limits, subjects[0].sandbox
+    batch = running.together(candidates, limits, sandbox, trial.seed, False, trial.seconds_ahead)
     agreed = []
     for subject, ids, (run, _) in zip(subjects, orders, batch, strict=True):
         matrix = matrices[subject]

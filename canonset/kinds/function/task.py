@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any, Self
 from canonset import rules
 from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, Proof, Task, checked_marks, log
-from canonset.kinds.census import Census
 from canonset.kinds.function import problem, source, values
 from canonset.kinds.function.problem import Candidate, Fields, Tests
+from canonset.kinds.seen import SeenTasks
 from canonset.model import text, tree
 from canonset.model.answer import Answer
 from canonset.model.config import BankRules
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix
-from canonset.model.row import Finding, Metadata, finding
+from canonset.model.row import Metadata
 from canonset.model.tree import File, Tree
 
 if TYPE_CHECKING:
-    from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
     from canonset.kinds.function.subject import FunctionSubject
     from canonset.model.trial import Trial
-    from canonset.sandbox.bench import Bench
+    from canonset.runtime import Runtime
+    from canonset.sandbox.prepared import PreparedSandbox
 
 PROBLEM = "problem.json"
 MARKS = "equivalent"
@@ -93,48 +94,48 @@ class FunctionTask(Task):
         except MalformedError as error:
             raise MalformedError(f'"{MARKS}": {error}') from None
 
-    def meet(self, census: Census) -> None:
-        super().meet(census)
-        census.problems[self.metadata.category, self.metadata.difficulty] += 1
+    def meet(self, seen: SeenTasks) -> None:
+        super().meet(seen)
+        seen.problems[self.metadata.category, self.metadata.difficulty] += 1
         if self.rules.unique_titles and self.title and "checks" not in self.fields:
-            first = census.titles.setdefault(self.title, self.id)
+            first = seen.titles.setdefault(self.title, self.id)
             if first != self.id:
                 why = f'{first} has the title "{self.title}" too. Rename one'
-                self._repeats.append(finding("duplicate-title", why))
+                self._repeats.append(finding(Code.DUPLICATE_TITLE, why))
 
     def _lint(self) -> list[Finding]:
         return self._examined[1]
 
-    def prove(self, lab: "Lab") -> Proof:
-        return self.prove_all([self], lab)[0]
+    def prove(self, runtime: "Runtime") -> Proof:
+        return self.prove_all([self], runtime)[0]
 
     @classmethod
-    def prove_all(cls, tasks: Sequence[Self], lab: "Lab") -> list[Proof]:
+    def prove_all(cls, tasks: Sequence[Self], runtime: "Runtime") -> list[Proof]:
         """The tasks share their settings."""
         from canonset.kinds.function.running import start_and_references
 
         settings = tasks[0].settings
-        bench = tasks[0].bench(lab)
-        environment = bench.as_used(settings.limits)
+        sandbox = tasks[0].sandbox(runtime)
+        environment = sandbox.as_used(settings.limits)
         starters = [task.candidate(task.fields["starterCode"]) for task in tasks]
         solutions = [task.candidate(task.fields["solution"]) for task in tasks]
 
         proofs = []
         for start, first, second in start_and_references(
-            starters, solutions, settings.limits, bench, lab
+            starters, solutions, settings.limits, sandbox, runtime
         ):
             matrix = Matrix.of(start, [first, second])
             logs = [log("start", start), log("reference", first), log("reference", second)]
             proofs.append(Proof(rules.judge(matrix), matrix, logs, environment))
         return proofs
 
-    def bench(self, lab: "Lab") -> "Bench":
-        from canonset.environments.base import Needs
+    def sandbox(self, runtime: "Runtime") -> "PreparedSandbox":
+        from canonset.environments.base import Requirements
 
-        needs = Needs("python", self.rules.python, tuple(self.rules.packages))
-        return lab.bench(needs, self.settings.sandbox)
+        requirements = Requirements("python", self.rules.python, tuple(self.rules.packages))
+        return runtime.prepare(requirements, self.settings.sandbox)
 
-    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+    def attempt(self, answer: Answer, required: Sequence[str], runtime: "Runtime") -> "Attempt":
         from canonset.kinds import answers
         from canonset.kinds.function.running import alone
         from canonset.sandbox.base import SEEDS
@@ -146,26 +147,26 @@ class FunctionTask(Task):
             code, _, repairs = answers.source_of(answer)
         if answer.form == "completion":
             code = self._completed(code)
-        bench = self.bench(lab).for_one_answer()
-        run = alone(self.candidate(code), self.settings.limits, bench, SEEDS[0])
+        sandbox = self.sandbox(runtime).for_one_answer()
+        run = alone(self.candidate(code), self.settings.limits, sandbox, SEEDS[0])
         return answers.Attempt(run, repairs)
 
-    def subject(self, lab: "Lab") -> "FunctionSubject":
+    def subject(self, runtime: "Runtime") -> "FunctionSubject":
         from canonset.kinds.function.subject import FunctionSubject
 
         starter, solution = (self.candidate(self._text(k)) for k in ("starterCode", "solution"))
         limits = self.settings.limits
-        return FunctionSubject(starter, solution, self.statement, limits, self.bench(lab))
+        return FunctionSubject(starter, solution, self.statement, limits, self.sandbox(runtime))
 
     @classmethod
     def steady(
-        cls, proofs: Mapping[Self, Proof], trials: Sequence["Trial"], lab: "Lab"
+        cls, proofs: Mapping[Self, Proof], trials: Sequence["Trial"], runtime: "Runtime"
     ) -> set[Self]:
         from canonset.kinds.function.subject import steady
 
-        subjects = {task.subject(lab): task for task in proofs}
+        subjects = {task.subject(runtime): task for task in proofs}
         known = {one: matrix for one, task in subjects.items() if (matrix := proofs[task].matrix)}
-        return {subjects[one] for one in steady(known, trials, lab)}
+        return {subjects[one] for one in steady(known, trials, runtime)}
 
     def _completed(self, code: str) -> str:
         if prompt := self._text("prompt"):

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from canonset.guest.selection import expression, within
 from canonset.kinds.repo import published
-from canonset.kinds.repo.parts import Parts
+from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.model import tree
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix
-from canonset.model.row import Finding, finding
 from canonset.model.text import suggestion
 
 
-def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
+def findings(parts: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     if not matrix.lines or any(run.incomplete for run in matrix.references):
         return
     if parts.spec.published:
@@ -28,7 +28,7 @@ def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
         if "::" in name and not is_explained(name) and not any(within(t, name) for t in tests):
             hint = suggestion(name, tests)
             yield finding(
-                "malformed", f'task.toml: tests names "{name}", but no such test ran{hint}'
+                Code.MALFORMED, f'task.toml: tests names "{name}", but no such test ran{hint}'
             )
 
     ran = {test.partition("::")[0] for test in tests}
@@ -42,13 +42,13 @@ def findings(parts: Parts, matrix: Matrix) -> Iterator[Finding]:
     ]
     cure = "Check its name, and the runner's own settings, or list it under `ignore`"
     if unrun and ran.isdisjoint(parts.hidden):
-        yield finding("no-tests", f"no hidden test ran, not even those in {unrun[0]}. {cure}")
+        yield finding(Code.NO_TESTS, f"no hidden test ran, not even those in {unrun[0]}. {cure}")
     else:
         for path in (path for path in unrun if not has_ignored(path)):
-            yield finding("test-skipped", f"no test in hidden/{path} ran. {cure}")
+            yield finding(Code.TEST_SKIPPED, f"no test in hidden/{path} ran. {cure}")
 
     edited = set(tree.changed(parts.start.files, parts.reference.files)) - parts.hidden.keys()
     own = set(filter(parts.runner.is_test_file, edited))
     if matrix.fail_to_pass and {test.partition("::")[0] for test in matrix.fail_to_pass} <= own:
         why = "every fail-to-pass test is one that the reference itself edits. Move them to hidden/"
-        yield finding("no-fail-to-pass", why)
+        yield finding(Code.NO_FAIL_TO_PASS, why)

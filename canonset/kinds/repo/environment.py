@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from canonset.environments.base import Context, Needs
+from canonset.environments.base import Context, Requirements
 from canonset.guest.selection import expression
 from canonset.kinds.repo.spec import RepoSpec
 from canonset.model.tree import Tree
@@ -11,7 +11,9 @@ from canonset.runners import RUNNERS
 from canonset.runners.node import has_typescript
 
 
-def needs_of(spec: RepoSpec, dockerfile: bytes, start: Tree, others: Sequence[Tree]) -> Needs:
+def requirements_of(
+    spec: RepoSpec, dockerfile: bytes, start: Tree, others: Sequence[Tree]
+) -> Requirements:
     wanted, runner = spec.environment, RUNNERS[spec.runner]
     packages, runtime = list(wanted.packages), runner.runtime
     has_own_image = bool(wanted.image or dockerfile)
@@ -20,7 +22,7 @@ def needs_of(spec: RepoSpec, dockerfile: bytes, start: Tree, others: Sequence[Tr
     is_provided = has_own_image or wanted.setup or any(_is(spec.runner, p) for p in packages)
     if runner.package and not is_provided:
         packages.append(runner.package)
-    return Needs(
+    return Requirements(
         runtime,
         wanted.python,
         tuple(packages),

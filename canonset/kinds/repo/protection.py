@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from canonset.kinds.repo.parts import TEST_FOLDERS, Parts
+from canonset.kinds.repo.parsed import TEST_FOLDERS, ParsedRepo
 from canonset.model import tree
-from canonset.model.row import Finding, finding
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.tree import Tree
 
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
@@ -19,7 +19,7 @@ class Protected(NamedTuple):
 
 
 def protect(
-    parts: Parts, answer: Tree, required: Collection[str], packages: list[str]
+    parts: ParsedRepo, answer: Tree, required: Collection[str], packages: list[str]
 ) -> Protected:
     start, runner = parts.start.files, parts.runner
     # To solve such a task, an answer must be free to change what the reference does.
@@ -64,5 +64,5 @@ def protect(
     sealed = [path for path in files if path in holders or path in parts.hidden or is_a_test(path)]
     why = "belongs to the task, so the answer's version is set aside"
     return Protected(
-        files, own_tests, sealed, [finding("protected-path", f"{p} {why}") for p in restored]
+        files, own_tests, sealed, [finding(Code.PROTECTED_PATH, f"{p} {why}") for p in restored]
     )

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from canonset.kinds.repo.spec import Published
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix
-from canonset.model.row import Finding, finding
 from canonset.model.text import count
 
 _F2P, _P2P = "fail-to-pass", "pass-to-pass"
@@ -27,17 +27,17 @@ def differences(published: Published, matrix: Matrix) -> Iterator[Finding]:
         for name in names:
             tests = [name] if name in fates else spellings.get(name, [])
             if not tests:
-                yield finding("list-differs", f"{name} is published as {claim}, but did not run")
+                yield finding(Code.LIST_DIFFERS, f"{name} is published as {claim}, but did not run")
             elif name not in fates and tests[0].startswith(f"{name} "):
                 stands_for = f"stands for {count(len(tests), 'test')}, such as {tests[0][:200]}"
-                yield finding("id-cut", f"{name} is cut at a space, and {stands_for}")
+                yield finding(Code.ID_CUT, f"{name} is cut at a space, and {stands_for}")
             for test in tests:
                 unlisted.pop(test, None)
                 if proven.get(test) != claim:
                     here = f"is {proven[test]}" if test in proven else f"gives {fates[test]}"
-                    yield finding("list-differs", f"{test} is published as {claim}, but {here}")
+                    yield finding(Code.LIST_DIFFERS, f"{test} is published as {claim}, but {here}")
     for test, role in unlisted.items():
-        yield finding("list-differs", f"{test} is {role}, but is in no published list")
+        yield finding(Code.LIST_DIFFERS, f"{test} is {role}, but is in no published list")
 
 
 def _spellings(test: str) -> set[str]:

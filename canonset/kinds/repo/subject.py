@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from canonset import patches
-from canonset.kinds.repo.parts import TEST_FOLDERS, Parts
+from canonset.kinds.repo.parsed import TEST_FOLDERS, ParsedRepo
 from canonset.kinds.subject import Subject, scaled
 from canonset.model import tree
 from canonset.model.run import FAILING, Run
@@ -12,7 +12,7 @@ from canonset.model.tree import Tree
 from canonset.model.trial import Feature, Trial
 from canonset.runners import Suite
 from canonset.sandbox.base import SEEDS
-from canonset.sandbox.bench import Bench
+from canonset.sandbox.prepared import PreparedSandbox
 
 _GRACE_SECONDS = 2
 _HASHES = re.compile(
@@ -29,8 +29,8 @@ _UNSUPPORTED: dict[Feature, str] = {
 class RepoSubject(Subject):
     is_patch = True
 
-    def __init__(self, parts: Parts, bench: Bench) -> None:
-        self._parts, self._bench = parts, bench
+    def __init__(self, parts: ParsedRepo, sandbox: PreparedSandbox) -> None:
+        self._parts, self._sandbox = parts, sandbox
         self.start, self.reference = parts.start.files, parts.reference.files
         self.tests = parts.hidden
         self.features = parts.runner.supports
@@ -80,4 +80,4 @@ class RepoSubject(Subject):
 
     def _run(self, files: Tree, suite: Suite, seed: int = SEEDS[0]) -> Run:
         whole = tree.overlay(files, self.tests)
-        return self._parts.runner.run(whole, suite, self._bench, seed, self._parts.layer)
+        return self._parts.runner.run(whole, suite, self._sandbox, seed, self._parts.layer)

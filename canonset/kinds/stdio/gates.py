@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from canonset import rules
-from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.kinds.base import Proof
 from canonset.kinds.stdio.judge import Judge, Output, Tried
 from canonset.kinds.stdio.languages import Source
-from canonset.kinds.stdio.parts import Case, Parts
+from canonset.kinds.stdio.parsed import Case, ParsedStdio
 from canonset.model.config import SandboxName
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix
-from canonset.model.row import CaseResult, Finding, RunLog, finding
+from canonset.model.row import CaseResult, RunLog
 from canonset.model.run import PASSED, Outcome, Role, Run
+from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS
 
 _MOST_ERRORS = 8 * 1024
@@ -33,26 +34,26 @@ class Attempt(NamedTuple):
         return all(one.outcome == PASSED for one in self.tried.values())
 
 
-def prove(parts: Parts, lab: Lab, sandbox: SandboxName) -> Proof:
-    judge = Judge(parts, parts.solutions, lab, sandbox)
-    environment = judge.bench.as_used(parts.limits)
+def prove(parts: ParsedStdio, runtime: Runtime, sandbox: SandboxName) -> Proof:
+    judge = Judge(parts, parts.solutions, runtime, sandbox)
+    environment = judge.sandbox.as_used(parts.limits)
     if judge.findings:
         return Proof(judge.findings, environment=environment)
     try:
         findings = list(_invalid_inputs(judge))
-        first, second, *others = attempts = _attempts(judge, lab)
+        first, second, *others = attempts = _attempts(judge, runtime)
         findings += _last_gate(first, second, judge)
         # There is no starting code, so the program that prints nothing stands in for it.
         silent = judge.objections([Output(c.given, c.expected, b"") for c in parts.cases])
     except MalformedError as error:
-        return Proof([finding("malformed", str(error))], environment=environment)
+        return Proof([finding(Code.MALFORMED, str(error))], environment=environment)
 
     fates = (Outcome("fail", "assertion", why) if why else PASSED for why in silent)
     start = Run({case.name: fate for case, fate in zip(parts.cases, fates, strict=True)})
     matrix = Matrix.of(start, [_run(first), _run(second)])
     findings += _cross_check([first, *others])
     if not any(silent):
-        findings.append(finding("no-fail-to-pass", "printing nothing passes every case"))
+        findings.append(finding(Code.NO_FAIL_TO_PASS, "printing nothing passes every case"))
     return Proof(rules.abridged(findings), matrix, list(map(_log, attempts)), environment)
 
 
@@ -60,10 +61,10 @@ def _invalid_inputs(judge: Judge) -> Iterator[Finding]:
     cases = judge.parts.cases
     for case, why in zip(cases, judge.complaints([case.given for case in cases]), strict=True):
         if why:
-            yield finding("invalid-input", f"cases/{case.name}.in: {why}")
+            yield finding(Code.INVALID_INPUT, f"cases/{case.name}.in: {why}")
 
 
-def _attempts(judge: Judge, lab: Lab) -> list[Attempt]:
+def _attempts(judge: Judge, runtime: Runtime) -> list[Attempt]:
     parts = judge.parts
     primaries = [Attempt("reference", parts.primary, {}) for _ in SEEDS]
     accepted = [Attempt("accepted", source, {}) for source in parts.accepted]
@@ -82,7 +83,7 @@ def _attempts(judge: Judge, lab: Lab) -> list[Attempt]:
     # A wrong solution has made its point at its first failure.
     steps = [(attempt, parts.cases) for attempt in rejected]
     steps += [(attempt, [case]) for case in parts.cases for attempt in (*primaries, *accepted)]
-    for (attempt, _), tried in zip(steps, lab.map(work, steps), strict=True):
+    for (attempt, _), tried in zip(steps, runtime.map(work, steps), strict=True):
         attempt.tried.update(tried)
     return [*primaries, *accepted, *rejected]
 
@@ -99,10 +100,11 @@ def _last_gate(first: Attempt, second: Attempt, judge: Judge) -> Iterator[Findin
         if why:
             cure = "Fix one of them; `canonset generate` writes its own cases again"
             yield finding(
-                "expected-drift", f"{name} does not reproduce cases/{case.name}.out: {why}\n{cure}"
+                Code.EXPECTED_DRIFT,
+                f"{name} does not reproduce cases/{case.name}.out: {why}\n{cure}",
             )
         if len(failures) == 1:
-            yield finding("flaky", f"{name} passes {case.name} on only one of two runs")
+            yield finding(Code.FLAKY, f"{name} passes {case.name} on only one of two runs")
 
 
 def _cross_check(attempts: list[Attempt]) -> Iterator[Finding]:
@@ -114,11 +116,11 @@ def _cross_check(attempts: list[Attempt]) -> Iterator[Finding]:
             if attempt.passes:
                 cure = "Add a case that catches it, or file it under accepted/"
                 yield finding(
-                    "rejected-passes", f"{name} should fail, but passes every case. {cure}"
+                    Code.REJECTED_PASSES, f"{name} should fail, but passes every case. {cure}"
                 )
             for tried in attempt.tried.values():
                 if unread := _UNPARSED.fullmatch(tried.called.errors):
-                    yield finding("compile-failed", f"{name} does not compile: {unread[1]}")
+                    yield finding(Code.COMPILE_FAILED, f"{name} does not compile: {unread[1]}")
             continue
         for case, (outcome, _) in attempt.tried.items():
             told = f"{name} on {case.name}: {outcome.message}"
@@ -126,9 +128,11 @@ def _cross_check(attempts: list[Attempt]) -> Iterator[Finding]:
                 may_be_slow = not attempt.source.language.is_strict and not case.is_visible
                 if may_be_slow and not is_vouched:
                     told += ". That is tolerated only once a strict language passes every case"
-                yield finding("slow-tolerated" if may_be_slow and is_vouched else "too-slow", told)
+                yield finding(
+                    Code.SLOW_TOLERATED if may_be_slow and is_vouched else Code.TOO_SLOW, told
+                )
             elif outcome != PASSED:
-                yield finding("wrong-answer", told)
+                yield finding(Code.WRONG_ANSWER, told)
                 if outcome.limit:
                     yield rules.over_limit(f"{name}, on {case.name},", outcome.limit)
 

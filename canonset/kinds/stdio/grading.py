@@ -2,22 +2,22 @@
 
 import re
 
-from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.kinds import answers
 from canonset.kinds.answers import Attempt
 from canonset.kinds.stdio import languages
 from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import Source
-from canonset.kinds.stdio.parts import Parts
+from canonset.kinds.stdio.parsed import ParsedStdio
 from canonset.kinds.stdio.programs import CompileError, build
 from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.config import Settings
-from canonset.model.row import Finding, finding
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import PASSED, Run
 from canonset.model.tree import File, Tree
 from canonset.patches import PatchError
+from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS
 
 _OTHER_NAMES = {"c++": "cpp", "python3": "python", "node": "javascript"}
@@ -29,15 +29,19 @@ _SIGNS = {  # for an answer that does not name its language; Python is the defau
 }
 
 
-def attempt(parts: Parts, answer: Answer, start: Tree, settings: Settings, lab: Lab) -> Attempt:
+def attempt(
+    parts: ParsedStdio, answer: Answer, start: Tree, settings: Settings, runtime: Runtime
+) -> Attempt:
     source, repairs = _source(answer, start, settings)
-    judge = Judge(parts, [], lab, settings.sandbox)
+    judge = Judge(parts, [], runtime, settings.sandbox)
     if judge.findings:
         raise MalformedError(judge.findings[0].message)
     try:
-        program = build(source, lab.bench(parts.needs([source]), settings.sandbox).for_one_answer())
+        program = build(
+            source, runtime.prepare(parts.requirements([source]), settings.sandbox).for_one_answer()
+        )
     except CompileError as error:
-        return Attempt(Run({}), [*repairs, finding("compile-failed", str(error))])
+        return Attempt(Run({}), [*repairs, finding(Code.COMPILE_FAILED, str(error))])
     fates = {}
     for case in parts.cases:
         fates[case.name] = judge.try_on(program, case, SEEDS[0]).outcome

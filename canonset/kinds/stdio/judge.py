@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.kinds.stdio.languages import Source
-from canonset.kinds.stdio.parts import Case, Parts
+from canonset.kinds.stdio.parsed import Case, ParsedStdio
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, Called, CompileError, Program, build
 from canonset.kinds.stdio.spec import Convention
 from canonset.model.config import SandboxName
-from canonset.model.row import Finding, finding
+from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import PASSED, Outcome
+from canonset.runtime import Runtime
 
 _MOST_BYTES_IN_A_SANDBOX = 32 << 20
 # Python exits 1 on any exception. A failed assert or int() is a way to reject; these never are.
@@ -37,18 +37,22 @@ class Tried(NamedTuple):
 class Judge:
     """Its methods raise MalformedError if the task's checker or validator breaks."""
 
-    def __init__(self, parts: Parts, sources: Sequence[Source], lab: Lab, sandbox: SandboxName):
+    def __init__(
+        self, parts: ParsedStdio, sources: Sequence[Source], runtime: Runtime, sandbox: SandboxName
+    ):
         self.parts = parts
         wanted = [*sources, *parts.judges]
-        self.bench = lab.bench(parts.needs(sources), sandbox)
+        self.sandbox = runtime.prepare(parts.requirements(sources), sandbox)
         self.programs: dict[str, Program] = {}
-        self.findings: list[Finding] = [found for found in lab.map(self._build, wanted) if found]
+        self.findings: list[Finding] = [
+            found for found in runtime.map(self._build, wanted) if found
+        ]
 
     def _build(self, source: Source) -> Finding | None:
         try:
-            self.programs[source.path] = build(source, self.bench)
+            self.programs[source.path] = build(source, self.sandbox)
         except CompileError as error:
-            return finding("compile-failed", str(error))
+            return finding(Code.COMPILE_FAILED, str(error))
         return None
 
     def tool(self, name: str) -> Program | None:

@@ -17,8 +17,8 @@ from canonset.model.row import StoredFile
 from canonset.model.run import Outcome
 from canonset.model.tree import File, Tree
 from canonset.runners import outcomes
-from canonset.sandbox.base import SEEDS, Execution, Job
-from canonset.sandbox.bench import Bench
+from canonset.sandbox.base import SEEDS, Execution, Request
+from canonset.sandbox.prepared import PreparedSandbox
 
 # For compilers, generators, checkers and validators, whose speed is not on trial.
 TOOL_LIMITS = Limits(test_seconds=60.0, memory_mb=4096)
@@ -58,7 +58,7 @@ class Called(NamedTuple):
 class Program(NamedTuple):
     source: Source
     files: Tree
-    bench: Bench
+    sandbox: PreparedSandbox
 
     def call(self, call: Call, limits: Limits, seed: int = SEEDS[0]) -> Called:
         """In a sandbox of its own."""
@@ -82,7 +82,7 @@ class Program(NamedTuple):
         is_python = source.language.run == ["python3", "{source}"]
         how = {
             "script": source.file_name
-            if is_python and python != "new" and not self.bench.cold
+            if is_python and python != "new" and not self.sandbox.cold
             else "",
             "repeats": python == "repeat",
             "most_output": most_output or limits.output_mb << 20,
@@ -90,38 +90,38 @@ class Program(NamedTuple):
         }
         done: list[Called] = []
         while rest := calls[len(done) :]:
-            execution = _execute(self.bench, command, rest, self.files, how, limits, seed)
+            execution = _execute(self.sandbox, command, rest, self.files, how, limits, seed)
             done += _results(execution, len(rest), limits)
             if sum(one.limit == "test_seconds" for one in done) >= (most_timeouts or len(calls)):
                 break
         return done
 
 
-def build(source: Source, bench: Bench) -> Program:
+def build(source: Source, sandbox: PreparedSandbox) -> Program:
     language = source.language
     if not language.compile:
-        return Program(source, source.files, bench)
+        return Program(source, source.files, sandbox)
     command = source.command(language.compile, TOOL_LIMITS.memory_mb)
-    toolchain = bench.environment.image_id, bench.toolchain_of(command[0])
+    toolchain = sandbox.environment.image_id, sandbox.toolchain_of(command[0])
     key = cache.key(toolchain, command, language.optional_flags, tree.digest(source.files))
     path = cache.folder("builds", f"{key}.json")
     with contextlib.suppress(OSError, ValueError, TypeError, MalformedError):
         files = [StoredFile(**file) for file in json.loads(path.read_bytes())]
-        return Program(source, stored.restore(files), bench)
+        return Program(source, stored.restore(files), sandbox)
     try:
-        built = _compile(source, [*command, *language.optional_flags], bench)
+        built = _compile(source, [*command, *language.optional_flags], sandbox)
     except CompileError:
         if not language.optional_flags:
             raise
-        built = _compile(source, command, bench)
-    if not bench.owner:  # An answer is built only once.
+        built = _compile(source, command, sandbox)
+    if not sandbox.owner:  # An answer is built only once.
         _remember(built, path)
-    return Program(source, built, bench)
+    return Program(source, built, sandbox)
 
 
-def _compile(source: Source, command: list[str], bench: Bench) -> Tree:
+def _compile(source: Source, command: list[str], sandbox: PreparedSandbox) -> Tree:
     how = {"script": "", "most_output": 1 << 20, "most_timeouts": 1, "collect": True}
-    execution = _execute(bench, command, [Call()], source.files, how, TOOL_LIMITS, SEEDS[0])
+    execution = _execute(sandbox, command, [Call()], source.files, how, TOOL_LIMITS, SEEDS[0])
     [called] = _results(execution, 1, TOOL_LIMITS)
     if failure := called.failure(TOOL_LIMITS):
         said = (called.errors + called.output.decode(errors="replace")).splitlines()
@@ -145,7 +145,7 @@ def _remember(built: Tree, path: Path) -> None:
 
 
 def _execute(
-    bench: Bench,
+    sandbox: PreparedSandbox,
     command: list[str],
     calls: Sequence[Call],
     program: Tree,
@@ -164,7 +164,7 @@ def _execute(
     seconds = len(calls) * _PATIENCE * (limits.test_seconds + 1)
     patient = limits.model_copy(update={"run_seconds": min(seconds, 7 * 24 * 3600)})
     arguments = {"collect": False, **how, "calls": listed}
-    return bench.run(Job("programs", arguments, patient, files, seed=seed))
+    return sandbox.run(Request("programs", arguments, patient, files, seed=seed))
 
 
 def _results(execution: Execution, wanted: int, limits: Limits) -> list[Called]:

@@ -4,17 +4,17 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from canonset.environments.lab import Lab
 from canonset.errors import MalformedError
 from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import source_at
-from canonset.kinds.stdio.parts import Parts
+from canonset.kinds.stdio.parsed import ParsedStdio
 from canonset.kinds.stdio.programs import Program, build
 from canonset.kinds.subject import Shortcut, Subject
 from canonset.model.config import Settings
 from canonset.model.run import PASSED, Run
 from canonset.model.tree import File, Tree
 from canonset.model.trial import Trial
+from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS
 
 _SHORTCUT = "main.py"
@@ -27,9 +27,9 @@ class StdioSubject(Subject):
     is_mutable = False
     lacks = ("A later clock was not tried: it cannot be shifted for every language",)
 
-    def __init__(self, parts: Parts, settings: Settings, lab: Lab) -> None:
-        self._parts, self._settings, self._lab = parts, settings, lab
-        self._judge = Judge(parts, [parts.primary], lab, settings.sandbox)
+    def __init__(self, parts: ParsedStdio, settings: Settings, runtime: Runtime) -> None:
+        self._parts, self._settings, self._runtime = parts, settings, runtime
+        self._judge = Judge(parts, [parts.primary], runtime, settings.sandbox)
         if self._judge.findings:
             raise MalformedError(self._judge.findings[0].message)
         right = (parts.primary, *parts.accepted)
@@ -63,7 +63,10 @@ class StdioSubject(Subject):
     def _built(self, answer: Tree) -> Program:
         source = source_at(_SHORTCUT, answer, Settings())
         assert source, "Python needs no setting up"
-        return build(source, self._lab.bench(self._parts.needs([source]), self._settings.sandbox))
+        return build(
+            source,
+            self._runtime.prepare(self._parts.requirements([source]), self._settings.sandbox),
+        )
 
     def _on_cases(self, program: Program, seed: int, fail_fast: bool = False) -> Run:
         started, fates = time.monotonic(), {}

@@ -8,15 +8,15 @@ from canonset.kinds.base import Proof
 from canonset.kinds.folder import MARKS, FolderTask
 from canonset.kinds.stdio import layout
 from canonset.model.answer import Answer
-from canonset.model.row import Finding
+from canonset.model.findings import Finding
 from canonset.model.tree import Tree
 
 if TYPE_CHECKING:
-    from canonset.environments.lab import Lab
     from canonset.kinds.answers import Attempt
-    from canonset.kinds.stdio.parts import Parts
+    from canonset.kinds.stdio.parsed import ParsedStdio
     from canonset.kinds.subject import Subject
-    from canonset.sandbox.bench import Bench
+    from canonset.runtime import Runtime
+    from canonset.sandbox.prepared import PreparedSandbox
 
 
 class StdioTask(FolderTask):
@@ -43,9 +43,9 @@ class StdioTask(FolderTask):
         return super().inherited | {"stdio": rules, "languages": used}
 
     @functools.cached_property
-    def examined(self) -> "tuple[Parts | None, list[Finding]]":
+    def examined(self) -> "tuple[ParsedStdio | None, list[Finding]]":
         """Its parts, and what is wrong with it apart from its cases."""
-        from canonset.kinds.stdio.parts import examine
+        from canonset.kinds.stdio.parsed import examine
 
         return examine(self.id, self.files, self.settings)
 
@@ -54,25 +54,25 @@ class StdioTask(FolderTask):
         return findings + (parts.case_findings if parts else [])
 
     @property
-    def parts(self) -> "Parts":
+    def parts(self) -> "ParsedStdio":
         parts = self.examined[0]
         assert parts, "a malformed task is never run"
         return parts
 
-    def prove(self, lab: "Lab") -> Proof:
+    def prove(self, runtime: "Runtime") -> Proof:
         from canonset.kinds.stdio.gates import prove
 
-        return prove(self.parts, lab, self.settings.sandbox)
+        return prove(self.parts, runtime, self.settings.sandbox)
 
-    def bench(self, lab: "Lab") -> "Bench":
-        return lab.bench(self.parts.needs(self.parts.solutions), self.settings.sandbox)
+    def sandbox(self, runtime: "Runtime") -> "PreparedSandbox":
+        return runtime.prepare(self.parts.requirements(self.parts.solutions), self.settings.sandbox)
 
-    def attempt(self, answer: Answer, required: Sequence[str], lab: "Lab") -> "Attempt":
+    def attempt(self, answer: Answer, required: Sequence[str], runtime: "Runtime") -> "Attempt":
         from canonset.kinds.stdio.grading import attempt
 
-        return attempt(self.parts, answer, self.starting_files, self.settings, lab)
+        return attempt(self.parts, answer, self.starting_files, self.settings, runtime)
 
-    def subject(self, lab: "Lab") -> "Subject":
+    def subject(self, runtime: "Runtime") -> "Subject":
         from canonset.kinds.stdio.subject import StdioSubject
 
-        return StdioSubject(self.parts, self.settings, lab)
+        return StdioSubject(self.parts, self.settings, runtime)

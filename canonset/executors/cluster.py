@@ -1,0 +1,213 @@
+"""A crew of Dask workers. A task travels with its files, so they share no disk with us."""
+
+import contextlib
+import logging
+import os
+import pickle
+import re
+import threading
+import warnings
+from collections.abc import Callable, Hashable
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, Self, TypeVar, cast
+
+from canonset.environments.base import Say
+from canonset.errors import InputError, MachineError, StoppedError
+from canonset.executors import remote
+from canonset.runtime import Runtime
+
+try:
+    from distributed import Client, KilledWorker, Security
+except ImportError:
+    raise InputError(
+        '--scheduler needs Dask. In canonset\'s clone, run: pip install ".[cluster]"'
+    ) from None
+
+_R = TypeVar("_R")
+
+_CONNECT_SECONDS = 15
+_ROLL_CALL_SECONDS = 2.0
+
+
+@dataclass
+class _Worker:
+    threads: int
+    calls: int = 0
+    warm: set[Hashable] = field(default_factory=set)
+
+    @property
+    def load(self) -> float:
+        """At 1, each thread has a call, and one more is waiting."""
+        return self.calls / (self.threads + 1)
+
+
+class Cluster:
+    def __init__(self, address: str, sandbox: str | None, cold: bool, say: Say) -> None:
+        self.say = say
+        self._run = remote.Run(os.urandom(8).hex(), Runtime(1, sandbox).chosen, cold)
+        self._workers: dict[str, _Worker] = {}
+        self._refused: set[str] = set()
+        self._changed = threading.Condition()
+        self._closed = threading.Event()
+        self._client = _connect(address)
+        try:
+            self._call_the_roll()
+            if self._refused and not self._workers:
+                raise MachineError(f"no worker has canonset {remote.version()}. Install it there")
+        except BaseException:
+            self._client.close()
+            raise
+        if not self._workers:
+            say("Waiting for a worker")
+        threading.Thread(target=self._keep_the_roll, daemon=True).start()
+
+    def width(self) -> int:
+        with self._changed:
+            return sum(worker.threads + 1 for worker in self._workers.values()) or 1
+
+    def call(self, work: Callable[[Runtime], _R], near: Hashable = None) -> _R:
+        reply, packed = None, pickle.dumps(work)
+        while reply is None:  # Dask may move a call to a worker that then refuses it.
+            try:
+                reply = self._send(packed, near)
+            except KilledWorker:
+                # Each job has its own way of saying that a task could not be judged.
+                with _Broken(1) as broken:
+                    return work(broken)
+        result, error = pickle.loads(reply)
+        if error:
+            raise error
+        return cast(_R, result)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+        with contextlib.suppress(Exception):  # They also finish by themselves, once idle.
+            workers = list(self._workers)
+            finishing = {"workers": workers, "on_error": "ignore", "callback_timeout": 5}
+            self._client.run(remote.finish, self._run, **finishing)
+        self._client.close(timeout=5)
+
+    def _close(self) -> None:
+        with self._changed:
+            self._closed.set()
+            self._changed.notify_all()
+
+    def _send(self, work: bytes, near: Hashable) -> bytes | None:
+        address, worker = self._choose(near)
+        try:
+            # Should that worker be lost, Dask gives the call to another.
+            place = {"workers": [address], "allow_other_workers": True}
+            arguments = remote.version(), self._run, work
+            future = self._client.submit(remote.attend, *arguments, pure=False, **place)
+            return cast(bytes | None, future.result())
+        except KilledWorker:
+            raise
+        except (Exception, CancelledError) as error:
+            if self._client.status != "running" or isinstance(error, CancelledError | OSError):
+                raise _lost() from None
+            if isinstance(error, ImportError) and (error.name or "").startswith("canonset"):
+                return None
+            raise
+        finally:
+            with self._changed:
+                worker.calls -= 1
+
+    def _choose(self, near: Hashable) -> tuple[str, _Worker]:
+        """The least busy of those that are warm, unless they have well over their share."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._workers or self._closed.is_set())
+            if self._closed.is_set():
+                raise _lost()
+
+            def cost(address: str) -> tuple[bool, float]:
+                worker = self._workers[address]
+                return not (near in worker.warm and worker.load < 1.5), worker.load
+
+            address = min(self._workers, key=cost)
+            worker = self._workers[address]
+            worker.calls += 1
+            worker.warm.add(near)
+            return address, worker
+
+    def _keep_the_roll(self) -> None:
+        while not self._closed.wait(_ROLL_CALL_SECONDS):
+            try:
+                self._call_the_roll()
+            except Exception:
+                if self._client.status != "running":
+                    self._close()
+
+    def _call_the_roll(self) -> None:
+        threads: dict[str, int] = self._client.nthreads()
+        new = list(threads.keys() - self._workers.keys() - self._refused)
+        versions = self._client.run(_their_version, workers=new, on_error="ignore") if new else {}
+        with self._changed:
+            for address in self._workers.keys() - threads.keys():
+                del self._workers[address]
+                self.say(f"Lost the worker {address}; {len(self._workers)} left")
+            for address, theirs in versions.items():
+                if theirs == remote.version():
+                    self._workers[address] = _Worker(threads[address])
+                else:
+                    self._refused.add(address)
+                    self.say(
+                        f"Refused the worker {address}: it has {theirs}, not {remote.version()}"
+                    )
+            self._changed.notify_all()
+
+
+def _asking() -> Callable[[], str]:
+    def their_version() -> str:  # A nested function travels whole, so it runs without canonset.
+        try:
+            from canonset.executors.remote import version
+        except ImportError:
+            return "no canonset that can join"
+        return version()
+
+    return their_version
+
+
+_their_version = _asking()
+
+
+class _Broken(Runtime):
+    def prepare(self, *_: Any, **__: Any) -> NoReturn:
+        raise MachineError("several workers were lost while they ran this. Give them more memory")
+
+
+def _connect(address: str) -> Any:
+    logging.disable(logging.CRITICAL)  # Dask logs tracebacks for what we put in a line.
+    warnings.filterwarnings("ignore", module="distributed")
+    security = _security(address)
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, security=security)
+    except OSError as error:
+        cause = str(error.__cause__ or error).rpartition(">: ")[2]
+        raise MachineError(f"cannot reach a scheduler at {address}: {cause}") from None
+
+
+def _security(address: str) -> Any:
+    """Checked here, since a client that fails on these hangs as it is freed."""
+    settings = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE and DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT"
+    if not (match := re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):[0-9]{1,5}", address)):
+        raise InputError(f'--scheduler must be tcp://HOST:PORT or tls://HOST:PORT, not "{address}"')
+    try:
+        security = Security()
+        has_keys = security.get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot use the files that {settings} name: {error}") from None
+    if match[1] == "tls" and not has_keys:
+        raise InputError(f"for {address}, set {settings}")
+    if match[1] != "tls" and security.require_encryption:
+        raise InputError(
+            "Dask's settings require encryption, so the address must begin with tls://"
+        )
+    return security
+
+
+def _lost() -> StoppedError:
+    return StoppedError("the scheduler is gone. What was finished is saved")

@@ -1,0 +1,173 @@
+"""A stdio task taken apart, with what is wrong with its structure."""
+
+import codecs
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from canonset.environments.base import Requirements
+from canonset.errors import MalformedError
+from canonset.kinds.folder import statement_problems
+from canonset.kinds.stdio.languages import Source, source_at
+from canonset.kinds.stdio.layout import HEADERS, MANIFEST, tool_of
+from canonset.kinds.stdio.spec import StdioSpec
+from canonset.model import text
+from canonset.model.config import Limits, Settings, read_toml, validate
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.tree import Tree
+
+_SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_INCLUDES = re.compile(
+    r'//.*|/\*[\s\S]*?\*/|^[ \t]*#[ \t]*include[ \t]*[<"][ \t]*([^>"\s]+)|"(?:[^"\\\n]|\\.)*"',
+    re.MULTILINE,
+)
+
+
+class Case(NamedTuple):
+    name: str  # such as "hidden/7"
+    given: bytes
+    expected: bytes
+
+    @property
+    def is_visible(self) -> bool:
+        return self.name.startswith("visible/")
+
+
+@dataclass(frozen=True)
+class ParsedStdio:
+    spec: StdioSpec
+    limits: Limits
+    primary: Source
+    accepted: list[Source]  # the others
+    rejected: list[Source]
+    tools: dict[str, Source]
+    cases: list[Case]
+    case_findings: list[Finding]  # These do not stop the commands that write cases.
+
+    @property
+    def solutions(self) -> list[Source]:
+        return [self.primary, *self.accepted, *self.rejected]
+
+    @property
+    def judges(self) -> list[Source]:
+        return [self.tools[name] for name in ("checker", "validator") if name in self.tools]
+
+    def requirements(self, sources: Sequence[Source]) -> Requirements:
+        """To run these, and to judge them."""
+        languages = [source.language for source in (*sources, *self.judges)]
+        commands = [words for one in languages for words in (one.compile, one.run) if words]
+        programs = {words[0] for words in commands if not words[0].startswith((".", "{"))}
+        packages = {package for one in languages for package in one.apt}
+        return Requirements(
+            "stdio", packages=tuple(sorted(packages)), programs=tuple(sorted(programs))
+        )
+
+
+def examine(name: str, files: Tree, settings: Settings) -> tuple[ParsedStdio | None, list[Finding]]:
+    try:
+        spec = validate(StdioSpec, read_toml(files["task.toml"].data))
+    except MalformedError as error:
+        return None, [finding(Code.MALFORMED, f"task.toml: {error}")]
+    problems = list(statement_problems(files))
+    sources = list(_sources(files, settings, problems))
+    accepted = {
+        s.path.removeprefix("solutions/accepted/"): s for s in sources if "/accepted/" in s.path
+    }
+    primary = accepted.pop(spec.primary.removeprefix("solutions/accepted/"), None)
+    if not primary:
+        hint = text.suggestion(spec.primary, accepted)
+        problems.append(
+            f'task.toml: the primary "{spec.primary}" is not in solutions/accepted/{hint}'
+        )
+    tools: dict[str, Source] = {}
+    for source in (source for source in sources if "/" not in source.path):
+        if (other := tools.setdefault(tool_of(source.path) or "", source)) != source:
+            problems.append(f"there is both a {other.path} and a {source.path}. Keep one")
+
+    findings = [finding(Code.MALFORMED, problem) for problem in problems]
+    if not _SLUG.fullmatch(name):
+        findings.append(
+            finding(Code.BAD_SLUG, f'name the folder in kebab-case, like "two-sum", not "{name}"')
+        )
+    banned = (
+        settings.stdio.banned_includes if spec.banned_includes is None else spec.banned_includes
+    )
+    for source in sources:
+        for header in sorted(set(banned).intersection(_INCLUDES.findall(source.text))):
+            why = f"{source.path} includes <{header}>. Include the headers that it needs instead"
+            findings.append(finding(Code.BANNED_INCLUDE, why))
+    if problems or not primary:
+        return None, findings
+    rejected = [source for source in sources if source.path.startswith("solutions/rejected/")]
+    limits = spec.limits.over(settings.limits)
+    return ParsedStdio(
+        spec, limits, primary, [*accepted.values()], rejected, tools, *_cases(files)
+    ), findings
+
+
+def _is_aside(path: str) -> bool:
+    return posixpath.basename(path).startswith(".") or path.endswith((".md", ".txt", *HEADERS))
+
+
+def _sources(files: Tree, settings: Settings, problems: list[str]) -> Iterator[Source]:
+    for path in sorted(files):
+        folder, name = posixpath.split(path)
+        is_tool = not folder and tool_of(name)
+        if _is_aside(path) or not (is_tool or path.startswith("solutions/")):
+            continue
+        if folder not in ("", "solutions/accepted", "solutions/rejected"):
+            problems.append(f"{path} would never run. Only files in accepted/ and rejected/ do")
+        elif source := source_at(path, files, settings):
+            yield source
+        else:
+            problems.append(
+                f"{path} is in no known language. Add one to canonset.toml, or remove it"
+            )
+
+
+def _cases(files: Tree) -> tuple[list[Case], list[Finding]]:
+    cases, problems = [], []
+    paths = [p for p in files if p.startswith("cases/") and p != MANIFEST and not _is_aside(p)]
+    for path in sorted(paths, key=_visible_first_in_natural_order):
+        stem, extension = posixpath.splitext(path)
+        partner = stem + {".in": ".out", ".out": ".in"}.get(extension, "")
+        if partner == stem or not path.startswith(("cases/visible/", "cases/hidden/")):
+            problems.append(
+                f"{path} would never run. A case is NAME.in and NAME.out, in visible/ or hidden/"
+            )
+        elif partner not in files:
+            problems.append(f"{path} has no {posixpath.basename(partner)} beside it")
+        elif extension == ".in":
+            given, expected = (
+                as_saved_cleanly(files[path].data),
+                as_saved_cleanly(files[partner].data),
+            )
+            cases.append(Case(stem.removeprefix("cases/"), given, expected))
+
+    findings = [finding(Code.MALFORMED, problem) for problem in problems]
+    if not paths:
+        findings.append(
+            finding(Code.NO_TESTS, "cases/ is empty. Write some, or run `canonset generate`")
+        )
+    seen: dict[bytes, str] = {}
+    for case in cases:
+        if (first := seen.setdefault(case.given.rstrip(), case.name)) != case.name:
+            findings.append(
+                finding(Code.DUPLICATE_INPUT, f"{case.name} has the same input as {first}")
+            )
+    return cases, findings
+
+
+def as_saved_cleanly(data: bytes) -> bytes:
+    """Without what an editor on Windows adds. Carriage returns that are data stay."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", errors="replace").encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    is_crlf = b"\r" in data and data.count(b"\r\n") == data.count(b"\n")
+    return data.replace(b"\r\n", b"\n") if is_crlf else data
+
+
+def _visible_first_in_natural_order(path: str) -> tuple[bool, str]:
+    return "/visible/" not in path, re.sub(r"\d+", lambda number: number[0].zfill(12), path)

@@ -1,0 +1,39 @@
+"""A stdio task, laid out for a reader."""
+
+from collections.abc import Iterable
+from posixpath import splitext
+
+from canonset.kinds.stdio.languages import Source
+from canonset.kinds.stdio.task import StdioTask
+from canonset.kinds.view import Case, Secrets, TaskView, text_of
+from canonset.model.tree import Tree
+
+
+def view(task: StdioTask) -> TaskView:
+    notes = text_of(task.files, "notes.md")
+    if not (parts := task.examined[0]):
+        return TaskView(task.statement, secrets=Secrets(notes))
+
+    def files(sources: Iterable[Source]) -> Tree:
+        return {source.path: task.files[source.path] for source in sources}
+
+    def cases(visible: bool) -> list[Case]:
+        return [
+            Case(name, given.decode(errors="replace"), expected.decode(errors="replace"))
+            for name, given, expected in (c for c in parts.cases if c.is_visible == visible)
+        ]
+
+    examples = cases(visible=True)
+    return TaskView(
+        task.statement,
+        frozenset(splitext(source.path)[1] for source in (parts.primary, *parts.accepted)),
+        examples=examples,
+        open_tests=frozenset(case.name for case in examples),
+        secrets=Secrets(
+            notes,
+            reference=files([parts.primary]),
+            cases=cases(visible=False),
+            solutions=files([*parts.accepted, *parts.rejected]),
+            tools=files(parts.tools.values()),
+        ),
+    )

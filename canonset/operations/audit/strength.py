@@ -1,0 +1,192 @@
+"""Strong? No wrong version of the reference passes the tests."""
+
+import functools
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from canonset import mutants, patches, rules
+from canonset.kinds.subject import Shortcut
+from canonset.model import text, tree
+from canonset.model.audit import Mutants, Survivor
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.run import FAILING, Run
+from canonset.model.tree import Tree
+from canonset.mutants import Change, Mutant
+from canonset.mutants.mutant import identity
+from canonset.operations.audit.context import AuditContext
+
+Fate = Literal["caught", "missed", "timeout", "unviable", "equivalent"]
+
+_SHOWN_LINES, _SHOWN_WIDTH = 8, 160
+
+
+class Wrong(NamedTuple):
+    """An answer that the tests should reject."""
+
+    id: str
+    description: str
+    files: Callable[[], Tree]
+    path: str = ""
+    lines: range = range(0)
+
+
+def fate_of(run: Run, required: Iterable[str]) -> Fate:
+    if not rules.shortfall(required, run):
+        return "missed"
+    failures = [one for one in (*run.tests.values(), *run.scopes.values()) if one.status in FAILING]
+    if run.limit.endswith("_seconds") or (failures and failures[0].cause == "timeout"):
+        return "timeout"
+    has_run = {
+        test.partition("::")[0] for test, one in run.tests.items() if one.status != "missing"
+    }
+    unloaded = [scope for scope in run.broken if "::" not in scope and scope not in has_run]
+    return "unviable" if unloaded else "caught"
+
+
+class Strength:
+    def __init__(self, context: AuditContext, marks: Mapping[str, str]) -> None:
+        self.findings: list[Finding] = []
+        self.survivors: list[Survivor] = []
+        self.equivalents: list[Survivor] = []
+        self.answers: dict[str, Wrong] = {}  # those that pass, by id
+        self._context, self._subject, self._marks = context, context.subject, marks
+        self._counts = Counter[str]()
+
+    @property
+    def counts(self) -> Mutants:
+        return Mutants(**self._counts)
+
+    def examine(self, changes: Sequence[Change]) -> None:
+        subject = self._subject
+        hunks = [*map(self._wrong, mutants.reverted_hunks(changes) if subject.is_patch else ())]
+        mutable = changes if subject.is_mutable else ()
+        slips = [self._wrong(one) for change in mutable for one in mutants.mutated_lines(change)]
+        shortcuts = list(map(_wrong_shortcut, subject.shortcuts()))
+
+        untested = self._try(hunks)
+        self.findings += (_untested(survivor) for survivor in untested)
+        # Whatever is done to such a hunk would survive too, and say the same again.
+        bare = [self.answers[survivor.id] for survivor in untested]
+        worthwhile = [
+            slip
+            for slip in slips
+            if not any(slip.path == hunk.path and slip.lines.start in hunk.lines for hunk in bare)
+        ]
+        survivors = self._try(shortcuts + _spread(worthwhile, self._context.options.seed))
+        self.findings += _weak(survivors)
+        self._context.notes += self._notes(mutable, {one.id for one in hunks + slips + shortcuts})
+
+    def _notes(self, changes: Sequence[Change], ids: set[str]) -> Iterator[str]:
+        if untried := self._counts["untried"]:
+            yield f"{untried:,} of {self._counts.total():,} mutants were left out. Raise --budget"
+        if not ids:
+            yield "The reference has nothing to mutate, so its tests' strength is not known"
+        if unknown := [change.path for change in changes if not change.source]:
+            yield f"Only Python, JavaScript and TypeScript are mutated: not {_some(unknown)}"
+        if stale := sorted(self._marks.keys() - ids):
+            marks = self._subject.where_to_mark
+            yield f"No mutant has the id {_some(stale)}. Remove it from {marks}"
+
+    def _wrong(self, mutant: Mutant) -> Wrong:
+        files = functools.partial(mutant.applied_to, self._subject.reference)
+        return Wrong(mutant.id, mutant.description, files, mutant.path, mutant.lines)
+
+    def _try(self, answers: Sequence[Wrong]) -> list[Survivor]:
+        """Those that pass, and that nothing excuses."""
+        size = self._subject.batch_size
+        batches = [answers[at : at + size] for at in range(0, len(answers), size)]
+        tried = [one for _, some in self._context.affordable(self._judged, batches) for one in some]
+        self._counts.update(fate for fate, _ in tried)
+        self._counts["untried"] += len(answers) - len(tried)
+
+        passing = [(fate, survivor) for fate, survivor in tried if survivor]
+        passing.sort(key=lambda pair: (pair[1].path, pair[1].line))
+        survivors = [survivor for fate, survivor in passing if fate == "missed"]
+        self.survivors += survivors
+        self.equivalents += (survivor for fate, survivor in passing if fate == "equivalent")
+        return survivors
+
+    def _judged(self, answers: Sequence[Wrong]) -> list[tuple[Fate, Survivor | None]]:
+        runs = self._context.try_all([answer.files() for answer in answers])
+        fates = [fate_of(run, self._context.required) for run in runs]
+        return [
+            self._weighed(answer) if fate == "missed" else (fate, None)
+            for answer, fate in zip(answers, fates, strict=True)
+        ]
+
+    def _weighed(self, answer: Wrong) -> tuple[Fate, Survivor]:
+        """One that passes, with what speaks for it or against it."""
+        self.answers[answer.id] = answer
+        files, excuse, difference = answer.files(), self._marks.get(answer.id), ""
+        if not excuse:
+            seed = self._context.options.seed
+            difference, alike = self._subject.compare(files, answer.lines.start, seed)
+            if alike and answer.path:
+                excuse = f"It agrees with the solution on {alike:,} inputs"
+        reference = self._subject.reference
+        touched = [answer.path] if answer.path else files
+        before = {path: reference[path] for path in touched if path in reference}
+        after = {path: files[path] for path in tree.changed(reference, files) if path in files}
+        survivor = Survivor(
+            id=answer.id,
+            path=answer.path,
+            line=answer.lines.start,
+            description=text.encodable(answer.description),
+            diff=patches.between(before, after),
+            evidence=text.encodable(excuse or difference),
+        )
+        return "equivalent" if excuse else "missed", survivor
+
+
+def _wrong_shortcut(shortcut: Shortcut) -> Wrong:
+    name = identity("shortcut", tree.digest(shortcut.files))
+    return Wrong(name, shortcut.description, lambda: shortcut.files)
+
+
+def _spread(answers: Sequence[Wrong], seed: int) -> list[Wrong]:
+    """Every line gets one mutant before any gets its second, in case the budget runs out."""
+    by_line = defaultdict[tuple[str, int], list[Wrong]](list)
+    for answer in random.Random(seed).sample(answers, len(answers)):
+        by_line[answer.path, answer.lines.start].append(answer)
+    return [answer for turn in zip_longest(*by_line.values()) for answer in turn if answer]
+
+
+def _untested(hunk: Survivor) -> Finding:
+    told = f"{hunk.path}:{hunk.line}: every test passes when {hunk.description} [{hunk.id}]"
+    return finding(Code.UNTESTED_HUNK, "\n".join([told, *_edited_lines(hunk)]))
+
+
+def _weak(survivors: Sequence[Survivor]) -> Iterator[Finding]:
+    """One for each line, since one new test often catches all of its survivors."""
+    by_line = defaultdict[str, list[Survivor]](list)
+    for survivor in survivors:
+        by_line[f"{survivor.path}:{survivor.line}" if survivor.path else survivor.id].append(
+            survivor
+        )
+    for place, some in by_line.items():
+        lines = []
+        for one in some:
+            if one.path:
+                lines.append(f"{place}: every test passes when {one.description} [{one.id}]")
+                lines += _edited_lines(one)
+            else:
+                lines.append(f"{one.description} passes every test [{one.id}]")
+            lines += [f"Then {one.evidence}"] if one.evidence else []
+        yield finding(Code.WEAK_TESTS, "\n".join(lines))
+
+
+def _edited_lines(survivor: Survivor) -> list[str]:
+    body = survivor.diff.partition("\n@@")[2].split("\n")[1:]
+    lines = []
+    for sign in "-+":
+        signed = [line.rstrip() for line in body if line.startswith(sign) and line[1:].strip()]
+        lines += [line[:_SHOWN_WIDTH] for line in signed[:_SHOWN_LINES]]
+        lines += [f"{sign} ..."] if signed[_SHOWN_LINES:] else []
+    return lines
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")

@@ -1,0 +1,235 @@
+"""Fair? The tests need no name or message that an agent could only guess.
+
+Reading the code gives suspects. One is reported only if the reference fails the tests once it
+spells that name or message in another way, and is otherwise the same.
+"""
+
+import builtins
+import calendar
+import collections
+import io
+import pathlib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from canonset import rules
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.tree import Tree
+from canonset.mutants import Change, syntax
+from canonset.mutants.syntax import Source, ancestors, field, text, walk
+from canonset.operations.audit.context import AuditContext
+from canonset.operations.audit.strength import fate_of
+
+Role = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
+
+_SHARE = 0.7  # of the budget, with what stability has spent
+_MOST_SUSPECTS = 24
+_WORD = re.compile(r"[\w$]+")
+_PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
+_PHRASE = re.compile(r"\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
+_STRINGS = ("string_content", "string_fragment")
+_PARAMETERS = re.compile(r"\w*parameters?|object_(?:assignment_)?pattern")
+_ONLY_REFERS = re.compile("import|argument|binary|operator")
+_PASSES_ON = re.compile("string|conditional|ternary|parenthesized")
+_COMMON_KNOWLEDGE = " ".join(
+    [
+        *("true false null none undefined nan infinity", *calendar.month_name, *calendar.day_name),
+        "zero one two three four five six seven eight nine ten",
+        *(status.phrase for status in HTTPStatus),
+    ]
+).casefold()
+# The language and its library give these, also where a reference defines one of its own.
+_CUSTOMARY = frozenset(
+    name
+    for kind in (builtins, str, dict, list, set, collections.deque, io.StringIO, pathlib.PurePath)
+    for name in dir(kind)
+) | frozenset(
+    "args send throw constructor prototype length size message stack cause code then catch "  # noqa: SIM905
+    "finally toString toJSON valueOf value done has delete entries forEach push shift includes "
+    "default exports signal aborted reason".split()
+)
+
+
+class Suspect(NamedTuple):
+    what: str
+    place: str  # where a test has it
+    files: Tree  # the reference, with it spelled in another way
+
+
+class Given:
+    """All that an agent can read."""
+
+    def __init__(self, statement: str, start: Tree) -> None:
+        texts = (file.data for file in start.values() if b"\0" not in file.data)
+        code = (data.decode(errors="replace") for data in texts)
+        everything = "\n".join([statement, *start, *code])
+        self._words = set(_WORD.findall(everything))
+        self._words.update(_WORD.findall(statement.lower().replace("-", "_")))
+        self._text = _plain(everything)
+
+    def has_name(self, name: str) -> bool:
+        return name in self._words or name in _CUSTOMARY or name.startswith("__")
+
+    def has_phrase(self, phrase: str) -> bool:
+        plain = _plain(phrase)
+        return plain in self._text or f" {plain} " in f" {_COMMON_KNOWLEDGE} "
+
+
+def examine(context: AuditContext, changes: Sequence[Change]) -> Iterator[Finding]:
+    subject = context.subject
+    code = [change for change in changes if change.source]
+    tests = [one for path, file in subject.tests.items() if (one := syntax.parse(path, file.data))]
+    if not code or not tests:
+        return
+    given = Given(context.task.statement, subject.start)
+    suspects = [
+        *_names(code, tests, given, subject.reference),
+        *_messages(code, tests, given, subject.reference),
+    ]
+    done = context.affordable(
+        lambda suspect: context.try_all([suspect.files])[0], suspects[:_MOST_SUSPECTS], _SHARE
+    )
+    if left := len(suspects) - len(done):
+        context.notes.append(f"{left} names or messages that may be unstated were not tried")
+    for suspect, run in done:
+        if fate_of(run, context.required) in ("caught", "unviable"):
+            why = rules.shortfall(context.required, run)
+            yield finding(
+                Code.UNSTATED_NAME,
+                f"{suspect.place} needs {suspect.what}, but neither the statement nor the starting "
+                f"code gives it\nSpelled in another way, {why[:300]}\n"
+                "State it, or make the test do without it",
+            )
+
+
+def _names(
+    code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
+) -> Iterator[Suspect]:
+    used: dict[tuple[Role, str], str] = {}
+    for source in tests:
+        for node in walk(source.root):
+            for use in _uses(node):
+                used.setdefault(use, f"{source.path}:{source.line_at(node.start_byte)}")
+    defined = {
+        (role, text(node)): change.path
+        for change in code
+        if change.source
+        for node in walk(change.source.root)
+        if (role := _definition(node)) and not given.has_name(text(node))
+    }
+    names = {
+        name: (path, used[r, name]) for (r, name), path in defined.items() if (r, name) in used
+    }
+    for name, (path, place) in names.items():
+        pattern = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
+        files = _respelled(reference, code, pattern, f"{name}_renamed")
+        yield Suspect(f"the name `{name}` from {path}", place, files)
+    for path in (change.path for change in code if change.old is None):
+        module = posixpath.basename(re.sub(r"(?:/__init__|/index)?\.\w+$", "", path))
+        if ("module", module) in used and not given.has_phrase(module):
+            files = {other: file for other, file in reference.items() if other != path}
+            yield Suspect(f"the new file {path}", used["module", module], files)
+
+
+def _is_name(node: Node) -> bool:
+    return "identifier" in node.type and not node.child_count
+
+
+def _definition(node: Node) -> Role | None:
+    parent = node.parent
+    if not parent or not _is_name(node):
+        return None
+    if _PARAMETERS.fullmatch(parent.type):
+        return "keyword" if node != field(parent, "value", "right") else None
+    if node.type == "shorthand_property_identifier" or node == field(parent, "key", "alias"):
+        return "member"
+    if node == field(parent, "attribute", "property"):
+        statement = parent.parent or parent
+        is_set = "assignment" in statement.type and field(statement, "left") == parent
+        return "member" if is_set or parent.type == "field_definition" else None
+    if node != field(parent, "name", "left") or _ONLY_REFERS.search(parent.type):
+        return None
+    is_local = any(outer.type in syntax.FUNCTIONS for outer in ancestors(parent))
+    return None if is_local and parent.type != "method_definition" else "member"
+
+
+def _uses(node: Node) -> Iterator[tuple[Role, str]]:
+    """What a test may be taking from elsewhere with this token."""
+    if node.type in _STRINGS and re.fullmatch(r"[\w$@./-]+", text(node)):
+        # As in mock.patch("shop.cart.total"), getattr(cart, "total") or require("./cart.js").
+        for name in re.split(r"[./]", text(node)):
+            yield from (("member", name), ("module", name))
+    elif _is_name(node) and (parent := node.parent):
+        is_imported = any(outer.type in syntax.IMPORTS for outer in ancestors(node))
+        # A function that is called by its bare name may have come with `import *`.
+        if is_imported or node == field(parent, "attribute", "function"):
+            yield from (("member", text(node)), ("module", text(node)))
+        is_keyword = parent.type == "keyword_argument" and node == field(parent, "name")
+        if is_keyword or "property" in node.type:
+            yield from (("member", text(node)), ("keyword", text(node)))
+
+
+def _messages(
+    code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
+) -> Iterator[Suspect]:
+    expected: dict[str, str] = {}
+    for source in tests:
+        for node in walk(source.root, syntax.is_prose):
+            for phrase in _phrases(node) if node.type in (*_STRINGS, "regex_pattern") else ():
+                expected.setdefault(phrase, f"{source.path}:{source.line_at(node.start_byte)}")
+    shared: dict[str, Suspect] = {}
+    for path, said in _said(code):
+        for wanted, place in expected.items():
+            short, long = sorted((said, wanted), key=len)
+            is_new = short in long and f" {short} " in f" {long} " and short not in shared
+            if is_new and not given.has_phrase(short):
+                files = _respelled(reference, code, rf"\b{re.escape(short)}\b", "reworded", True)
+                shared[short] = Suspect(f'the text "{short}" from {path}', place, files)
+    for phrase, suspect in shared.items():
+        if not any(phrase != other and phrase in other for other in shared):
+            yield suspect
+
+
+def _said(code: Sequence[Change]) -> Iterator[tuple[str, str]]:
+    """What the reference's new lines raise, return or write, unlike what they look for."""
+    for change in code:
+        assert change.source
+        for node in walk(change.source.root, syntax.is_prose):
+            if node.type in _STRINGS and change.source.line_at(node.start_byte) in change.lines:
+                kinds = [outer.type for outer in ancestors(node)]
+                is_sought = not {"comparison_operator", *syntax.IMPORTS}.isdisjoint(kinds)
+                holder = next((kind for kind in kinds if not _PASSES_ON.search(kind)), "")
+                is_result = holder in ("return_statement", "pair", "expression_list", "tuple")
+                is_told = is_result or "raise_statement" in kinds or "throw_statement" in kinds
+                for phrase in _phrases(node):
+                    if not is_sought and (is_told or " " in phrase):
+                        yield change.path, phrase
+
+
+def _phrases(node: Node) -> list[str]:
+    return _PHRASE.findall(_PLACEHOLDER.sub("|", text(node).replace("\\ ", " ")))
+
+
+def _respelled(
+    reference: Tree, code: Sequence[Change], pattern: str, spelling: str, in_strings: bool = False
+) -> Tree:
+    files = dict(reference)
+    for change in code:
+        assert change.source
+        data, strings = change.new, (n for n in walk(change.source.root) if n.type in _STRINGS)
+        spans = [node.byte_range for node in strings] if in_strings else [(0, len(data))]
+        for start, end in reversed(spans):
+            before = data[start:end].decode(errors="surrogateescape")
+            after = re.sub(pattern, spelling, before).encode(errors="surrogateescape")
+            data = data[:start] + after + data[end:]
+        files[change.path] = reference[change.path]._replace(data=data)
+    return files
+
+
+def _plain(prose: str) -> str:
+    return " ".join(prose.replace("`", "").casefold().split())

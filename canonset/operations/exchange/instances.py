@@ -1,0 +1,175 @@
+"""`import swebench`: a task from each row, with its source from a clone, a URL or an image."""
+
+import contextlib
+import re
+import shutil
+import tarfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from canonset import disk, executors, patches
+from canonset.environments import cache
+from canonset.errors import InputError, MachineError, MalformedError
+from canonset.formats import swebench
+from canonset.formats.swebench import Instance
+from canonset.model import text, tree
+from canonset.model.tree import Tree
+from canonset.operations.exchange import unpack
+from canonset.operations.exchange.unpack import Imported
+from canonset.operations.making.commits import tree_at
+from canonset.operations.making.drafting import Draft, make
+from canonset.projects import changes
+from canonset.projects.git import Repository
+from canonset.projects.overrides import Overrides
+from canonset.runtime import Runtime
+from canonset.sources import origin_of
+
+_GIT_DATA = re.compile(
+    r"\.git/(objects/(?:pack|[0-9a-f]{2})/\w[\w.-]*|HEAD|packed-refs|shallow|refs(?:/\w[\w.-]*)+)"
+)
+
+
+class Choices(NamedTuple):
+    repos: list[str]
+    from_image: bool
+    overrides: Overrides
+    only: list[str]
+
+
+def import_all(
+    source: Path, output: Path, runtime: Runtime, choices: Choices
+) -> Iterator[Imported]:
+    seen: set[str] = set()
+    disk.sweep(output)
+
+    def rows() -> Iterator[tuple[str, Instance | MalformedError | None]]:
+        for name, instance in swebench.read(source):
+            if not choices.only or name in choices.only:
+                yield name, None if name in seen else instance
+            seen.add(name)
+
+    def work(row: tuple[str, Instance | MalformedError | None]) -> list[Imported]:
+        name, instance = text.encodable(row[0]), row[1]
+        try:
+            if isinstance(instance, MalformedError):
+                raise instance
+            if not instance:
+                return [Imported(id=name, state="noted", message="a repeated row is left out")]
+            return _import(instance, output, runtime, choices)
+        except (MalformedError, InputError, MachineError) as error:
+            is_ours = isinstance(error, MalformedError)
+            why = text.encodable(str(error))
+            return [Imported(id=name, state="refused" if is_ours else "error", message=why)]
+
+    for results in executors.in_order(work, rows(), runtime.jobs):
+        yield from results
+    for name in (name for name in choices.only if name not in seen):
+        raise InputError(f'{source} has no row "{name}"{text.suggestion(name, seen)}')
+    if not seen:
+        raise InputError(f"{source} holds no row")
+
+
+def _import(instance: Instance, output: Path, runtime: Runtime, choices: Choices) -> list[Imported]:
+    name = instance.instance_id
+    unpack.check_name(name)
+    if (output / name).exists():
+        why = "it exists already, and is left as it is. Move it away to import it again"
+        return [Imported(id=name, state="unchanged", message=why)]
+    notes = [f"From the row {name}, at commit {instance.base_commit} of {instance.repo}."]
+    from_image = choices.from_image or (bool(instance.image) and not choices.repos)
+    with _repository(instance, from_image, choices.repos, runtime) as repository:
+        commit = repository.commit(instance.base_commit)
+        start, version = tree_at(repository, commit.sha, notes), repository.version_at(commit.sha)
+    tested = _applied("test_patch", instance.test_patch, start)
+    after = _applied("patch", instance.patch, tested)
+    change = changes.split(start, after, tree.changed(start, tested))
+    whole = change.whole
+    tests = [path for path in instance.test_files if path in whole]
+    given = choices.overrides.of(instance.repo, f"{instance.repo}@{instance.version}", name)
+    draft = Draft(
+        title=(instance.problem_statement.strip() or name).splitlines()[0][:200],
+        statement=instance.problem_statement.replace("\r\n", "\n").strip(),
+        change=change,
+        days=[(instance.created_at or commit.date).date()],
+        version=version,
+        tests=tests or [path for path in change.hidden if changes.is_test_module(path)],
+        environment=given,
+        dockerfile=instance.dockerfile if from_image and "image" not in given else "",
+        published={"fail_to_pass": instance.fail_to_pass, "pass_to_pass": instance.pass_to_pass},
+        notes=notes,
+    )
+    files, row, _ = make(draft, name, origin_of(output / name), runtime)
+    unpack.write_whole(files, output / name)
+    told = "\n".join(f"{found.code}: {found.message}" for found in row.findings)
+    if row.verdict != "valid":
+        cure = "Edit its task.toml, or import it again with --environment"
+        return [Imported(id=name, state="invalid", message=f"{told}\n{cure}")]
+    noted = [Imported(id=name, state="noted", message=told)] if told else []
+    return [Imported(id=name, state="written"), *noted]
+
+
+def _applied(key: str, patch: str, files: Tree) -> Tree:
+    try:
+        return patches.apply(patch.encode(errors="replace"), files).tree
+    except patches.PatchError as error:
+        raise MalformedError(f'its "{key}" does not apply: {error}') from None
+
+
+@contextlib.contextmanager
+def _repository(
+    instance: Instance, from_image: bool, repos: list[str], runtime: Runtime
+) -> Iterator[Repository]:
+    if from_image:
+        folder = disk.draft_of(cache.folder("clones", instance.instance_id))
+        disk.sweep(folder.parent)
+        try:
+            yield _out_of_the_image(instance, folder, runtime)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+        return
+    for source in _sources(instance, repos):
+        repository = runtime.once(("clone", source), partial(Repository.open, source, runtime.say))
+        with contextlib.suppress(InputError):
+            repository.commit(instance.base_commit)
+            break
+    else:
+        raise MachineError(
+            f"no repository has its commit {instance.base_commit[:10]}. "
+            f"Give a clone of {instance.repo} with --repo"
+        )
+    yield repository
+
+
+def _sources(instance: Instance, repos: list[str]) -> list[str]:
+    """Each of `repos` is a repository, or a folder of clones."""
+    names = [instance.repo.replace("/", joint) for joint in ("/", "__")]
+    names.append(instance.repo.rpartition("/")[2])
+    sources = []
+    for source in repos:
+        inner = [str(path) for name in names if (path := Path(source, name)).is_dir()]
+        is_one = not Path(source).is_dir() or any(
+            Path(source, n).exists() for n in (".git", "HEAD")
+        )
+        sources += [source] if is_one else inner
+    return sources if repos else [instance.url]
+
+
+def _out_of_the_image(instance: Instance, folder: Path, runtime: Runtime) -> Repository:
+    """Only git's objects and names are taken, and none of its settings."""
+    from canonset.environments import images
+
+    path = f"{swebench.TREE}/.git"
+    with disk.scratch() as spool, disk.errors("write", folder):
+        spool.writelines(images.copy_out(runtime.engine(), instance.image_name, path, runtime.say))
+        spool.seek(0)
+        with tarfile.open(fileobj=spool) as archive:
+            for entry in archive:
+                match = _GIT_DATA.fullmatch(entry.name)
+                if match and entry.isfile() and (content := archive.extractfile(entry)):
+                    (folder / match[1]).parent.mkdir(parents=True, exist_ok=True)
+                    with open(folder / match[1], "wb") as file:
+                        shutil.copyfileobj(content, file)
+    (folder / "refs").mkdir(parents=True, exist_ok=True)
+    return Repository(folder, instance.image_name)

@@ -1,0 +1,1 @@
+"""`grade`: judging answers, and scoring the models that gave them."""

@@ -1,0 +1,1 @@
+"""`doctor` and `clean`, the commands about this machine."""

@@ -1,0 +1,1 @@
+"""`new` and `mine`: making tasks from the commits of a real project."""

@@ -1,0 +1,120 @@
+"""From a change in a real project to a task that is proven, or known to be invalid."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+import tomli_w
+
+from canonset import kinds, patches
+from canonset.errors import MalformedError
+from canonset.kinds import Origin, Proof
+from canonset.model import text
+from canonset.model.findings import verdict_of
+from canonset.model.matrix import Matrix
+from canonset.model.row import Row
+from canonset.model.run import FAILING, Outcome
+from canonset.model.tree import File, Tree
+from canonset.operations.verify import row_of
+from canonset.projects import environment
+from canonset.projects.changes import Change
+from canonset.runtime import Runtime
+
+_LIMITS = {"test_seconds": 120, "run_seconds": 1200}  # Real suites have slow tests.
+_MOST_ROUNDS = 3  # Leaving tests out can change what the others do.
+
+
+@dataclass
+class Draft:
+    title: str
+    statement: str
+    change: Change
+    days: list[date]  # for which to look up packages, in turn
+    version: str = ""  # of the project
+    tests: Sequence[str] = ()
+    environment: dict[str, Any] = field(default_factory=dict)  # what must not be detected
+    dockerfile: str = ""
+    published: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class Made(NamedTuple):
+    files: Tree
+    row: Row
+    warning: str = ""
+
+
+def make(draft: Draft, name: str, origin: Origin, runtime: Runtime) -> Made:
+    """Writes nothing. Raises MalformedError if there is no task in it, and MachineError."""
+    change = draft.change
+    if not change.hidden:
+        raise MalformedError("it adds or changes no test")
+    if not (patch := patches.between(change.start, change.reference)):
+        raise MalformedError("it changes nothing but tests")
+    given = draft.environment | ({"image": ""} if draft.dockerfile else {})
+    detected = environment.detect(change, draft.days, given, draft.version, runtime)
+    texts = {
+        "statement.md": f"{draft.statement}\n",
+        "notes.md": "".join(f"{note}\n\n" for note in (*draft.notes, *detected.notes))[:-1],
+        "reference.patch": patch,
+        "Dockerfile": draft.dockerfile,
+    }
+    files = {path: File(text.encodable(one).encode()) for path, one in texts.items() if one}
+    files |= {f"start/{path}": file for path, file in change.start.items()}
+    files |= {f"hidden/{path}": file for path, file in change.hidden.items()}
+    chosen = origin.task_set.settings.limits.model_fields_set
+    ignore = {_literal(path): "the change deletes it" for path in change.deleted_tests}
+    spec = {
+        "title": draft.title,
+        "runner": detected.runner,
+        "tests": list(draft.tests),
+        "ignore": ignore,
+        "environment": {key: value for key, value in detected.environment.items() if value},
+        "limits": {key: value for key, value in _LIMITS.items() if key not in chosen},
+        "published": draft.published,
+    }
+    for round_number in range(1, _MOST_ROUNDS + 1):
+        files["task.toml"] = File(tomli_w.dumps({k: v for k, v in spec.items() if v}).encode())
+        task = kinds.from_files(name, files, origin)
+        structure = task.lint()
+        proof = task.prove(runtime) if verdict_of(structure) == "valid" else Proof()
+        hopeless = _failing_on_both_sides(proof.matrix) if proof.matrix else {}
+        if round_number == _MOST_ROUNDS or not hopeless.keys() - ignore.keys():
+            break
+        ignore |= hopeless
+    own = [name for name in ignore if name.partition("::")[0] in change.hidden]
+    warning = own and (
+        f"Ignored {text.count(len(own), 'test')} in the change's own test files, such as "
+        f"{own[0]}, which {ignore[own[0]]}"
+    )
+    return Made(files, row_of(task, structure, proof), warning or "")
+
+
+def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:
+    """Each with its reason. If nothing passes, the environment is at fault, and must show."""
+    if not matrix.fail_to_pass and not matrix.pass_to_pass:
+        return {}
+    runs = (matrix.start, *matrix.references)
+    ran = {line.test.partition("::")[0] for line in matrix.lines}
+    failing = {
+        line.test: line.reference[0]
+        for line in matrix.lines
+        if all(outcome.status in FAILING for outcome in (line.start, *line.reference))
+    }
+    for scope, outcome in matrix.references[0].broken.items():
+        # A file whose tests ran is not left out for what went wrong after them.
+        if scope and scope not in ran and all(scope in run.broken for run in runs):
+            failing[scope] = outcome
+    return {_literal(name): _reason(outcome) for name, outcome in failing.items()}
+
+
+def _literal(name: str) -> str:
+    """The narrowest key of `ignore` that means this id."""
+    return name.replace("*", "?")
+
+
+def _reason(outcome: Outcome) -> str:
+    message = re.sub(r"0x[0-9a-f]{6,}", "0x...", outcome.message[:200]) or outcome.status
+    return f"fails before and after the change: {message}"

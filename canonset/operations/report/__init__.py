@@ -1,0 +1,1 @@
+"""`report`, and the summaries that `verify` and `check` write for CI."""

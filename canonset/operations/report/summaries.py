@@ -1,0 +1,122 @@
+"""The files that `verify` and `check` write for a CI system."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from canonset import disk, record
+from canonset.errors import CanonsetError, InputError
+from canonset.formats import ci_junit, ci_markdown
+from canonset.formats.ci_result import Result
+from canonset.model import wording
+from canonset.model.row import Row
+from canonset.sources import SETTINGS, Selection
+
+if TYPE_CHECKING:
+    from canonset.operations.check import Checked
+    from canonset.operations.verify import Verified
+
+_MOST_LINES = 200  # of a matrix
+_OURS = re.compile(rb'(?s)(?:#+ |<\?xml.*?name=").{0,9}canonset')
+
+
+class Summaries:
+    """Notes results as they pass by, and writes the files however the command ends."""
+
+    def __init__(
+        self,
+        command: str,
+        junit: Path | None,
+        markdown: Path | None,
+        selection: Selection,
+        chosen_record: Path | None,
+    ) -> None:
+        wanted = [(junit, ci_junit.render), (markdown, ci_markdown.render)]
+        self._paths = {path: render for path, render in wanted if path}
+        self._command, self._selection = command, selection
+        self._results: list[Result] = []
+        if junit and markdown and os.path.realpath(junit) == os.path.realpath(markdown):
+            raise InputError(f"--junit and --summary both name {junit}. Give each its own file")
+        for path in self._paths:
+            disk.refuse_an_input(path, inputs_of(selection, chosen_record))
+
+    def of_rows(self, results: Iterable["Verified"], strict: bool) -> Iterator["Verified"]:
+        for result in results:
+            if self._paths:
+                self._results.append(_of_row(result.row, strict, result.ran))
+            yield result
+        for found in self._selection.miscounts() if self._paths else ():
+            problem = f"{found.code}: {found.message}"
+            self._results.append(Result(SETTINGS, "failed", "invalid", problems=(problem,)))
+
+    def of_checks(self, results: Iterable["Checked"]) -> Iterator["Checked"]:
+        for result in results:
+            if self._paths:
+                problems = (result.message,) if result.message else ()
+                outcome = _outcome(result.state == "current", result.state)
+                self._results.append(Result(result.id, outcome, result.state, problems=problems))
+            yield result
+
+    def __enter__(self) -> None:
+        # A path that cannot be written fails now, and a kill leaves no earlier success behind.
+        for path in self._paths:
+            if not (path.is_symlink() or path.is_char_device() or path.is_fifo()):
+                self._write(path, [self._unfinished(None)])
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        for path in self._paths:
+            self._write(path, [*self._results, self._unfinished(error)] if error else self._results)
+
+    def _unfinished(self, error: BaseException | None) -> Result:
+        why = str(error) if isinstance(error, CanonsetError) else "it was stopped before its end"
+        return Result(f"canonset {self._command}", "error", "unfinished", problems=(why,))
+
+    def _write(self, path: Path, results: list[Result]) -> None:
+        with disk.replacing(path, durably=False) as file:
+            file.write(self._paths[path](self._command, results))
+
+
+@contextlib.contextmanager
+def withdrawing(*paths: Path | None) -> Iterator[None]:
+    """If a command cannot even begin, an earlier summary must not speak for it."""
+    try:
+        yield
+    except CanonsetError:
+        for path in filter(None, paths):
+            with contextlib.suppress(OSError):
+                if path.is_file() and _OURS.match(path.read_bytes()):
+                    path.unlink()
+        raise
+
+
+def inputs_of(selection: Selection, chosen_record: Path | None) -> list[Path]:
+    """The tasks, their settings and their records."""
+    homes = [home or Path() for home in selection.homes]
+    records = [chosen_record] if chosen_record else [home / record.NAME for home in homes]
+    return [*selection.paths, *records, *(home / SETTINGS for home in homes)]
+
+
+def _of_row(row: Row, strict: bool, ran: bool) -> Result:
+    findings = sorted(row.findings, key=lambda found: found.level != "error")
+    is_warned = strict and row.verdict == "valid" and bool(findings)
+    state = "warned" if is_warned else row.verdict
+    lines = [f"{' '.join([t.start, *t.reference])}  {t.id}" for t in row.tests[:_MOST_LINES]]
+    lines[:0] = ["starting code, reference, second run:"] * bool(lines)
+    if len(row.tests) > _MOST_LINES:
+        lines.append(f"and {len(row.tests) - _MOST_LINES:,} more")
+    return Result(
+        row.id,
+        _outcome(state == "valid", state),
+        state,
+        wording.sentence(row) + ("" if ran else " (unchanged, not run)"),
+        tuple(f"{found.code}: {found.message}" for found in findings),
+        "\n".join(lines),
+        sum(run.seconds for run in row.runs) if ran else 0.0,
+    )
+
+
+def _outcome(passed: bool, state: str) -> Literal["passed", "failed", "error"]:
+    return "passed" if passed else "error" if state == "error" else "failed"

@@ -1,0 +1,1 @@
+"""`fuzz` and `generate`, the commands for stdio tasks."""

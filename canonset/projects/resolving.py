@@ -1,0 +1,72 @@
+"""From ranges to exact pins, as of a day. It runs in a sandbox, since it may build a package."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from canonset.environments import cache, installers
+from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
+from canonset.errors import MachineError
+from canonset.model.tree import File
+from canonset.runtime import Runtime
+from canonset.sandbox.base import Request
+
+_UV = "uv==0.13.15"
+_PYTEST_7 = date(2022, 3, 1)
+_PYTEST_AND_ITS_NEEDS = ("pytest", "iniconfig", "pluggy", "py", "tomli")
+
+
+def python_pins(
+    runtime: Runtime, python: str, requirements: Sequence[str], day: date | None
+) -> list[str]:
+    command = ["uv", "--no-config", "--quiet", "pip", "compile", "--no-header", "--no-annotate"]
+    command += ["--python", "python3", "wanted.in", "--output-file", "pins.txt"]
+    if day:
+        command += [f"--exclude-newer={_end_of(day)}"]
+        for name in _PYTEST_AND_ITS_NEEDS if day < _PYTEST_7 else ():
+            command += [f"--exclude-newer-package={name}={_end_of(_PYTEST_7)}"]
+    files = {"wanted.in": "\n".join(requirements)}
+    pins = _ask(runtime, Requirements("python", python, (_UV,)), command, files, "pins.txt")
+    return re.findall(r"(?m)^[\w.-]+==[\w.!+-]+", pins)
+
+
+def node_pins(
+    runtime: Runtime, requirements: Mapping[str, str], lock: str, day: date | None
+) -> list[str]:
+    command = ["npm", "install", "--package-lock-only", "--ignore-scripts", "--legacy-peer-deps"]
+    command += ["--no-audit", "--no-fund", "--no-update-notifier", "--lockfile-version=3"]
+    command += [f"--before={_end_of(day)}"] if day else []
+    files = {"package.json": json.dumps({"dependencies": requirements})}
+    files |= {"package-lock.json": lock} if lock else {}
+    resolved = json.loads(_ask(runtime, Requirements("node"), command, files, "package-lock.json"))
+    pins = []
+    for path, package in resolved["packages"].items():
+        name = path.removeprefix("node_modules/")
+        # A nested one is a second version of a name. An optional one depends on the machine.
+        if name and "node_modules/" not in name and not package.get("optional"):
+            alias = f"npm:{package['name']}@" if package.get("name", name) != name else ""
+            pins.append(f"{name}@{alias}{package['version']}")
+    return pins
+
+
+def _end_of(day: date) -> str:
+    return f"{day}T23:59:59Z"
+
+
+def _ask(
+    runtime: Runtime, needs: Requirements, command: list[str], texts: dict[str, str], answer: str
+) -> str:
+    def ask() -> str:
+        sandbox = runtime.prepare(needs)
+        certificates, variables = installers.network_settings()
+        files = {**certificates, **{name: File(text.encode()) for name, text in texts.items()}}
+        arguments = {"commands": [command], "read": answer}
+        request = Request("command", arguments, BUILD_LIMITS, files, variables=variables)
+        execution = sandbox.pool.run(sandbox.sandbox.with_network(), request)
+        for event in execution.events:
+            if event.get("event") == "file":
+                return str(event.get("text"))
+        raise MachineError(f"resolving packages failed:\n{last_lines(execution.output)}")
+
+    return runtime.once((needs, *command, cache.key(texts)), ask)

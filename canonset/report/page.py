@@ -1,0 +1,44 @@
+"""All that a page may say about one task. Templates are given nothing else."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from canonset.kinds.view import TaskView
+from canonset.model.answer import Grade
+from canonset.model.audit import Audit
+from canonset.model.findings import Code, Finding
+from canonset.model.row import Metadata, Row
+
+State = Literal["valid", "invalid", "stale", "unverified"]
+
+
+class TaskPage(NamedTuple):
+    id: str
+    kind: str
+    title: str
+    metadata: Metadata
+    state: State
+    reason: str  # why it is not valid, in words that quote nothing of the task
+    findings: Sequence[Finding]
+    proof: Row | None  # only ever a row of the task as it is now
+    view: TaskView
+    audit: Audit | None  # likewise
+    has_stale_audit: bool
+    grades: Sequence[Grade]
+
+    @property
+    def is_proven(self) -> bool:
+        return self.state == "valid"
+
+    @property
+    def gives_itself_away(self) -> bool:
+        return any(found.code == Code.ANSWER_LEAK for found in self.findings)
+
+
+class Score(NamedTuple):
+    """How one model did on the proven tasks."""
+
+    model: str
+    resolved: float
+    tasks: int
+    interval: tuple[float, float]

@@ -1,0 +1,192 @@
+"""Folding a runner's events into a Run.
+
+    found  ids                       these tests exist
+    open   id, group                 a test, or a file, folder or suite, has begun
+    close  id, group, status, ...    it is over
+    hint   cause, message            an error outside any test, to explain what may follow
+    alarm  id                        a sign that the runner was rewired
+    end                              this process has finished in good order
+    exit   id, exit_code             the process that ran this file is gone
+
+When a process goes without its `end`, the innermost thing still open is charged with that.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from canonset.errors import MachineError
+from canonset.guest.selection import within
+from canonset.model.config import Limits
+from canonset.model.run import FAILING, MISSING, Outcome, Run, Status
+from canonset.model.text import count
+from canonset.runners import outcomes
+from canonset.sandbox.base import Execution
+
+_WORST_LAST: tuple[Status, ...] = ("missing", "pass", "skip", "fail", "error", "timeout")
+
+
+class RunCollector:
+    """With `fail_fast`, the run ends at its first failure, whether or not the runner stops."""
+
+    def __init__(self, limits: Limits, fail_fast: bool = False) -> None:
+        self.wants_more = True
+        self.settled: set[str] = set()  # what a further job must leave out
+        self.serial = False
+
+        self._limits = limits
+        self._fail_fast = fail_fast
+        self._executions: list[Execution] = []
+        self._found: dict[str, None] = {}
+        self._tests: dict[str, Outcome] = {}
+        self._scopes: dict[str, Outcome] = {}
+        self._incomplete = self._limit = ""
+        self._alarms: set[str] = set()
+
+        self._open: dict[str, bool] = {}  # outermost first; True for a group
+        self._hint: Outcome | None = None
+        self._ended = self._interrupted = False
+        self._passes = self._failures = 0
+        self._failures_before_file = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return self._limits.run_seconds - sum(done.seconds for done in self._executions)
+
+    @property
+    def _has_stopped(self) -> bool:
+        return self._fail_fast and self._failures > 0
+
+    def add(self, execution: Execution) -> None:
+        self._executions.append(execution)
+        progress = len(self.settled), self.serial
+        self._interrupted, self._passes, self._failures, self._failures_before_file = False, 0, 0, 0
+        for event in execution.events:
+            self._read(event)
+            if self._has_stopped:
+                break
+        else:
+            self._request_ended(execution)
+        self._alarms.update(f"{path} was changed during the run" for path in execution.touched)
+
+        unrun = self._unrun()
+        self.wants_more = False
+        if self._incomplete or self._has_stopped or not (unrun or self._interrupted):
+            return
+        if self.seconds_left <= 0:
+            self._cut_short("run_seconds")
+        elif progress != (len(self.settled), self.serial):
+            self.wants_more = True
+        else:
+            self._incomplete = f"left {count(len(unrun), 'test')} unrun" if unrun else "broke off"
+
+    def run(self) -> Run:
+        reported = Run(self._tests, self._scopes_of_found())
+        output = "\n[the remaining tests, in a new process]\n".join(
+            done.output for done in self._executions
+        )
+        return Run(
+            tests={test: reported.outcome(test) for test in {**self._found, **self._tests}},
+            scopes=self._scopes,
+            incomplete=self._incomplete,
+            limit=self._limit,
+            exit_code=next((done.exit_code for done in self._executions if done.exit_code), 0),
+            seconds=sum(done.seconds for done in self._executions),
+            output=output[-outcomes.MOST_OUTPUT :],
+            alarms=frozenset(self._alarms),
+        )
+
+    def _read(self, event: Mapping[str, Any]) -> None:
+        name, group = outcomes.text(event.get("id")), bool(event.get("group"))
+        match event:
+            case {"event": "found", "ids": list(ids)}:
+                self._found.update(dict.fromkeys(map(outcomes.text, ids)))
+            case {"event": "open"}:
+                self._open[name], self._hint = group, None
+            case {"event": "close"}:
+                self._open.pop(name, None)
+                self._settle(name, group, outcomes.of_event(event))
+            case {"event": "hint"}:
+                self._hint = outcomes.of_event({**event, "status": "error"})
+            case {"event": "alarm"}:
+                self._alarms.add(name)
+            case {"event": "end"}:
+                self._ended = True
+            case {"event": "exit", "exit_code": int(exit_code)}:
+                self._file_ended(name, exit_code)
+
+    def _settle(self, name: str, group: bool, outcome: Outcome) -> None:
+        self._failures += outcome.status in FAILING
+        self._passes += outcome.status == "pass" and not group
+        if not group or outcome.status != "pass":
+            self._record(self._scopes if group else self._tests, name, outcome)
+            self.settled.add(name)
+
+    @staticmethod
+    def _record(known: dict[str, Outcome], name: str, outcome: Outcome) -> None:
+        earlier = known.get(name, MISSING)
+        known[name] = max(earlier, outcome, key=lambda one: _WORST_LAST.index(one.status))
+
+    def _file_ended(self, file: str, exit_code: int) -> None:
+        more_to_run = False
+        if self._open:
+            more_to_run = self._charge(self._death(exit_code, "")) != file
+        elif exit_code and self._failures == self._failures_before_file:
+            self._settle(file, True, self._death(exit_code, ""))
+        if not more_to_run:
+            self.settled.add(file)
+        self._interrupted |= more_to_run
+        self._ended, self._hint, self._failures_before_file = False, None, self._failures
+
+    def _request_ended(self, execution: Execution) -> None:
+        ended, self._ended = self._ended, False
+        death = self._death(execution.exit_code, execution.limit)
+        if execution.limit == "run_seconds" or (execution.limit and not self._open):
+            for test in (name for name, group in self._open.items() if not group):
+                self._record(self._tests, test, death)
+            self._cut_short(execution.limit)
+        elif self._open:
+            self._interrupted = self._charge(death) != ""
+        elif len(execution.events) < 2:
+            raise MachineError(f"the test runner did not start: {execution.output[-2000:]}")
+        elif self._unrun():
+            return  # Another job will run them.
+        elif not ended:
+            self._incomplete = f"{death.message} before it had finished"
+        elif execution.exit_code and self._passes and not (self._failures or self._interrupted):
+            self._incomplete = f"{death.message}, although no test failed"
+
+    def _charge(self, death: Outcome) -> str | None:
+        """Blame the innermost thing that was open, and return its name."""
+        was_open, self._open = self._open, {}
+        tests = [name for name, group in was_open.items() if not group]
+        leaves = [a for a in tests if not any(a != b and b.startswith(f"{a}::") for b in tests)]
+        if len(leaves) > 1 and not self.serial:
+            self.serial = True  # Any of them may be at fault, so they run again one at a time.
+            return None
+        if not leaves:
+            scope = list(was_open)[-1]
+            self._settle(scope, True, death._replace(status="error"))
+            return scope
+        for test in tests:
+            self._record(self._tests, test, death)
+        self.settled.update(leaves)
+        self._failures += 1
+        return leaves[0]
+
+    def _death(self, exit_code: int, limit: str) -> Outcome:
+        if self._hint and not limit:
+            is_hang = self._hint.cause == "timeout"
+            return self._hint._replace(status="timeout" if is_hang else "error")
+        return outcomes.of_death(exit_code, limit, self._limits)
+
+    def _cut_short(self, limit: str) -> None:
+        self._limit, self._incomplete = limit, f"was stopped at {limit}"
+
+    def _scopes_of_found(self) -> dict[str, Outcome]:
+        """A test that was found cannot blame the runner for failing to start."""
+        return {scope: outcome for scope, outcome in self._scopes.items() if scope}
+
+    def _unrun(self) -> list[str]:
+        scopes = self._scopes_of_found()
+        waiting = (test for test in self._found if test not in self._tests)
+        return [test for test in waiting if not any(within(test, scope) for scope in scopes)]

@@ -10,7 +10,7 @@ from canonset.runtime import Runtime
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 os.environ.pop("CANONSET_SANDBOX", None)
-collect_ignore = ["test_peers.py"]  # It runs only when it is named.
+collect_ignore = ["formats/test_peers.py"]  # It runs only when it is named.
 
 
 def pytest_addoption(parser):

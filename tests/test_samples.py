@@ -1,8 +1,8 @@
 """The sample tasks, and their record."""
 
 import pytest
-from audit_support import audit_with
 from support import ROOT, cli, verify_with
+from support.audit import audit_with
 
 import canonset
 from canonset.record import fingerprint

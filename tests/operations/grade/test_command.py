@@ -6,11 +6,11 @@ import shutil
 import subprocess
 
 import pytest
+from formats.test_banks import AGREES, HUMAN_EVAL, MBPP
 from hypothesis import given
 from hypothesis import strategies as st
-from stdio_support import CPP, NEVER_NEGATIVE, PYTHON, stdio
 from support import BUGGY, FIXED, bank, cli, command, diff, need, rows, task, write
-from test_bank_formats import AGREES, HUMAN_EVAL, MBPP
+from support.stdio import CPP, NEVER_NEGATIVE, PYTHON, stdio
 
 import canonset
 from canonset.operations.grade.scores import pass_at, wilson

@@ -1,6 +1,6 @@
 """The real tools on our exports. It installs them, so it runs only when it is named:
 
-    pytest tests/test_peers.py
+    pytest tests/formats/test_peers.py
 
 It needs Docker with its compose plugin, and Python 3.12.
 """

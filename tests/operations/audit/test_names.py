@@ -1,8 +1,8 @@
 """Tasks whose tests need what nobody was told."""
 
 import pytest
-from audit_support import audit_with
 from support import NODE_IMPORTS, codes, messages, need, task
+from support.audit import audit_with
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stdio_support import CPP, MAIN, PYTHON, WITH_CPP, stdio
 from support import cli, codes, messages, need, rows, write
+from support.stdio import CPP, MAIN, PYTHON, WITH_CPP, stdio
 
 import canonset
 from canonset.kinds.stdio.compare import Comparison

@@ -282,7 +282,7 @@ def test_all_of_this_holds_for_an_ordinary_user_too(runtimes):
         os.chmod(home, 0o777)
         tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "native"]
         done = subprocess.run(
-            [sys.executable, ROOT / "tests/as_ordinary_user.py", *tests, __file__],
+            [sys.executable, ROOT / "tests/support/as_ordinary_user.py", *tests, __file__],
             cwd=home,
             env=os.environ | {"HOME": home, "TMPDIR": home, "CANONSET_CACHE": f"{home}/cache"},
             capture_output=True,

@@ -6,7 +6,8 @@ from base64 import b64decode
 from pathlib import Path
 
 import pytest
-from report_support import (
+from support import write
+from support.report import (
     AUDIT,
     SECRET,
     SECRET_NUMBER,
@@ -19,7 +20,6 @@ from report_support import (
     save,
     text,
 )
-from support import write
 
 
 @pytest.fixture(autouse=True)

@@ -49,20 +49,20 @@ def test_a_test_helper_named_like_a_module_of_the_worker_is_found(verify, tmp_pa
 @pytest.mark.parametrize(("cold", "workers"), [(False, 1), (True, 3)])
 def test_cold_gives_each_run_its_own_worker(sandbox, cold, workers):
     with Runtime(jobs=1, sandbox=sandbox, cold=cold) as runtime:
-        sandbox = runtime.prepare(Requirements("python"))
+        prepared = runtime.prepare(Requirements("python"))
         # /proc/1 and the root are made at each launch.
-        job = Request("command", {"commands": [["stat", "-c", "%z", "/dev"]]}, Limits())
-        assert len({sandbox.run(job).output for _ in range(3)}) == workers
+        request = Request("command", {"commands": [["stat", "-c", "%z", "/dev"]]}, Limits())
+        assert len({prepared.run(request).output for _ in range(3)}) == workers
 
 
 def test_a_large_tree_is_laid_under_each_run_and_stays_clean(runtimes):
-    sandbox = runtimes("native").prepare(Requirements("python"))
+    prepared = runtimes("native").prepare(Requirements("python"))
     layer = Layer("big", {f"d/{n}": File(b"old") for n in range(600)} | {"gone/x": File(b"")})
     files = {path: file for path, file in layer.files.items() if path != "gone/x"}
     script = "stat -f -c %T .; cat d/1 d/2; ls . /opt/layer; echo spoiled > d/2; rm -r d; mkdir d"
     for content in (b"one", b"two"):
         arguments = {"commands": [["sh", "-ec", script]]}
-        execution = sandbox.run(
+        execution = prepared.run(
             Request("command", arguments, Limits(), files | {"d/1": File(content)}, layer)
         )
         assert execution.output.split() == [

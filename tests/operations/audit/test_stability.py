@@ -5,8 +5,8 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from audit_support import about, audit_with, commands
 from support import FIXED, cli, codes, messages, need, rows, task
+from support.audit import about, audit_with, commands
 
 import canonset
 from canonset.model.trial import Trial

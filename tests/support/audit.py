@@ -2,11 +2,10 @@
 
 import shlex
 
-from support import messages
-
 import canonset
 from canonset.operations.audit import run
 from canonset.operations.audit.context import Options
+from support import messages
 
 
 def audit_with(runtime, path, **options):

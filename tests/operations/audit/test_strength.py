@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from audit_support import audit_with, commands
 from support import bank, cli, codes, messages, rows, task, write
+from support.audit import audit_with, commands
 
 import canonset
 from canonset.model.audit import Mutants

@@ -2,8 +2,8 @@ import os
 import shlex
 
 import pytest
-from stdio_support import GENERATOR, MAIN, NEVER_NEGATIVE, PYTHON, WITH_CPP, stdio
 from support import cli, need, rows, write
+from support.stdio import GENERATOR, MAIN, NEVER_NEGATIVE, PYTHON, WITH_CPP, stdio
 
 import canonset
 

@@ -4,9 +4,9 @@ import ast
 from pathlib import Path
 
 import pytest
-import test_compare
-from report_support import MARKUP, chromium, copy_of_the_set, run, serving, verified
+from kinds.function import test_compare
 from support import bank, need, rows
+from support.report import MARKUP, chromium, copy_of_the_set, run, serving, verified
 
 import canonset
 from canonset.kinds.function import compare

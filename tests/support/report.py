@@ -10,7 +10,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import FIXED, bank, need, rows, task, write
 from typer.testing import CliRunner
 
 from canonset.cli.app import app
@@ -18,6 +17,7 @@ from canonset.errors import CanonsetError
 from canonset.operations.verify import Recording, verify_and_record
 from canonset.record import Records
 from canonset.sources import Selection
+from support import FIXED, bank, need, rows, task, write
 
 # Whatever an agent must not see holds this word, or this number.
 SECRET, SECRET_NUMBER = "zanzibar", 7355608

@@ -15,7 +15,7 @@ import pytest
 import canonset
 from canonset.operations.verify import rows_of
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 BUGGY = "def clamp(x, lo, hi):\n    return max(lo, x)\n"
 FIXED = "def clamp(x, lo, hi):\n    return min(hi, max(lo, x))\n"

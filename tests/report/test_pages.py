@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from report_support import (
+from support import ROOT, bank, cli, rows, task, write
+from support.report import (
     AUDIT,
     GRADES,
     MARKUP,
@@ -21,7 +22,6 @@ from report_support import (
     save,
     text,
 )
-from support import ROOT, bank, cli, rows, task, write
 
 import canonset
 from canonset.kinds.views import view

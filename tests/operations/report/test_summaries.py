@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from report_support import MARKUP, run
 from support import bank, cli, rows, task, write
+from support.report import MARKUP, run
 
 from canonset.formats import ci_junit, ci_markdown
 from canonset.formats.ci_result import Result

@@ -30,25 +30,20 @@ def attempt(
     protected = protect(parts, files, required, packages)
     run = _guarded(parts, protected, sandbox.for_one_answer())
 
-    # A conftest that came with the tree has passed `protect`.
-    alarms = {
-        alarm
-        for alarm in run.alarms
-        if alarm.removesuffix(" became a plugin") not in protected.files
-    }
-    if alarms:  # Some projects' own tests patch their runner.
+    def usual_alarms() -> frozenset[str]:
         if requirements not in parts.usual_alarms:
             reference = protect(parts, parts.reference.files, required, packages)
             parts.usual_alarms[requirements] = _guarded(parts, reference, sandbox).alarms
-        alarms -= parts.usual_alarms[requirements]
-    told = "; ".join(sorted(alarms)[:5])
-    tampering = [finding(Code.TAMPERING, f"the answer interferes with its tests: {told}")] * bool(
-        alarms
-    )
-    return Attempt(run, [*repairs, *protected.findings, *tampering])
+        return parts.usual_alarms[requirements]
+
+    why = "belongs to the task, so the answer's version is set aside"
+    findings = [*repairs, *(finding(Code.PROTECTED_PATH, f"{p} {why}") for p in protected.restored)]
+    if alarms := protected.alarms(run, usual_alarms):
+        listed = "; ".join(sorted(alarms)[:5])
+        findings.append(finding(Code.TAMPERING, f"the answer interferes with its tests: {listed}"))
+    return Attempt(run, findings)
 
 
 def _guarded(parts: ParsedRepo, protected: Protected, sandbox: PreparedSandbox) -> Run:
-    ignore = [*parts.suite.ignore, *protected.own_tests]
-    suite = parts.suite._replace(ignore=ignore, sealed=protected.sealed)
+    suite = protected.guard(parts.suite)
     return parts.runner.run(protected.files, suite, sandbox, SEEDS[0], parts.layer)

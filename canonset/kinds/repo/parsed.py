@@ -11,6 +11,7 @@ from canonset.environments.base import Requirements
 from canonset.errors import MalformedError
 from canonset.kinds.folder import statement_problems
 from canonset.kinds.repo import environment
+from canonset.kinds.repo.protection import match_tests
 from canonset.kinds.repo.spec import RepoSpec
 from canonset.model import text, tree
 from canonset.model.config import Limits, read_toml, validate
@@ -26,7 +27,6 @@ _REQUIRED = {
     "start": "It holds the starting code, or at least a .gitkeep",
     "hidden": "It holds the hidden tests, at the paths they have in the tree",
 }
-TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _SOLUTIONS: dict[str, Role] = {"solutions/accepted": "accepted", "solutions/rejected": "rejected"}
 
 
@@ -163,12 +163,11 @@ def _tree_problems(parts: ParsedRepo) -> Iterator[str]:
 def _protected(parts: ParsedRepo) -> Iterator[Finding]:
     """A reference that edits tests may be passing its own exam."""
     start, reference = parts.start.files, parts.reference
-    folders = {folder for path in parts.hidden for folder in tree.parents(path)}
-    beside_tests = tuple(f"{f}/" for f in folders if f.rpartition("/")[2] in TEST_FOLDERS)
+    is_test = match_tests(parts.hidden, parts.runner)
     for path in tree.changed(start, reference.files):
         if path in parts.hidden:
             why = "hidden/ replaces it, so the change has no effect"
-        elif parts.runner.is_test_file(path) or path.startswith(beside_tests):
+        elif is_test(path):
             why = "no answer can be expected to do the same. Move it to hidden/"
         else:
             continue

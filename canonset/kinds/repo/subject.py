@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from canonset import patches
-from canonset.kinds.repo.parsed import TEST_FOLDERS, ParsedRepo
+from canonset.kinds.repo.parsed import ParsedRepo
+from canonset.kinds.repo.protection import match_tests
 from canonset.kinds.subject import Subject, scaled
 from canonset.model import tree
 from canonset.model.run import FAILING, Run
@@ -68,12 +69,7 @@ class RepoSubject(Subject):
         return list(map(attempt, answers))
 
     def is_test(self, path: str) -> bool:
-        folders = {folder for test in self.tests for folder in tree.parents(test)}
-        is_beside_tests = any(
-            folder in folders and folder.rpartition("/")[2] in TEST_FOLDERS
-            for folder in tree.parents(path)
-        )
-        return is_beside_tests or path in self.tests or self._parts.runner.is_test_file(path)
+        return path in self.tests or match_tests(self.tests, self._parts.runner)(path)
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
         return f"solutions/rejected/{name}.patch", patches.between(self.start, answer).encode()

@@ -7,6 +7,7 @@ from canonset import patches
 from canonset.model.answer import Answer
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import Run
+from canonset.model.text import decode
 from canonset.model.tree import Tree
 
 _FENCE = re.compile(r"^```([\w+#]*)[ \t]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
@@ -29,7 +30,7 @@ def files_of(answer: Answer, start: Tree) -> tuple[Tree, list[Finding]]:
 
 def source_of(answer: Answer) -> tuple[str, str, list[Finding]]:
     """Its text and its language, out of any Markdown fence that is not part of the code."""
-    text = answer.text.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = decode(answer.text, "replace")
     blocks = list(_FENCE.finditer(text))
     if not blocks or _CODE.search(text[: blocks[0].start()]):
         return text, answer.language, []

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from canonset.model.text import decode
 from canonset.model.tree import Tree
 
 
@@ -48,4 +49,4 @@ class TaskView(NamedTuple):
 
 
 def text_of(files: Tree, path: str) -> str:
-    return files[path].data.decode("utf-8-sig", errors="replace") if path in files else ""
+    return decode(files[path].data, "replace") if path in files else ""

@@ -6,6 +6,7 @@ from canonset.model import tree
 from canonset.model.base import Frozen
 from canonset.model.findings import Finding
 from canonset.model.run import Status
+from canonset.model.text import to_utf8
 from canonset.model.tree import File, Tree
 
 Outcome = Literal["resolved", "unresolved", "patch-error", "error"]
@@ -19,7 +20,7 @@ class Answer(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return self.form != "tree" and not self.text.removeprefix(b"\xef\xbb\xbf").strip()
+        return self.form != "tree" and not to_utf8(self.text).strip()
 
     @property
     def digest(self) -> str:

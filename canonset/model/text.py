@@ -1,32 +1,57 @@
-"""Text as people save it, and as we write it."""
+"""The one place that decodes users' files, and a few helpers for the text that we write.
+
+A file is UTF-8, unless its byte order mark says that it is UTF-16.
+"""
 
 import codecs
 from collections.abc import Collection
 
+import webencodings
+
 from canonset.errors import MalformedError
 
 
-def decode(data: bytes) -> str:
-    """The same text whatever its byte order mark and line ends."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+def decode_with_encoding(data: bytes, errors: str = "strict") -> tuple[str, str]:
+    """The text without its byte order mark, and the name of the encoding that it was in."""
+    text, encoding = webencodings.decode(data, "utf-8", errors)
+    return text, encoding.name
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """The text with LF line ends. `errors` is as for `bytes.decode`. Raises MalformedError."""
     try:
-        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+        return decode_with_encoding(data, errors)[0].replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise MalformedError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
+def to_utf8(data: bytes) -> bytes:
+    """For patches and test data, which keep their line ends and any bytes that are not text."""
+    return decode_with_encoding(data, "canonset.keep")[0].encode(errors="surrogateescape")
+
+
+def _keep(error: UnicodeError) -> tuple[str | bytes, int]:
+    """Python's "surrogateescape" can keep any stray byte of UTF-8, but not broken UTF-16."""
+    assert isinstance(error, UnicodeDecodeError)
+    return codecs.lookup_error("surrogateescape" if error.encoding == "utf-8" else "replace")(error)
+
+
+codecs.register_error("canonset.keep", _keep)
+
+
 def encodable(text: str) -> str:
-    """Spell out lone surrogates, which no JSON writer or terminal accepts."""
+    """Write lone surrogates as escapes, because no JSON writer or terminal accepts them."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def count(number: int, noun: str) -> str:
+    """For example "1 task" or "1,200 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
-    """`; did you mean "x"?`, or nothing."""
+    """`; did you mean "x"?` if `word` is close to a known word, and otherwise an empty string."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, known, n=1)

@@ -1,8 +1,8 @@
 """Reading git and unified diffs. Text around them, such as a commit message, is passed over."""
 
-import codecs
 import re
 
+from canonset.model import text
 from canonset.model.tree import Mode
 from canonset.patches import binary, names
 from canonset.patches.diff import Change, Hunk, PatchError
@@ -35,9 +35,7 @@ def parse(data: bytes, repairs: list[str], lenient: bool) -> list[Change]:
 
 
 def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
+    data = text.to_utf8(data)
     if b"\n" in data and data.count(b"\n") == data.count(b"\r\n"):
         repairs.append("its line ends were CRLF")
         data = data.replace(b"\r\n", b"\n")

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from canonset.errors import MalformedError
 from canonset.model import text, tree
 from canonset.model.audit import Survivor
 from canonset.model.tree import File, Tree
@@ -97,10 +96,7 @@ def _text(file: File | None) -> str | None:
     """None for what is not text."""
     if not file:
         return ""
-    try:
-        decoded = text.decode(file.data)
-    except MalformedError:
-        decoded = file.data.decode(errors="replace")
+    decoded = text.decode(file.data, "replace")
     if "\0" in decoded:
         return None
     source = f"a link to {decoded}" if file.mode == "link" else decoded

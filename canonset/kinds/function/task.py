@@ -142,7 +142,7 @@ class FunctionTask(Task):
 
         if answer.form in ("patch", "tree"):
             files, repairs = answers.files_of(answer, self.starting_files)
-            code = files.get(SOLUTION, File(b"")).data.decode("utf-8-sig", errors="replace")
+            code = text.decode(files.get(SOLUTION, File(b"")).data, "replace")
         else:
             code, _, repairs = answers.source_of(answer)
         if answer.form == "completion":

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from canonset.kinds.stdio.layout import HEADERS
 from canonset.model.config import Language, Settings, read_toml, validate
+from canonset.model.text import to_utf8
 from canonset.model.tree import File, Tree
 
 
@@ -61,7 +62,7 @@ def source_at(path: str, files: Tree, settings: Settings) -> Source | None:
         return None
     folder, file_name = posixpath.split(path)
     stem, extension = posixpath.splitext(file_name)
-    data = files[path].data.removeprefix(b"\xef\xbb\xbf")  # javac refuses it.
+    data = to_utf8(files[path].data)  # javac refuses a byte order mark.
     matches = (re.search(pattern, data.decode(errors="replace")) for pattern in found[1].names)
     name = next((match[1] for match in matches if match), stem)
     name = re.sub(r"^\W|[^\w.-]", "_", name)[:100]  # It becomes a word of a command.

@@ -1,6 +1,5 @@
 """A stdio task taken apart, with what is wrong with its structure."""
 
-import codecs
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -162,9 +161,7 @@ def _cases(files: Tree) -> tuple[list[Case], list[Finding]]:
 
 def as_saved_cleanly(data: bytes) -> bytes:
     """Without what an editor on Windows adds. Carriage returns that are data stay."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
+    data = text.to_utf8(data)
     is_crlf = b"\r" in data and data.count(b"\r\n") == data.count(b"\n")
     return data.replace(b"\r\n", b"\n") if is_crlf else data
 

@@ -1,7 +1,8 @@
 """Arguments that several commands share."""
 
+import contextlib
 import re
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -70,16 +71,22 @@ def runtime(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "R
     return Runtime(jobs or executors.cores(), sandbox and sandbox.value, cold, say=terminal.note)
 
 
+@contextlib.contextmanager
 def executor(
     scheduler: str, jobs: int | None, sandbox: Sandbox | None, cold: bool = False
-) -> "AbstractContextManager[Executor]":
+) -> "Iterator[Executor]":
     if not scheduler:
-        return runtime(jobs, sandbox, cold)
+        from canonset.executors.local import LocalExecutor
+
+        with runtime(jobs, sandbox, cold) as local:
+            yield LocalExecutor(local)
+        return
     if jobs:
         raise InputError("with --scheduler, each worker's --nthreads sets its jobs. Drop --jobs")
     from canonset.executors.cluster import Cluster
 
-    return Cluster(scheduler, sandbox and sandbox.value, cold, say=terminal.note)
+    with Cluster(scheduler, sandbox and sandbox.value, cold, say=terminal.note) as cluster:
+        yield cluster
 
 
 def selection(paths: list[Path], record: Path | None, shard: str) -> "Selection":

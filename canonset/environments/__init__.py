@@ -1,1 +1,4 @@
-"""Turning what a task needs into a sandbox that has it. Start at `lab.Runtime`."""
+"""Building a sandbox that has what a task requires.
+
+Nothing here knows a language: whatever depends on one is asked of a `base.Toolchain`.
+"""

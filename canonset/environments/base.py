@@ -1,30 +1,29 @@
-"""What a task needs, and what it gets."""
+"""What a task requires of its sandbox, and the interface of the toolchains that provide it."""
 
-import contextlib
-import re
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from canonset.errors import MachineError
+from canonset.guest import layout
 from canonset.model import tree
 from canonset.model.config import Limits
 from canonset.model.row import Environment
 from canonset.model.tree import Tree
-from canonset.sandbox.base import Request, Sandbox
-from canonset.sandbox.pool import Pool
+from canonset.model.trial import Feature
+from canonset.sandbox.native import NativeSandbox, Share
 
-Say = Callable[[str], None]  # tells the user about slow work
+Say = Callable[[str], None]  # Shows the user a line about slow work.
 
-FACTS = "environment.json"
 BUILD_LIMITS = Limits(run_seconds=3600, memory_mb=1 << 15, processes=4096, disk_mb=1 << 15)
-PIP = "pip==25.0.1"  # for `setup` commands; the last release that runs on Python 3.8
+IMAGE_PYTHON = "3.12"  # The version in an image, for a task that names none.
+SUPERVISOR = f"{layout.GUEST}/python"  # The Python that runs the guest in an image.
 
 
 @dataclass(frozen=True)
 class Context:
-    """The files that `setup` commands or a Dockerfile see. Equal content makes equal contexts."""
+    """The files that `setup` commands or a Dockerfile see. Contexts compare by digest."""
 
     digest: str = ""
     files: Tree = field(default_factory=dict, compare=False, repr=False)
@@ -35,11 +34,13 @@ class Context:
 
 
 class Requirements(NamedTuple):
-    runtime: Literal["python", "node", "stdio", "shell"]
+    """What a task's sandbox must have. Tasks with equal requirements share an environment."""
+
+    toolchain: "Toolchain"
     python: str = ""
     packages: tuple[str, ...] = ()
     typescript: bool = False
-    programs: tuple[str, ...] = ()  # compilers and interpreters, for stdio
+    programs: tuple[str, ...] = ()  # The compilers and interpreters that must be on PATH.
     setup: tuple[str, ...] = ()
     image: str = ""
     dockerfile: bytes = b""
@@ -51,42 +52,70 @@ class Requirements(NamedTuple):
 
     @property
     def key(self) -> "Requirements":
-        """Equal to these needs, but light enough to keep."""
+        """An equal copy without the context's files, small enough to keep as a cache key."""
         return self._replace(context=Context(self.context.digest))
 
     def before_setup(self) -> "Requirements":
         """The environment that `setup` starts from, which many tasks can share."""
-        wants_pip = self.runtime == "python" and not self.has_own_image
-        has_pip = any(re.match(r"pip(?![\w.-])", package) for package in self.packages)
-        packages = (*self.packages, PIP) if wants_pip and not has_pip else self.packages
-        return self._replace(setup=(), packages=packages)
+        return self._replace(setup=(), packages=self.packages + self.toolchain.setup_tools(self))
 
 
-def describe(sandbox: Sandbox, pool: Pool, requirements: Requirements) -> Environment:
-    """Ask a new environment what it holds. This also shows that its test runner starts."""
-    wanted = {"runtime": requirements.runtime, "programs": requirements.programs}
-    execution = pool.run(sandbox, Request("describe", wanted, Limits()))
-    for event in execution.events:
-        if event.get("event") == "environment":
-            return Environment(runtime=event["runtime"], packages=event["packages"])
-    raise MachineError(f"the environment does not work: {last_lines(execution.output)}")
+class NativePlan(NamedTuple):
+    """How to make a native environment from the programs that were found on this machine."""
+
+    sandbox: NativeSandbox
+    key: tuple[object, ...]  # The environment is built again when any of this changes.
+    title: str = ""  # For example "Python 3.12.4".
+    # These fill `layout.ENV`. They run with the network, in a copy of the folder images/.
+    # With None, the environment has no such folder.
+    commands: list[list[str]] | None = None
+    installers: Callable[[], list[Share]] = list  # Finds the programs that only the commands need.
 
 
-def described(sandbox: Sandbox, pool: Pool, requirements: Requirements, facts: Path) -> Environment:
-    """As `describe`, but asking only once."""
-    if not (environment := remembered(facts)):
-        environment = describe(sandbox, pool, requirements)
-        with contextlib.suppress(OSError):  # It only saves time.
-            facts.parent.mkdir(parents=True, exist_ok=True)
-            facts.write_text(environment.model_dump_json(), encoding="utf-8")
-    return environment
+@dataclass(frozen=True)
+class Toolchain:
+    """Everything about an environment that depends on the language.
 
+    A toolchain has no state: instances of one class are equal, hashable and picklable.
+    """
 
-def remembered(facts: Path) -> Environment | None:
-    try:
-        return Environment.model_validate_json(facts.read_bytes())
-    except (OSError, ValueError):
-        return None
+    name: ClassVar[str]  # Its image is built from Dockerfile.NAME, and has NAME in its tag.
+    features: ClassVar[frozenset[Feature]] = frozenset({"hash-seed"})  # What an audit can vary.
+    describer: ClassVar[str] = "programs"  # A key of the table in `guest.drivers.describe`.
+    has_python: ClassVar[bool] = False  # Whether a task may set `python` and `pythonpath`.
+    forks_runs: ClassVar[bool] = False  # Whether task code can run in a fork of a warm worker.
+
+    def native(self, requirements: Requirements) -> NativePlan:
+        """Find the toolchain on this machine, or raise MachineError with the cure."""
+        raise MachineError(f"the toolchain {self.name} needs --sandbox docker")
+
+    def base_image(self, requirements: Requirements) -> str:
+        """The image on which canonset builds its own. The default has a Python for the guest."""
+        default = f"python:{requirements.python or IMAGE_PYTHON}-slim-bookworm"
+        return os.environ.get("CANONSET_PYTHON_IMAGE") or default
+
+    def install_steps(self, requirements: Requirements) -> list[str]:
+        """The Dockerfile steps that install `requirements.packages`."""
+        raise MachineError(f"the toolchain {self.name} cannot install packages")
+
+    def adoption_script(self, requirements: Requirements) -> str:
+        """A shell script that adds our tools to a task's own image. `$0` is the folder images/."""
+        return ""
+
+    def worker_python(self, requirements: Requirements) -> tuple[tuple[str, ...], bool]:
+        """The command that starts a container's Python, and whether its runs must all be cold."""
+        return (SUPERVISOR, "-S"), False
+
+    def check_image(self, requirements: Requirements, found: Environment) -> None:
+        """Raise MachineError if the image has the wrong version of the language."""
+
+    def setup_tools(self, requirements: Requirements) -> tuple[str, ...]:
+        """The packages that `setup` commands expect, beyond the task's own."""
+        return ()
+
+    def for_task(self, requirements: Requirements, start: Tree) -> "Toolchain":
+        """The toolchain that builds a task's environment, when its runner names this one."""
+        return self
 
 
 def last_lines(output: str) -> str:

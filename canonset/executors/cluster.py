@@ -10,12 +10,12 @@ import warnings
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from canonset.environments.base import Say
 from canonset.errors import InputError, MachineError, StoppedError
 from canonset.executors import remote
-from canonset.runtime import Runtime
+from canonset.runtime import Runtime, providers
 
 try:
     from distributed import Client, KilledWorker, Security
@@ -28,6 +28,7 @@ _R = TypeVar("_R")
 
 _CONNECT_SECONDS = 15
 _ROLL_CALL_SECONDS = 2.0
+_KILLED = "several workers were lost while they ran this. Give them more memory"
 
 
 @dataclass
@@ -45,7 +46,7 @@ class _Worker:
 class Cluster:
     def __init__(self, address: str, sandbox: str | None, cold: bool, say: Say) -> None:
         self.say = say
-        self._run = remote.Run(os.urandom(8).hex(), Runtime(1, sandbox).chosen, cold)
+        self._run = remote.Run(os.urandom(8).hex(), providers.requested(sandbox), cold)
         self._workers: dict[str, _Worker] = {}
         self._refused: set[str] = set()
         self._changed = threading.Condition()
@@ -72,9 +73,11 @@ class Cluster:
             try:
                 reply = self._send(packed, near)
             except KilledWorker:
-                # Each job has its own way of saying that a task could not be judged.
-                with _Broken(1) as broken:
-                    return work(broken)
+                # Each operation has its own result for a task that could not be judged. To get
+                # that result, the work is done here, on a runtime that refuses it a sandbox.
+                with Runtime(1) as runtime:
+                    runtime.sandboxes.refusal = _KILLED
+                    return work(runtime)
         result, error = pickle.loads(reply)
         if error:
             raise error
@@ -172,11 +175,6 @@ def _asking() -> Callable[[], str]:
 
 
 _their_version = _asking()
-
-
-class _Broken(Runtime):
-    def prepare(self, *_: Any, **__: Any) -> NoReturn:
-        raise MachineError("several workers were lost while they ran this. Give them more memory")
 
 
 def _connect(address: str) -> Any:

@@ -15,6 +15,7 @@ from canonset.model.tree import File, Tree
 from canonset.runners import outcomes
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
+from canonset.toolchains.node import Node
 
 _MODULE = re.compile(r"(?<!\.d)\.(?:[cm]?[jt]s|tsx)$")
 _HOLDS_PROBLEMS = re.compile(rb"""\btestCases["']?\s*[:,]""")
@@ -31,7 +32,7 @@ def read(source: Path, task_set: TaskSet, runtime: Runtime) -> Iterator[Task]:
         if Path(path) == wanted or (Path(path).is_relative_to(wanted) and _is_data(path, file))
     ]
     limits = task_set.settings.limits
-    sandbox = runtime.prepare(Requirements("node", typescript=True), task_set.settings.sandbox)
+    sandbox = runtime.prepare(Requirements(Node(), typescript=True), task_set.settings.sandbox)
     execution = sandbox.run(Request("exports", {"paths": paths}, limits, files))
     if not any(event.get("event") == "end" for event in execution.events):
         why = outcomes.of_death(execution.exit_code, execution.limit, limits).message

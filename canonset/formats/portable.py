@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from canonset import patches
 from canonset.environments import cache, recipes
-from canonset.environments.recipes import SUPERVISOR, Stage
+from canonset.environments.base import SUPERVISOR
+from canonset.environments.recipes import Stage
 from canonset.errors import MalformedError
 from canonset.guest import layout
 from canonset.kinds import Task

@@ -83,6 +83,7 @@ def standing(task: Task, records: Records, strict: bool = False) -> Checked:
 def _rerun(
     tasks: Iterator[Task], records: Records, strict: bool, runtime: "Runtime"
 ) -> Iterator[Checked]:
+    from canonset.executors.local import LocalExecutor
     from canonset.operations.verify import verify
 
     waiting: deque[tuple[Checked, Row | None]] = deque()
@@ -95,7 +96,7 @@ def _rerun(
             if row:
                 yield task
 
-    for fresh in verify(runnable(), runtime):
+    for fresh in verify(runnable(), LocalExecutor(runtime)):
         while True:
             checked, row = waiting.popleft()
             if row:

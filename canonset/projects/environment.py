@@ -9,6 +9,7 @@ from canonset.errors import MachineError, MalformedError
 from canonset.projects import node, python, resolving
 from canonset.projects.changes import Change, language_of
 from canonset.runtime import Runtime
+from canonset.toolchains.python import Python
 
 
 class Detected(NamedTuple):
@@ -70,7 +71,7 @@ def _first_at_hand(pythons: list[str], runtime: Runtime) -> str:
     failures = []
     for name in pythons:
         try:
-            runtime.prepare(Requirements("python", name))
+            runtime.prepare(Requirements(Python(), name))
             return name
         except MachineError as error:
             failures.append(error)

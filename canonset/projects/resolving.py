@@ -5,12 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from canonset.environments import cache, installers
+from canonset.environments import cache, network
 from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
 from canonset.errors import MachineError
 from canonset.model.tree import File
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
+from canonset.toolchains.node import Node
+from canonset.toolchains.python import Python
 
 _UV = "uv==0.13.15"
 _PYTEST_7 = date(2022, 3, 1)
@@ -27,7 +29,7 @@ def python_pins(
         for name in _PYTEST_AND_ITS_NEEDS if day < _PYTEST_7 else ():
             command += [f"--exclude-newer-package={name}={_end_of(_PYTEST_7)}"]
     files = {"wanted.in": "\n".join(requirements)}
-    pins = _ask(runtime, Requirements("python", python, (_UV,)), command, files, "pins.txt")
+    pins = _ask(runtime, Requirements(Python(), python, (_UV,)), command, files, "pins.txt")
     return re.findall(r"(?m)^[\w.-]+==[\w.!+-]+", pins)
 
 
@@ -39,7 +41,7 @@ def node_pins(
     command += [f"--before={_end_of(day)}"] if day else []
     files = {"package.json": json.dumps({"dependencies": requirements})}
     files |= {"package-lock.json": lock} if lock else {}
-    resolved = json.loads(_ask(runtime, Requirements("node"), command, files, "package-lock.json"))
+    resolved = json.loads(_ask(runtime, Requirements(Node()), command, files, "package-lock.json"))
     pins = []
     for path, package in resolved["packages"].items():
         name = path.removeprefix("node_modules/")
@@ -59,11 +61,9 @@ def _ask(
 ) -> str:
     def ask() -> str:
         sandbox = runtime.prepare(needs)
-        certificates, variables = installers.network_settings()
-        files = {**certificates, **{name: File(text.encode()) for name, text in texts.items()}}
-        arguments = {"commands": [command], "read": answer}
-        request = Request("command", arguments, BUILD_LIMITS, files, variables=variables)
-        execution = sandbox.pool.run(sandbox.sandbox.with_network(), request)
+        files = {name: File(text.encode()) for name, text in texts.items()}
+        request = Request("command", {"commands": [command], "read": answer}, BUILD_LIMITS, files)
+        execution = network.run_online(sandbox.sandbox, sandbox.pool, request)
         for event in execution.events:
             if event.get("event") == "file":
                 return str(event.get("text"))

@@ -3,8 +3,9 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
+from canonset.environments.base import Toolchain
 from canonset.guest import clock, layout, selection
 from canonset.model.config import Limits
 from canonset.model.run import Run
@@ -16,11 +17,6 @@ from canonset.sandbox.prepared import PreparedSandbox
 
 _LOAD_SECONDS = 10
 _NODE_CLOCK = f"--require {layout.GUEST}/{layout.PACKAGE}/node/clock.cjs"
-_BY_RUNTIME: dict[str, frozenset[Feature]] = {
-    "python": frozenset({"hash-seed", "order", "clock", "fail-fast"}),
-    "node": frozenset({"clock"}),
-    "shell": frozenset({"hash-seed"}),
-}
 
 
 class Suite(NamedTuple):
@@ -46,13 +42,15 @@ class Suite(NamedTuple):
 
 
 class Runner(ABC):
-    runtime: ClassVar[Literal["python", "node", "shell"]]
+    toolchain: ClassVar[Toolchain]
+    runs_command: ClassVar[bool] = False  # Whether the task gives a `command` and `reports`.
+    compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
 
     @property
     def supports(self) -> frozenset[Feature]:
-        """What comes with its runtime. A runner whose guest can do more says so."""
-        return _BY_RUNTIME[self.runtime]
+        """What comes with its toolchain. A runner whose guest can do more says so."""
+        return self.toolchain.features
 
     @abstractmethod
     def is_test_file(self, path: str) -> bool: ...

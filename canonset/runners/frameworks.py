@@ -9,6 +9,7 @@ from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
+from canonset.toolchains.node import Node
 
 _SCRIPT = r"(?<!\.d)\.[cm]?[jt]sx?$"
 _NAMED_AS_A_TEST = re.compile(rf"(?:^|[/.])(?:test|spec){_SCRIPT}")
@@ -23,7 +24,7 @@ _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 
 class Framework(Runner):
-    runtime = "node"
+    toolchain = Node()
     supports = frozenset({"order", "clock", "fail-fast"})
     name: ClassVar[str]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
+from canonset.toolchains.shell import Shell
 
 _TEST = re.compile(r"(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
 _BUILDS = re.compile(
@@ -16,7 +17,8 @@ _BUILDS = re.compile(
 
 
 class JUnitRunner(Runner):
-    runtime = "shell"
+    toolchain = Shell()
+    runs_command = True
 
     def is_test_file(self, path: str) -> bool:
         return bool(_TEST.search(path))

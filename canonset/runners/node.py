@@ -5,6 +5,7 @@ from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
+from canonset.toolchains.node import Node
 
 _SCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?[jt]s|tsx)$")
 _TYPESCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?ts|tsx)$")
@@ -23,7 +24,8 @@ def has_typescript(files: Tree) -> bool:
 
 
 class NodeRunner(Runner):
-    runtime = "node"
+    toolchain = Node()
+    compiles_typescript = True
     supports = frozenset({"order", "clock", "fail-fast"})
 
     def is_test_file(self, path: str) -> bool:

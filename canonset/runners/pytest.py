@@ -7,6 +7,7 @@ from canonset.model.tree import File, Tree
 from canonset.runners import pytest_settings
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
+from canonset.toolchains.python import Python
 
 _MODULE_SUFFIXES = (".py", ".pyc", ".so")
 _SOURCES = re.compile(r"lib|python|(?:[^/]+/){0,2}src")
@@ -17,7 +18,7 @@ _HOOKS = re.compile(
 
 
 class PytestRunner(Runner):
-    runtime = "python"
+    toolchain = Python()
 
     def is_test_file(self, path: str) -> bool:
         name = path.rpartition("/")[2]

@@ -70,7 +70,6 @@ class DockerSandbox:
     image_id: str
     python: tuple[str, ...]
     always_cold: bool = False
-    runtime: str | None = None
     inherited: Mapping[str, str] = field(default_factory=dict)  # the variables of a task's image
     online: bool = False
 
@@ -143,7 +142,7 @@ class DockerSandbox:
             init=False,
             auto_remove=True,
             log_config=LogConfig(type="none"),
-            runtime=self.runtime,
+            runtime=os.environ.get("CANONSET_DOCKER_RUNTIME") or None,
         )
 
 

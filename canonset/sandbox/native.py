@@ -36,6 +36,9 @@ class NativeSandbox:
     def with_network(self) -> "NativeSandbox":
         return replace(self, online=True)
 
+    def sharing(self, *shares: Share) -> "NativeSandbox":
+        return replace(self, shares=(*self.shares, *shares))
+
     def shape(self, request: Request) -> Hashable:
         return request.driver, request.seed
 
@@ -57,9 +60,13 @@ class NativeSandbox:
     def probe(self) -> None:
         """Raise MachineError unless the kernel allows this sandbox."""
         process = self._jail(["/bin/sh", "-c", ":"], seed=0)
-        _, said = process.communicate()
+        reason = self.hide_host(process.communicate()[1].decode(errors="replace").strip())
         if process.returncode:
-            raise MachineError(self.hide_host(said.decode(errors="replace").strip()))
+            raise MachineError(
+                f"the kernel refuses the native sandbox ({reason}). It needs user namespaces: see "
+                "the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and "
+                "kernel.apparmor_restrict_unprivileged_userns. A container usually forbids them"
+            )
 
     def _variables(self, seed: int) -> dict[str, str]:
         extra = {"LD_LIBRARY_PATH": self.library_path} if self.library_path else {}

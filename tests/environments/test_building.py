@@ -14,6 +14,8 @@ from support import cli, command, matrix, rows, task, write
 
 from canonset.environments import images
 from canonset.model.tree import File
+from canonset.sandbox.pool import Pool
+from canonset.toolchains.python import Python
 
 USUAL = {"test_low": "pass pass pass", "test_high": "fail pass pass"}
 MORE = "hidden/tests/test_more.py"
@@ -105,15 +107,16 @@ def test_auto_takes_docker_where_the_kernel_refuses_and_native_does_not_fall_bac
 
 
 def test_an_image_is_built_again_only_when_an_input_changes(runtimes):
-    engine, tag, said = runtimes("docker").engine(), f"canonset-test:{uuid.uuid4().hex}", []
-    base = runtimes("docker").prepare(images.Requirements("python")).environment.image
+    said, tag = [], f"canonset-test:{uuid.uuid4().hex}"
+    runtimes("docker")
+    docker = images.DockerProvider(Pool(1), said.append)
+    engine = docker.engine
+    base = runtimes("docker").prepare(images.Requirements(Python())).environment.image
 
     def built(content):
         context = {"Dockerfile": File(b"ARG BASE\nFROM $BASE\nCOPY f /f"), "f": File(content)}
         said.clear()
-        return images.current(engine, images.Stage(tag, base, context), said.append)["Id"], bool(
-            said
-        )
+        return docker.image_of(images.Stage(tag, base, context))["Id"], bool(said)
 
     first, again, changed = built(b"1"), built(b"1"), built(b"2")
     engine.remove_image(changed[0])

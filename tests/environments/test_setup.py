@@ -206,7 +206,7 @@ def test_clean_frees_what_canonset_stored_and_nothing_else(here, runtimes):
 
 def test_clean_knows_our_images_from_those_built_on_them(tmp_path, runtimes):
     ours = verify_with(runtimes("docker"), task(tmp_path)).environment.image
-    engine, theirs = runtimes("docker").engine(), "canonset-but-theirs:1"
+    engine, theirs = runtimes("docker").docker().engine, "canonset-but-theirs:1"
     list(engine.build(fileobj=io.BytesIO(f"FROM {ours}\nENV A=1".encode()), tag=theirs, rm=True))
     names = [one["name"] for one in rows(cli("clean", "--dry-run", "--json").stdout)]
     engine.remove_image(theirs)

@@ -43,7 +43,7 @@ def containers_of(engine, pids):
 
 
 def test_a_kill_at_twenty_random_moments(here, runtimes):
-    engine, chance = runtimes("docker").engine(), random.Random(1)
+    engine, chance = runtimes("docker").docker().engine, random.Random(1)
     runtimes("native")
     many(here / "set", 40)
     pids, done, left = [], set(), []
@@ -77,7 +77,7 @@ def test_a_row_is_in_the_record_while_a_slow_task_before_it_still_runs(here):
 
 
 def test_the_next_run_removes_what_a_killed_one_left(here, runtimes):
-    engine = runtimes("docker").engine()
+    engine = runtimes("docker").docker().engine
     image = verify_with(runtimes("docker"), task(here / "set/t")).environment.image
     leaving = f"""
 import pathlib
@@ -150,7 +150,7 @@ def test_an_engine_that_restarts(here, runtimes):
     image = verify_with(runtimes("docker"), many(here / "set", 24) / "t00").environment.image
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, contextlib.ExitStack() as stack:
         with an_engine_of_our_own(folder) as engine:
-            list(engine.load_image(runtimes("docker").engine().get_image(image)))
+            list(engine.load_image(runtimes("docker").docker().engine.get_image(image)))
             run = start("--sandbox", "docker", DOCKER_HOST=f"unix://{folder}/socket")
             stack.enter_context(run)
             stack.callback(run.kill)

@@ -44,7 +44,7 @@ def in_a_container(engine, image, files, script):
 
 @pytest.mark.thorough
 def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, runtimes):
-    engine = runtimes("docker").engine()
+    engine = runtimes("docker").docker().engine
     task(here / "t", {"hidden/tests/test_text.py": SPACED})
     cli("verify", "t")
     cli("export", "t", "--format", "swebench", "--build", "-o", "set.jsonl")

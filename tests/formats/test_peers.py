@@ -14,7 +14,7 @@ import pytest
 from support import ROOT, cli, rows
 from uv import find_uv_bin
 
-from canonset.environments.toolchains import find_python
+from canonset.toolchains.python import find_python
 
 SAMPLES = ["code-03", "code-12"]  # Python and TypeScript
 PEERS = ["swebench==5.0.2", "harbor==0.26.0", "datasets==5.2.0"]

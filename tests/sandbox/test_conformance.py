@@ -18,6 +18,7 @@ from canonset.environments.base import Requirements
 from canonset.model.config import Limits
 from canonset.model.tree import File
 from canonset.sandbox.base import Request
+from canonset.toolchains.python import Python
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def run(runtime):
     def run(script, files=(), **limits):
         files = {"script.py": File(textwrap.dedent(script).encode()), **dict(files)}
         job = Request("command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files)
-        return runtime.prepare(Requirements("python")).run(job)
+        return runtime.prepare(Requirements(Python())).run(job)
 
     return run
 

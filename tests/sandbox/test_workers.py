@@ -9,6 +9,7 @@ from canonset.model.config import Limits
 from canonset.model.tree import File
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Layer, Request
+from canonset.toolchains.python import Python
 
 MORE = "hidden/tests/test_more.py"
 MANY = {f"start/data/{n // 100}/{n}.txt": str(n) for n in range(600)}
@@ -49,14 +50,14 @@ def test_a_test_helper_named_like_a_module_of_the_worker_is_found(verify, tmp_pa
 @pytest.mark.parametrize(("cold", "workers"), [(False, 1), (True, 3)])
 def test_cold_gives_each_run_its_own_worker(sandbox, cold, workers):
     with Runtime(jobs=1, sandbox=sandbox, cold=cold) as runtime:
-        prepared = runtime.prepare(Requirements("python"))
+        prepared = runtime.prepare(Requirements(Python()))
         # /proc/1 and the root are made at each launch.
         request = Request("command", {"commands": [["stat", "-c", "%z", "/dev"]]}, Limits())
         assert len({prepared.run(request).output for _ in range(3)}) == workers
 
 
 def test_a_large_tree_is_laid_under_each_run_and_stays_clean(runtimes):
-    prepared = runtimes("native").prepare(Requirements("python"))
+    prepared = runtimes("native").prepare(Requirements(Python()))
     layer = Layer("big", {f"d/{n}": File(b"old") for n in range(600)} | {"gone/x": File(b"")})
     files = {path: file for path, file in layer.files.items() if path != "gone/x"}
     script = "stat -f -c %T .; cat d/1 d/2; ls . /opt/layer; echo spoiled > d/2; rm -r d; mkdir d"

@@ -3,13 +3,16 @@
 import shlex
 
 import canonset
+from canonset.executors.local import LocalExecutor
 from canonset.operations.audit import run
 from canonset.operations.audit.context import Options
 from support import messages
 
 
 def audit_with(runtime, path, **options):
-    results = run.audit(canonset.load_tasks(path), Options(**{"repeats": 0} | options), runtime)
+    results = run.audit(
+        canonset.load_tasks(path), Options(**{"repeats": 0} | options), LocalExecutor(runtime)
+    )
     return [result.row for result in results]
 
 

@@ -19,15 +19,13 @@ from ..wire import Header
 
 def drive(request: Header, events: Events) -> int:
     wanted = request["arguments"]
-    if wanted["runtime"] in ("stdio", "shell"):
-        runtime, packages = _programs(wanted["programs"])
-    else:
-        runtime, packages = _node() if wanted["runtime"] == "node" else _python()
+    describers = {"python": _python, "node": _node, "programs": _programs}
+    runtime, packages = describers[wanted["describer"]](wanted["programs"])
     events.send("environment", runtime=runtime, packages=sorted(set(packages), key=str.lower))
     return 0
 
 
-def _python() -> tuple[str, list[str]]:
+def _python(_: list[str]) -> tuple[str, list[str]]:
     version = import_module("pytest").__version__
     if int(version.partition(".")[0]) < 7:
         sys.exit(f'pytest {version} is too old. Put "pytest==7.0.1" or a later one in `packages`')
@@ -35,7 +33,7 @@ def _python() -> tuple[str, list[str]]:
     return f"Python {platform.python_version()}", packages
 
 
-def _node() -> tuple[str, list[str]]:
+def _node(_: list[str]) -> tuple[str, list[str]]:
     version = subprocess.check_output(["node", "--version"], text=True).strip().lstrip("v")
     packages = []
     for folder, pattern in itertools.product((layout.ENV, layout.PRODUCTS), ("*", "@*/*")):

@@ -131,8 +131,9 @@ class FunctionTask(Task):
 
     def sandbox(self, runtime: "Runtime") -> "PreparedSandbox":
         from canonset.environments.base import Requirements
+        from canonset.toolchains.python import Python
 
-        requirements = Requirements("python", self.rules.python, tuple(self.rules.packages))
+        requirements = Requirements(Python(), self.rules.python, tuple(self.rules.packages))
         return runtime.prepare(requirements, self.settings.sandbox)
 
     def attempt(self, answer: Answer, required: Sequence[str], runtime: "Runtime") -> "Attempt":

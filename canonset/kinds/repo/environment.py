@@ -15,34 +15,33 @@ def requirements_of(
     spec: RepoSpec, dockerfile: bytes, start: Tree, others: Sequence[Tree]
 ) -> Requirements:
     wanted, runner = spec.environment, RUNNERS[spec.runner]
-    packages, runtime = list(wanted.packages), runner.runtime
+    packages = list(wanted.packages)
     has_own_image = bool(wanted.image or dockerfile)
-    if runtime == "shell" and (packages or not has_own_image):
-        runtime = "node" if "package.json" in start and not wanted.python else "python"
     is_provided = has_own_image or wanted.setup or any(_is(spec.runner, p) for p in packages)
     if runner.package and not is_provided:
         packages.append(runner.package)
-    return Requirements(
-        runtime,
+    requirements = Requirements(
+        runner.toolchain,
         wanted.python,
         tuple(packages),
-        typescript=spec.runner == "node" and any(map(has_typescript, (start, *others))),
+        typescript=runner.compiles_typescript and any(map(has_typescript, (start, *others))),
         setup=tuple(wanted.setup),
         image=wanted.image,
         dockerfile=dockerfile,
         context=Context.of(_seen(spec, start)) if wanted.setup or dockerfile else Context(),
     )
+    return requirements._replace(toolchain=runner.toolchain.for_task(requirements, start))
 
 
 def problems(spec: RepoSpec, dockerfile: bytes, start: Tree) -> Iterator[str]:
-    wanted, runtime = spec.environment, RUNNERS[spec.runner].runtime
-    if runtime == "node" and (wanted.python or wanted.pythonpath):
+    wanted, runner = spec.environment, RUNNERS[spec.runner]
+    if not runner.toolchain.has_python and (wanted.python or wanted.pythonpath):
         yield f'the runner "{spec.runner}" has no use for python or pythonpath'
-    if runtime == "shell" and not (spec.command and spec.reports):
-        yield 'the runner "junit" needs a `command`, and the `reports` that it writes'
-    if runtime == "shell" and spec.tests:
-        yield 'the runner "junit" has no use for `tests`. Choose them in `command`'
-    if runtime != "shell" and (spec.command or spec.reports):
+    if runner.runs_command and not (spec.command and spec.reports):
+        yield f'the runner "{spec.runner}" needs a `command`, and the `reports` that it writes'
+    if runner.runs_command and spec.tests:
+        yield f'the runner "{spec.runner}" has no use for `tests`. Choose them in `command`'
+    if not runner.runs_command and (spec.command or spec.reports):
         yield '`command` and `reports` are only for the runner "junit"'
     if wanted.image and dockerfile:
         yield "the task has both an image and a Dockerfile. Keep one"

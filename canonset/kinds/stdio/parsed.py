@@ -16,6 +16,7 @@ from canonset.model import text
 from canonset.model.config import Limits, Settings, read_toml, validate
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.tree import Tree
+from canonset.toolchains.stdio import Stdio
 
 _SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _INCLUDES = re.compile(
@@ -60,7 +61,7 @@ class ParsedStdio:
         programs = {words[0] for words in commands if not words[0].startswith((".", "{"))}
         packages = {package for one in languages for package in one.apt}
         return Requirements(
-            "stdio", packages=tuple(sorted(packages)), programs=tuple(sorted(programs))
+            Stdio(), packages=tuple(sorted(packages)), programs=tuple(sorted(programs))
         )
 
 

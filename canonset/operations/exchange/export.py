@@ -89,7 +89,6 @@ class Export:
         return notes
 
     def _ported(self, task: Task, row: Row) -> "tuple[Portable, str, list[str]]":
-        from canonset.environments import images
         from canonset.formats import portable
 
         ported, name = portable.of(task, row), portable.slug(task.id)
@@ -97,7 +96,7 @@ class Export:
         notes += [f"not carried over: {', '.join(ported.left_behind)}"] * bool(ported.left_behind)
         if runtime := self._builder:
             for stage in ported.images:
-                images.current(runtime.engine(), stage, runtime.say)
+                runtime.docker().image_of(stage)
         elif len(ported.images) > 1:
             notes.append(f"it needs the image {ported.images[0].tag}, which --build builds")
         return ported, name, notes

@@ -158,11 +158,9 @@ def _sources(instance: Instance, repos: list[str]) -> list[str]:
 
 def _out_of_the_image(instance: Instance, folder: Path, runtime: Runtime) -> Repository:
     """Only git's objects and names are taken, and none of its settings."""
-    from canonset.environments import images
-
     path = f"{swebench.TREE}/.git"
     with disk.scratch() as spool, disk.errors("write", folder):
-        spool.writelines(images.copy_out(runtime.engine(), instance.image_name, path, runtime.say))
+        spool.writelines(runtime.docker().copy_out(instance.image_name, path))
         spool.seek(0)
         with tarfile.open(fileobj=spool) as archive:
             for entry in archive:

@@ -3,11 +3,14 @@
 import shutil
 from collections.abc import Callable
 
-from canonset.environments import cache, toolchains
+from canonset.environments import cache
 from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.model.base import Frozen
 from canonset.runtime import Runtime
+from canonset.toolchains.node import Node, find_node
+from canonset.toolchains.python import Python, find_python
+from canonset.toolchains.stdio import Stdio
 
 
 class Check(Frozen):
@@ -22,7 +25,7 @@ def doctor() -> list[Check]:
         return [
             _try("native sandbox", lambda: native.sandbox() and "user namespaces work"),
             _try("native: Python", _pythons),
-            _try("native: Node", lambda: f"Node {toolchains.find_node().version}"),
+            _try("native: Node", lambda: f"Node {find_node().version}"),
             _try("native: TypeScript", _npm),
             _try("native: stdio", _compilers),
             _try("docker sandbox", lambda: _docker(auto)),
@@ -42,7 +45,7 @@ def _pythons() -> str:
     versions = []
     for minor in range(8, 17):
         try:
-            versions.append(toolchains.find_python(f"3.{minor}").version)
+            versions.append(find_python(f"3.{minor}").version)
         except MachineError:
             continue
     return f"{', '.join(versions)}; `uv python install VERSION` adds another"
@@ -65,14 +68,10 @@ def _docker(runtime: Runtime) -> str:
     from canonset.environments.recipes import tag_of
     from canonset.sandbox.docker import engine_errors
 
-    engine = runtime.engine()
+    engine = runtime.docker().engine
     with engine_errors("be reached"):
         info = engine.info()
-        tags = [
-            tag_of(Requirements("python")),
-            tag_of(Requirements("node")),
-            tag_of(Requirements("stdio")),
-        ]
+        tags = [tag_of(Requirements(toolchain)) for toolchain in (Python(), Node(), Stdio())]
         images = [f"{t} {'is built' if engine.images(t) else 'builds on first use'}" for t in tags]
     if info.get("OSType") != "linux":
         raise MachineError("the engine runs Windows containers. Switch it to Linux containers")

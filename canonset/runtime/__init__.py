@@ -1,0 +1,68 @@
+"""What the tasks of one command share while they run."""
+
+import logging
+from typing import TYPE_CHECKING, Self, cast
+
+from canonset.environments.base import Requirements, Say
+from canonset.model.config import SandboxName
+from canonset.runtime import providers
+from canonset.runtime.once import OnceCache
+from canonset.runtime.threads import NestableThreads
+from canonset.sandbox.pool import Pool
+from canonset.sandbox.prepared import PreparedSandbox
+
+if TYPE_CHECKING:
+    from canonset.environments.images import DockerProvider
+
+_log = logging.getLogger(__name__)
+
+
+class Runtime:
+    """The sandboxes, workers and threads that run tasks on this machine.
+
+    It is safe to use from many threads. Close it, or use it in a `with` statement.
+    """
+
+    def __init__(
+        self, jobs: int, sandbox: str | None = None, cold: bool = False, say: Say = lambda _: None
+    ) -> None:
+        self.jobs, self.say, self._cold = jobs, say, cold
+        self._pool = Pool(jobs, warm=not cold)
+        self._threads = NestableThreads(jobs)
+        self.map = self._threads.map
+        self.once = OnceCache().get
+        self.sandboxes = providers.Sandboxes(sandbox, self._pool, say)
+
+    def prepare(
+        self, requirements: Requirements, preferred: SandboxName = "auto"
+    ) -> PreparedSandbox:
+        """Return a sandbox that meets the requirements. `preferred` is the task set's setting."""
+        name, reason = self.sandboxes.choose(preferred, requirements.has_own_image)
+
+        def build() -> PreparedSandbox:
+            _log.debug("chose the %s sandbox: %s", name, reason)
+            _log.debug("preparing an environment for %s", requirements)
+            sandbox, found = self.sandboxes.provider(name).prepare(requirements)
+            _log.debug("the environment has %s: %s", found.runtime, " ".join(found.packages))
+            environment = found.model_copy(update={"sandbox": name})
+            cold = self._cold and requirements.toolchain.forks_runs
+            return PreparedSandbox(sandbox, self._pool, environment, cold)
+
+        return self.once((name, requirements.key), build)
+
+    def sandbox(self) -> str:
+        """The name of the sandbox that an ordinary task gets. Raises MachineError if none works."""
+        return self.sandboxes.choose()[0]
+
+    def docker(self) -> "DockerProvider":
+        return cast("DockerProvider", self.sandboxes.provider("docker"))
+
+    def close(self) -> None:
+        self._pool.close()
+        self._threads.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

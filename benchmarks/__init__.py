@@ -1,1 +1,1 @@
-"""canonset beside what people would otherwise run. See docs/performance.md."""
+"""Benchmarks of canonset against what people would otherwise run. See docs/performance.md."""

@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import auditing, banks, fuzzing, grading, long_runs, repo
-from benchmarks.measure import Result, Workshop
+from benchmarks import audit, banks, fuzz, grade, long_runs, repo
+from benchmarks.measure import Ratio, Setup
 
-BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
+BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
     "one": repo.one_native,
     "one-docker": repo.one_docker,
     "many": repo.many,
@@ -16,11 +16,11 @@ BENCHMARKS: dict[str, Callable[[Workshop], Iterator[Result]]] = {
     "scale": repo.scale,
     "bank": banks.bank,
     "human-eval": banks.human_eval,
-    "fuzz": fuzzing.fuzz,
-    "grade": grading.grade,
+    "fuzz": fuzz.fuzz,
+    "grade": grade.grade,
     "ten-thousand": long_runs.ten_thousand,
     "cluster": long_runs.cluster,
-    "audit": auditing.audit,
+    "audit": audit.audit,
 }
 
 
@@ -35,11 +35,11 @@ def main() -> None:
 
     chosen = [BENCHMARKS[name] for name in arguments.names or BENCHMARKS]
     if arguments.task:
-        chosen = [lambda shop: repo.own_task(shop, arguments.task.resolve())]
+        chosen = [lambda setup: repo.own_task(setup, arguments.task.resolve())]
     with tempfile.TemporaryDirectory() as scratch:
-        shop = Workshop(Path(scratch), arguments.rounds)
+        setup = Setup(Path(scratch), arguments.rounds)
         for benchmark in chosen:
-            for result in benchmark(shop):
+            for result in benchmark(setup):
                 print(result, flush=True)
 
 

@@ -7,19 +7,19 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import ROOT, Result, Step, Workshop, side
+from benchmarks.measure import ROOT, Ratio, Setup, Step, side
 from canonset.kinds.function.source import entry_point
 
 PROBLEMS, CASES = 5050, 21165
 SAMPLES = ROOT / "tasks/functions.jsonl"
 
 
-def generated(shop: Workshop, times: int = 1) -> Path:
-    """The sample problems over and over, each copy with another name, so no source repeats."""
+def generated(setup: Setup, times: int = 1) -> Path:
+    """A bank of copies of the sample problems, each renamed so that no source repeats."""
     samples = [json.loads(line) for line in SAMPLES.read_text(encoding="utf-8").splitlines()]
     fours = itertools.cycle(samples)
     fives = itertools.cycle(sample for sample in samples if len(sample["testCases"]) == 5)
-    path = shop.scratch / f"bank-{times}.jsonl"
+    path = setup.scratch / f"bank-{times}.jsonl"
     with open(path, "w", encoding="utf-8") as file:
         for n in range(PROBLEMS * times):
             cases = 5 if n % PROBLEMS < CASES - 4 * PROBLEMS else 4
@@ -36,23 +36,23 @@ def generated(shop: Workshop, times: int = 1) -> Path:
     return path
 
 
-def bank(shop: Workshop) -> Iterator[Result]:
-    path = generated(shop)
-    plain = Step([sys.executable, ROOT / "benchmarks/plain_bank.py", path], shop.scratch)
-    ours = shop.canonset("verify", path, "--sandbox", "native")
+def bank(setup: Setup) -> Iterator[Ratio]:
+    path = generated(setup)
+    plain = Step([sys.executable, ROOT / "benchmarks/plain_bank.py", path], setup.scratch)
+    ours = setup.canonset("verify", path, "--sandbox", "native")
     ours()
-    we, they = shop.in_turns(9, ours, side([plain]))
-    yield Result("5,050 problems / a plain pass", we.seconds, they.seconds, at_most=2)
-    tenfold = shop.canonset("verify", generated(shop, 10), "--sandbox", "native")
-    large, small = shop.in_turns(3, tenfold, ours)
-    yield Result("50,500 problems / 5,050, time", large.seconds, small.seconds, at_most=11)
-    yield Result("50,500 problems, memory / 500 MB", large.megabytes, 500, "MB", at_most=1)
+    own, base = setup.in_turns(9, ours, side([plain]))
+    yield Ratio("5,050 problems / a plain pass", own.seconds, base.seconds, at_most=2)
+    tenfold = setup.canonset("verify", generated(setup, 10), "--sandbox", "native")
+    large, small = setup.in_turns(3, tenfold, ours)
+    yield Ratio("50,500 problems / 5,050, time", large.seconds, small.seconds, at_most=11)
+    yield Ratio("50,500 problems, memory / 500 MB", large.megabytes, 500, "MB", at_most=1)
 
 
-def human_eval(shop: Workshop) -> Iterator[Result]:
-    python = shop.python("human-eval==1.0.3")
+def human_eval(setup: Setup) -> Iterator[Ratio]:
+    python = setup.python("human-eval==1.0.3")
     [data] = python.parents[1].glob("lib/*/site-packages/**/HumanEval.jsonl.gz")
-    answers = shop.scratch / "answers.jsonl"
+    answers = setup.scratch / "answers.jsonl"
     with gzip.open(data) as file, open(answers, "w", encoding="utf-8") as out:
         for problem in map(json.loads, file):
             answer = {"task_id": problem["task_id"], "completion": problem["canonical_solution"]}
@@ -61,8 +61,8 @@ def human_eval(shop: Workshop) -> Iterator[Result]:
         "import sys; from human_eval.evaluation import evaluate_functional_correctness as check;"
         "sys.exit(int(check(sys.argv[1], k=[1])['pass@1'] != 1))"
     )
-    theirs = Step([python, "-c", script, answers], shop.scratch, variables={"TQDM_DISABLE": "1"})
-    ours = shop.canonset("verify", data, "--sandbox", "native")
+    theirs = Step([python, "-c", script, answers], setup.scratch, variables={"TQDM_DISABLE": "1"})
+    ours = setup.canonset("verify", data, "--sandbox", "native")
     ours()
-    we, they = shop.in_turns(5, ours, side([theirs]))
-    yield Result("HumanEval / the human-eval package", we.seconds, they.seconds, at_most=0.5)
+    own, base = setup.in_turns(5, ours, side([theirs]))
+    yield Ratio("HumanEval / the human-eval package", own.seconds, base.seconds, at_most=0.5)

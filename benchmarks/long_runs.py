@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import canonset
-from benchmarks.measure import Cost, Result, Step, Words, Workshop, run
+from benchmarks.measure import Argv, Cost, Ratio, Setup, Step, run
 from benchmarks.repo import FIVE_TESTS, copies
 from canonset.model.tree import File
 from canonset.operations.exchange.unpack import write_files
@@ -19,7 +19,7 @@ _SCHEDULER = "tcp://127.0.0.1:8786"
 _BUGGY, _FIXED = "def f(x):\n    return x\n", "def f(x):\n    return abs(x)\n"
 
 
-def ten_thousand(shop: Workshop) -> Iterator[Result]:
+def ten_thousand(setup: Setup) -> Iterator[Ratio]:
     """One in ten is invalid, in one of two ways, and each must get its own verdict."""
     expected = {}
     for n in range(10_000):
@@ -33,27 +33,27 @@ def ten_thousand(shop: Workshop) -> Iterator[Result]:
             "hidden/test_m.py": test,
         }
         files = {path: File(text.encode()) for path, text in texts.items()}
-        write_files(files, shop.scratch / "small" / f"t{n:05}")
+        write_files(files, setup.scratch / "small" / f"t{n:05}")
         expected[f"t{n:05}"] = code
-    cost = shop.canonset("verify", "small", "--sandbox", "native", status=1)()
-    rows = canonset.read_record(shop.scratch / "samples.jsonl")
+    cost = setup.canonset("verify", "small", "--sandbox", "native", status=1)()
+    rows = canonset.read_record(setup.scratch / "samples.jsonl")
     if {row.id: row.findings[0].code if row.findings else None for row in rows} != expected:
         sys.exit("a verdict among the 10,000 is wrong")
     name = f"10,000 tasks in {cost.seconds:.0f} s, memory / 500 MB"
-    yield Result(name, cost.megabytes, 500, "MB", at_most=1)
+    yield Ratio(name, cost.megabytes, 500, "MB", at_most=1)
 
 
-def cluster(shop: Workshop) -> Iterator[Result]:
-    """All of it shares two cores, and a network namespace with only loopback."""
-    folder, cores = copies(shop, FIVE_TESTS, 300), sorted(os.sched_getaffinity(0))[:2]
-    shop.canonset("verify", FIVE_TESTS, "--sandbox", "native")()
+def cluster(setup: Setup) -> Iterator[Ratio]:
+    """The scheduler, workers and client share two cores, and a network with only loopback."""
+    folder, cores = copies(setup, FIVE_TESTS, 300), sorted(os.sched_getaffinity(0))[:2]
+    setup.canonset("verify", FIVE_TESTS, "--sandbox", "native")()
     program, both = Path(sys.executable).with_name("canonset"), ",".join(map(str, cores))
-    verify: Words = [program, "verify", folder, "--sandbox", "native"]
+    verify: Argv = [program, "verify", folder, "--sandbox", "native"]
 
     with contextlib.ExitStack() as stack:
 
-        def start(*words: str | Path) -> "subprocess.Popen[bytes]":
-            process = subprocess.Popen(words, cwd=shop.scratch, stderr=subprocess.DEVNULL)
+        def start(*argv: str | Path) -> "subprocess.Popen[bytes]":
+            process = subprocess.Popen(argv, cwd=setup.scratch, stderr=subprocess.DEVNULL)
             stack.enter_context(process)
             stack.callback(process.kill)
             return process
@@ -69,20 +69,20 @@ def cluster(shop: Workshop) -> Iterator[Result]:
         spent = []
 
         def side(*more: str) -> Cost:
-            (shop.scratch / "samples.jsonl").unlink(missing_ok=True)
+            (setup.scratch / "samples.jsonl").unlink(missing_ok=True)
             before = _cpu_seconds(scheduler.pid)
-            cost = run(Step([*inside, both, *verify, *more], shop.scratch))
+            cost = run(Step([*inside, both, *verify, *more], setup.scratch))
             spent.append(_cpu_seconds(scheduler.pid) - before)
             return cost
 
-        local, spread = shop.in_turns(2, side, lambda: side("--scheduler", _SCHEDULER))
-    yield Result(
+        local, spread = setup.in_turns(2, side, lambda: side("--scheduler", _SCHEDULER))
+    yield Ratio(
         "two one-core workers / two local cores", spread.seconds, local.seconds, at_least=0.8
     )
-    # During a local run the scheduler is idle, and what it spends then is no cost of a task.
+    # The scheduler is idle during a local run. Subtract that rate, which no task causes.
     idle = statistics.mean(spent[::2]) / local.seconds
     busy = statistics.mean(spent[1::2]) - idle * spread.seconds
-    yield Result("the scheduler's CPU for 300 tasks / their time", busy, spread.seconds, at_most=1)
+    yield Ratio("the scheduler's CPU for 300 tasks / their time", busy, spread.seconds, at_most=1)
 
 
 def _cpu_seconds(pid: int) -> float:

@@ -14,31 +14,37 @@ from typing import NamedTuple
 from uv import find_uv_bin
 
 ROOT = Path(__file__).parents[1]
-Words = Sequence[str | Path]
+Argv = Sequence[str | Path]
 
 
 class Cost(NamedTuple):
+    """The time and memory that a measurement took."""
+
     seconds: float
-    megabytes: float  # the peak of the largest process
+    megabytes: float  # The peak of the largest process.
 
 
 class Step(NamedTuple):
-    words: Words
+    """A command to time, and the exit status that it must have."""
+
+    argv: Argv
     folder: Path
-    status: int = 0  # A side that does not end as it should has measured nothing.
+    status: int = 0  # Any other status aborts the benchmark.
     variables: Mapping[str, str] = {}
 
 
 Side = Callable[[], Cost]
 
 
-class Result(NamedTuple):
+class Ratio(NamedTuple):
+    """Our figure beside the baseline's, with the target for their ratio."""
+
     name: str
     ours: float
     theirs: float
     unit: str = "s"
-    at_most: float | None = None  # for ours / theirs
-    at_least: float | None = None  # for theirs / ours, which is throughput
+    at_most: float | None = None  # The target for ours / theirs.
+    at_least: float | None = None  # The target for theirs / ours, which is throughput.
 
     def __str__(self) -> str:
         if self.at_least:
@@ -52,20 +58,22 @@ class Result(NamedTuple):
 
 
 def run(step: Step) -> Cost:
-    # Without bytecode of the tests, no run reuses the work of the one before.
+    # Write no bytecode, so that no run reuses the work of the one before.
     variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1", **step.variables}
     started = time.perf_counter()
     with subprocess.Popen(
-        step.words, cwd=step.folder, env=variables, stdout=subprocess.DEVNULL
+        step.argv, cwd=step.folder, env=variables, stdout=subprocess.DEVNULL
     ) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != step.status:
-        sys.exit(f"{step.words} in {step.folder} exited {process.returncode}, not {step.status}")
+        sys.exit(f"{step.argv} in {step.folder} exited {process.returncode}, not {step.status}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
 def side(steps: Sequence[Step], at_a_time: int = 1) -> Side:
+    """One side of a comparison: a function that runs these steps and returns their cost."""
+
     def measure() -> Cost:
         started = time.perf_counter()
         with ThreadPoolExecutor(at_a_time) as pool:
@@ -76,39 +84,41 @@ def side(steps: Sequence[Step], at_a_time: int = 1) -> Side:
 
 
 @dataclass
-class Workshop:
+class Setup:
+    """The scratch folder and tools that all benchmarks share."""
+
     scratch: Path
     rounds: int | None
 
     def __post_init__(self) -> None:
-        # As an installer would.
+        # Compile the bytecode first, as an installer would.
         subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "canonset"], check=True)
 
-    def canonset(self, *words: str | Path, status: int = 0) -> Side:
-        """Starts from no record, unless it is `check` that reads one."""
-        step = Step([Path(sys.executable).with_name("canonset"), *words], self.scratch, status)
+    def canonset(self, *argv: str | Path, status: int = 0) -> Side:
+        """A side that runs canonset. Except for `check`, each run starts with no record."""
+        step = Step([Path(sys.executable).with_name("canonset"), *argv], self.scratch, status)
 
         def measure() -> Cost:
-            if words[0] != "check":
+            if argv[0] != "check":
                 (self.scratch / "samples.jsonl").unlink(missing_ok=True)
             return run(step)
 
         return measure
 
     def python(self, *packages: str) -> Path:
-        """A Python with the sandbox's pytest and no plugin, or with these packages."""
+        """A virtual environment with the sandbox's pytest, no plugins, and these packages."""
         folder = self.scratch / "-".join(["venv", *packages])
         if not folder.exists():
             uv = find_uv_bin()
             subprocess.run([uv, "venv", "-q", "--python", sys.executable, folder], check=True)
-            install: Words = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", folder]
+            install: Argv = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", folder]
             subprocess.run([*install, "-r", ROOT / "images/python.txt"], check=True)
             if packages:
                 subprocess.run([*install, *packages], check=True)
         return folder / "bin/python"
 
     def in_turns(self, rounds: int, *sides: Side) -> list[Cost]:
-        """The median cost of each side."""
+        """Run the sides alternately, and return the median cost of each."""
         turns = [[measure() for measure in sides] for _ in range(self.rounds or rounds)]
         return [
             Cost(*map(statistics.median, zip(*costs, strict=True)))

@@ -5,11 +5,11 @@ import sys
 
 
 def main() -> None:
-    gc.disable()  # Imports make no garbage worth looking for.
+    gc.disable()  # Imports leave almost no garbage, so collecting would only slow start-up.
     from canonset.cli.app import run
 
     gc.freeze()
-    gc.set_threshold(200_000)  # A bank makes millions of objects, and next to no cycles.
+    gc.set_threshold(200_000)  # A bank creates millions of objects but almost no cycles.
     gc.enable()
-    sys.setswitchinterval(0.0005)  # A thread that feeds a worker must not wait long for its turn.
+    sys.setswitchinterval(0.0005)  # Threads that feed workers must get the GIL back quickly.
     run()

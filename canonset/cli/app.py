@@ -1,4 +1,4 @@
-"""The program: its commands, and how an error ends it."""
+"""The `canonset` program: its list of commands, and the exit status for each kind of error."""
 
 import signal
 import sys
@@ -8,24 +8,22 @@ import typer
 from typer import Option
 
 from canonset.cli import terminal
-from canonset.cli.commands import (
-    auditing,
-    exchange,
-    grading,
-    machine,
-    making,
-    proving,
-    reporting,
-    stdio,
-)
+from canonset.cli.commands import audit, exchange, grade, machine, make, report, stdio, verify
 from canonset.errors import CanonsetError, MachineError, StoppedError
 from canonset.version import __version__
+
+
+def _exit_with(status: int, **_root_options: object) -> None:
+    """Each command returns its exit status."""
+    raise typer.Exit(status)
+
 
 app = typer.Typer(
     help="Prove that coding tasks are sound: their tests fail on the starting code, "
     "pass twice on the reference, and never touch the network.",
     epilog="Exit status: 0 all good; 1 a task is invalid or a check failed; "
     "2 wrong usage or an unreadable input; 3 something could not be judged.",
+    result_callback=_exit_with,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -60,19 +58,19 @@ def _root(
 
 
 for _command in (
-    proving.verify,
-    proving.check,
-    proving.lint,
-    grading.grade,
-    making.new,
-    making.mine,
+    verify.verify,
+    verify.check,
+    verify.lint,
+    grade.grade,
+    make.new,
+    make.mine,
     exchange.export,
     exchange.import_,
     exchange.merge,
     stdio.fuzz,
     stdio.generate,
-    auditing.audit,
-    reporting.report,
+    audit.audit,
+    report.report,
     machine.doctor,
     machine.clean,
 ):

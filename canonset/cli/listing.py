@@ -1,4 +1,7 @@
-"""Output of the commands that give a line to each task. Each returns the exit status."""
+"""Output of the commands that print a line for each item.
+
+The function for each command returns that command's exit status.
+"""
 
 import json
 from collections import Counter
@@ -35,11 +38,13 @@ def findings(found: Iterable[Finding], depth: int = 0, place: str = "") -> None:
 
 
 def miscounts(selection: "Selection", as_json: bool) -> int:
-    """These belong to no task, so they are in no row."""
+    """Print findings about the whole set, which appear in no task's row. Returns their number."""
     found = selection.miscounts()
-    for one in found if as_json else ():
-        complain(one.message)
-    findings(() if as_json else found)
+    if as_json:
+        for one in found:
+            complain(one.message)
+    else:
+        findings(found)
     return len(found)
 
 
@@ -60,14 +65,14 @@ def lints(tasks: "Selection", as_json: bool, strict: bool) -> int:
 
 
 def checks(results: Iterable["Checked"], as_json: bool) -> int:
-    states = _each(results, as_json, "")
+    states = _show_and_count(results, as_json, "")
     if not as_json:
         say(", ".join(f"{number:,} {state}" for state, number in states.items()))
     return 3 if states["error"] else int(states.total() > states["current"])
 
 
 def exports(results: Iterable["Exported"], output: Path, as_json: bool) -> int:
-    states = _each(results, as_json, "left out, ")
+    states = _show_and_count(results, as_json, "left out, ")
     left_out = states.total() - states["current"]
     tail = f"; {left_out:,} left out" if left_out else ""
     written = count(states["current"], "task") if states["current"] else "nothing"
@@ -76,7 +81,7 @@ def exports(results: Iterable["Exported"], output: Path, as_json: bool) -> int:
 
 
 def imports(results: Iterable["Imported"], output: Path, as_json: bool) -> int:
-    states = _each(results, as_json, "")
+    states = _show_and_count(results, as_json, "")
     unusual = ("invalid", "unchanged", "refused", "error")
     others = [f"; {states[state]:,} {state}" for state in unusual if states[state]]
     note(f"Wrote {count(states['written'] + states['invalid'], 'task')} to {output}", *others)
@@ -110,42 +115,35 @@ def stored(results: Iterable["Stored"], as_json: bool) -> int:
             name = one.name[:19] if one.name.startswith("sha256:") else one.name
             why = f": {one.message}" if one.message else ""
             say(f"{one.state:8}{one.bytes / 1e6:9,.1f} MB  {one_line(name)}{why}")
-    told = ", ".join(f"{size / 1e6:,.1f} MB {state}" for state, size in sizes.items())
-    note(told or "Nothing is stored")
+    totals = ", ".join(f"{size / 1e6:,.1f} MB {state}" for state, size in sizes.items())
+    note(totals or "Nothing is stored")
     return int("kept" in sizes)
 
 
-def fuzzed(result: "Fuzzed", as_json: bool, strict: bool) -> int:
-    counts = result.model_dump(exclude={"id", "findings"})
-    return _one(result, counts, as_json, strict)
-
-
-def generated(result: "Generated", as_json: bool, strict: bool) -> int:
-    names = result.model_dump(exclude={"id", "findings"})
-    return _one(result, {state: len(cases) for state, cases in names.items()}, as_json, strict)
-
-
-def _one(result: "Fuzzed | Generated", counts: dict[str, int], as_json: bool, strict: bool) -> int:
+def case_counts(result: "Fuzzed | Generated", as_json: bool, strict: bool) -> int:
+    """For `fuzz`, whose fields are counts, and `generate`, whose fields are lists of cases."""
     if as_json:
         emit(json.dumps(result.model_dump()))
     else:
         findings(result.findings, place=result.id)
+        fields = result.model_dump(exclude={"id", "findings"})
+        counts = {name: n if isinstance(n, int) else len(n) for name, n in fields.items()}
         say(f"{one_line(result.id)}: ", ", ".join(f"{n:,} {name}" for name, n in counts.items()))
     return exit_status(result.findings, strict)
 
 
-def symptoms(results: list["Check"], as_json: bool) -> int:
-    width = max(len(symptom.name) for symptom in results) + 2
-    for symptom in results:
+def diagnosis(results: list["Check"], as_json: bool) -> int:
+    width = max(len(check.name) for check in results) + 2
+    for check in results:
         if as_json:
-            emit(json.dumps(symptom.model_dump()))
+            emit(json.dumps(check.model_dump()))
         else:
-            mark = Styled("yes  ", "green") if symptom.works else Styled("no   ", "red")
-            say(mark, symptom.name.ljust(width), indented(symptom.message, width + 5))
+            mark = Styled("yes  ", "green") if check.works else Styled("no   ", "red")
+            say(mark, check.name.ljust(width), indented(check.message, width + 5))
     return 0 if results[-1].works else 3
 
 
-def _each(
+def _show_and_count(
     results: Iterable["Checked | Exported | Imported"], as_json: bool, prefix: str
 ) -> Counter[str]:
     states: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Options that several commands share, and the objects that are built from them."""
 
 import contextlib
 import re
@@ -14,11 +14,14 @@ from canonset.errors import InputError
 
 if TYPE_CHECKING:
     from canonset.executors import Executor
+    from canonset.record import Records
     from canonset.runtime import Runtime
-    from canonset.sources import Selection, Shard
+    from canonset.sources import Selection
 
 
-class Sandbox(StrEnum):
+class SandboxName(StrEnum):
+    """The values of `--sandbox`."""
+
     auto = "auto"
     native = "native"
     docker = "docker"
@@ -29,14 +32,12 @@ Paths = Annotated[
     Argument(metavar="PATH...", help="A task's folder, a bank, a folder of either, or a data set."),
 ]
 SandboxOption = Annotated[
-    Sandbox | None,
+    SandboxName | None,
     Option("--sandbox", help="Default: CANONSET_SANDBOX, then canonset.toml, then auto."),
 ]
 Jobs = Annotated[
     int | None,
-    Option(
-        "--jobs", "-j", min=1, max=1024, metavar="N", help="Runs at a time. Default: the cores."
-    ),
+    Option("--jobs", "-j", min=1, max=1024, metavar="N", help="Parallel runs. Default: all cores."),
 ]
 Cold = Annotated[bool, Option("--cold", help="Give each run a new interpreter and a new worker.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object a line, and nothing else.")]
@@ -53,18 +54,18 @@ Output = Annotated[Path, Option("--output", "-o", metavar="OUT", help="Where to 
 StdioFolder = Annotated[Path, Argument(metavar="TASK", help="The folder of a stdio task.")]
 Environment = Annotated[
     Path | None,
-    Option(metavar="FILE", help="TOML with keys of [environment], which are then not detected."),
+    Option(metavar="FILE", help="TOML with [environment] keys to use instead of detected ones."),
 ]
 Scheduler = Annotated[
     str, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
 ShardOption = Annotated[
-    str, Option("--shard", metavar="I/N", help="Only the Ith of N parts of the tasks, from 1.")
+    str, Option("--shard", metavar="I/N", help="Split the tasks into N parts and run part I.")
 ]
 NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]
 
 
-def runtime(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "Runtime":
+def runtime(jobs: int | None, sandbox: SandboxName | None, cold: bool = False) -> "Runtime":
     from canonset import executors
     from canonset.runtime import Runtime
 
@@ -73,7 +74,7 @@ def runtime(jobs: int | None, sandbox: Sandbox | None, cold: bool = False) -> "R
 
 @contextlib.contextmanager
 def executor(
-    scheduler: str, jobs: int | None, sandbox: Sandbox | None, cold: bool = False
+    scheduler: str, jobs: int | None, sandbox: SandboxName | None, cold: bool = False
 ) -> "Iterator[Executor]":
     if not scheduler:
         from canonset.executors.local import LocalExecutor
@@ -89,19 +90,20 @@ def executor(
         yield cluster
 
 
-def selection(paths: list[Path], record: Path | None, shard: str) -> "Selection":
-    from canonset.sources import Selection
+def records(path: Path | None) -> "Records":
+    from canonset.record import Records
 
-    selected = Selection(paths, one_record=bool(record), shard=_shard(shard))
+    return Records(path)
+
+
+def selection(paths: list[Path], record: Path | None = None, shard: str = "") -> "Selection":
+    from canonset.sources import Selection, Shard
+
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard)
+    if shard and not (match and 1 <= int(match[1]) <= int(match[2])):
+        raise InputError(f'--shard must be I/N with I from 1 to N, such as 2/8, not "{shard}"')
+    part = Shard(int(match[1]), int(match[2])) if match else None
+    selected = Selection(paths, one_record=bool(record), shard=part)
     if shard and not len(selected):
         terminal.note(f"No task falls in shard {shard}")
     return selected
-
-
-def _shard(given: str) -> "Shard | None":
-    from canonset.sources import Shard
-
-    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", given)
-    if given and not (match and 1 <= int(match[1]) <= int(match[2])):
-        raise InputError(f'--shard must be I/N with I from 1 to N, such as 2/8, not "{given}"')
-    return Shard(int(match[1]), int(match[2])) if match else None

@@ -1,4 +1,4 @@
-"""Writing to a terminal. Whatever a task says stays text: no escape code or markup gets through."""
+"""Terminal output. Control characters are escaped, so a task's text cannot drive the terminal."""
 
 import contextlib
 import io
@@ -15,6 +15,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 class Styled(NamedTuple):
+    """Text with a colour and weight, which apply only when the output is a terminal."""
+
     text: str
     colour: str | None = None
     bold: bool = False
@@ -26,16 +28,18 @@ Piece = str | Styled
 def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # A pipe carries UTF-8, whatever the locale says.
+            # Piped output is always UTF-8, whatever the locale says.
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def say(*pieces: Piece) -> None:
+    """Print a line to standard output."""
     _write(sys.stdout, pieces)
 
 
 def note(*pieces: Piece) -> None:
+    """Print a line to standard error."""
     _write(sys.stderr, pieces)
 
 
@@ -44,7 +48,7 @@ def complain(message: str) -> None:
 
 
 def emit(line: str) -> None:
-    """A line of JSON."""
+    """Print a line of JSON to standard output, exactly as given."""
     sys.stdout.write(f"{line}\n")
     sys.stdout.flush()
 
@@ -54,7 +58,11 @@ def indented(text: str, depth: int) -> str:
 
 
 def one_line(text: str) -> str:
-    return _inert(text).replace("\n", "\\n").replace("\t", "\\t")
+    return _escaped(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def headings(*names: str) -> list[Piece]:
+    return [Styled(name, bold=True) for name in names]
 
 
 def table(rows: Sequence[Sequence[Piece]], widest: int = 100) -> None:
@@ -74,7 +82,7 @@ def table(rows: Sequence[Sequence[Piece]], widest: int = 100) -> None:
 
 @contextlib.contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
-    """A bar on standard error, if someone is watching. Tell what it yields of each step."""
+    """Show a progress bar if standard error is a terminal. Yields a function to advance it."""
     if total < 2 or not sys.stderr.isatty():
         yield lambda _: None
         return
@@ -93,9 +101,9 @@ def progress(total: int) -> Iterator[Callable[[int], None]]:
 def _write(stream: TextIO, pieces: Sequence[Piece]) -> None:
     coloured = stream.isatty() and not os.environ.get("NO_COLOR")
     texts = [
-        typer.style(_inert(text), fg=colour, bold=bold or None)
+        typer.style(_escaped(text), fg=colour, bold=bold or None)
         if coloured and (colour or bold)
-        else _inert(text)
+        else _escaped(text)
         for text, colour, bold in map(_styled, pieces)
     ]
     stream.write("".join(texts) + "\n")
@@ -106,11 +114,12 @@ def _styled(piece: Piece) -> Styled:
     return Styled(piece) if isinstance(piece, str) else piece
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def _width(text: str) -> int:
+    """The number of columns that the text fills. East Asian wide characters fill two."""
     if text.isascii():
         return len(text)
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)

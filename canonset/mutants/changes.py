@@ -1,4 +1,4 @@
-"""The files in which a reference changes what the code does."""
+"""Finding the files in which a reference changes behaviour."""
 
 import functools
 import re
@@ -11,7 +11,7 @@ from canonset.model.tree import Tree
 from canonset.mutants import syntax
 from canonset.patches.parse import split_lines
 
-# Docs, examples, type stubs, and what concerns only the building and releasing of a project.
+# Docs, examples, type stubs, and files that only build or release a project.
 _NO_BEHAVIOUR = re.compile(
     r"(?:^|/)\.|^(?:docs?|documentation|examples?|benchmarks?|changelog\.d)/"
     r"|\.(?:md|mdx|markdown|rst|adoc|pyi|lock|map)$|\.(?:test-)?d\.[cm]?ts$"
@@ -24,18 +24,20 @@ _NO_BEHAVIOUR = re.compile(
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedFile:
+    """A text file that the reference adds or changes."""
+
     path: str
-    old: bytes | None  # None for a new file
+    old: bytes | None  # It is None for a new file.
     new: bytes
 
     @functools.cached_property
-    def source(self) -> syntax.Source | None:
+    def source(self) -> syntax.ParsedSource | None:
         return syntax.parse(self.path, self.new)
 
     @functools.cached_property
     def lines(self) -> frozenset[int]:
-        """Those that are added or changed, from 1. A new indentation is no change."""
+        """The numbers, from 1, of added or changed lines. A change of indentation is ignored."""
         old, new = (
             [ln.strip() for ln in split_lines(data)] for data in (self.old or b"", self.new)
         )
@@ -43,19 +45,19 @@ class Change:
         return frozenset(n + 1 for tag, _, _, a, b in edits if tag != "equal" for n in range(a, b))
 
 
-def changes(start: Tree, reference: Tree, is_test: Callable[[str], bool]) -> list[Change]:
+def changes(start: Tree, reference: Tree, is_test: Callable[[str], bool]) -> list[ChangedFile]:
     texts = [
-        Change(path, start[path].data if path in start else None, file.data)
+        ChangedFile(path, start[path].data if path in start else None, file.data)
         for path in tree.changed(start, reference)
         if (file := reference.get(path)) and file.mode != "link" and b"\0" not in file.data
         if not is_test(path)
     ]
-    # A reference that changes nothing else is about its examples, or its setup.py.
+    # If only docs, examples or build files change, their code is what the task is about.
     return [change for change in texts if not _NO_BEHAVIOUR.search(change.path)] or [
         change for change in texts if change.source
     ]
 
 
 def matcher(old: Sequence[bytes], new: Sequence[bytes]) -> "SequenceMatcher[bytes]":
-    # Passing over common lines makes a worse diff, but keeps a long file from taking minutes.
+    # autojunk gives a worse diff, but keeps a long file from taking minutes.
     return SequenceMatcher(None, old, new, autojunk=len(new) > 2000)

@@ -1,4 +1,4 @@
-"""The reference with one hunk taken back."""
+"""Mutants that each revert one hunk of the reference."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,11 @@ from itertools import accumulate
 from tree_sitter import Node
 
 from canonset.mutants import skip_rules, syntax
-from canonset.mutants.changes import Change, matcher
-from canonset.mutants.mutant import Mutant, identity, told_apart
+from canonset.mutants.changes import ChangedFile, matcher
+from canonset.mutants.mutant import Mutant, identity, with_unique_ids
 from canonset.patches.parse import split_lines
 
-_CONTEXT = 3  # as in `git diff`
+_CONTEXT = 3  # Lines of context, as in `git diff`.
 _DEFINES = re.compile(rb"\s*(?:export |(?:async )?(?:def|class|function) )")
 _DEFINITIONS = frozenset(
     {"function_definition", "class_definition", "decorated_definition", "assignment"}
@@ -19,22 +19,22 @@ _DEFINITIONS = frozenset(
 )
 
 
-def reverted_hunks(changes: Sequence[Change]) -> list[Mutant]:
-    """None for a reference of one hunk: without that, it is the starting code."""
-    mutants = list(told_apart(mutant for change in changes for mutant in _reverts(change)))
+def reverted_hunks(changes: Sequence[ChangedFile]) -> list[Mutant]:
+    """A reference with only one hunk gets none: reverting it would give the starting code."""
+    mutants = list(with_unique_ids(mutant for change in changes for mutant in _reverts(change)))
     return mutants if len(mutants) > 1 else []
 
 
-def _reverts(change: Change) -> Iterator[Mutant]:
+def _reverts(change: ChangedFile) -> Iterator[Mutant]:
     path, old, new = change.path, split_lines(change.old or b""), split_lines(change.new)
     offsets = [0, *accumulate(map(len, new))]
-    whole = _essence(path, change.new)
+    whole = _significant_tokens(path, change.new)
     for old_start, old_end, first, last in _hunks(old, new):
         start, end, before = offsets[first], offsets[last], b"".join(old[old_start:old_end])
-        if _essence(path, change.new[:start] + before + change.new[end:]) == whole:
+        if _significant_tokens(path, change.new[:start] + before + change.new[end:]) == whole:
             continue
         if not change.new[start:end].strip() and _only_defines(path, before):
-            continue  # The hunk removes what is no longer used.
+            continue  # The hunk only removes unused definitions.
         is_new = change.old is None
         line = min(first + 1, len(new))
         yield Mutant(
@@ -48,7 +48,7 @@ def _reverts(change: Change) -> Iterator[Mutant]:
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
-    """Those of `git diff`, parted where a new definition begins. Each is a span of both sides."""
+    """The hunks of `git diff`, also split at each definition, as spans of old and new lines."""
     hunks: list[tuple[int, int, int, int]] = []
     for tag, old_start, old_end, first, last in matcher(old, new).get_opcodes():
         if tag != "equal":
@@ -59,22 +59,22 @@ def _hunks(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]
     return hunks
 
 
-def _essence(path: str, data: bytes) -> list[str]:
-    """Its tokens, without those that cannot change what it does."""
+def _significant_tokens(path: str, data: bytes) -> list[str]:
+    """The file's tokens, without those that cannot change its behaviour."""
     source = syntax.parse(path, data)
     if not source:
         return syntax.without_prose(path, data).decode(errors="replace").split()
     reexports = path.endswith("__init__.py")
 
-    def is_idle(node: Node) -> bool:
-        # An import that is needed goes with another hunk, which speaks for both.
+    def is_ignored(node: Node) -> bool:
+        # If an import is needed, the hunk that uses it has a mutant of its own.
         is_import = node.type in syntax.IMPORTS and not reexports
         return is_import or skip_rules.is_inert(node) or _is_layout(node)
 
     tokens = []
-    for node in syntax.walk(source.root, is_idle):
-        if node.type == "block":  # In Python, only this tells where it ends.
-            tokens.append(f"{sum(not is_idle(part) for part in node.named_children)} statements")
+    for node in syntax.walk(source.root, is_ignored):
+        if node.type == "block":  # In Python, no token marks where a block ends.
+            tokens.append(f"{sum(not is_ignored(part) for part in node.named_children)} statements")
         elif node.type == "string_content":
             tokens.append(syntax.text(node))
         elif not node.child_count and node != source.root:
@@ -83,9 +83,10 @@ def _essence(path: str, data: bytes) -> list[str]:
 
 
 def _is_layout(node: Node) -> bool:
+    """Whether it is optional punctuation, or the `:` or `->` before a type."""
     if node.type not in (":", "->", ",", ";") or not (after := node.next_sibling):
         return node.type == ";"
-    if node.type == ",":  # A last comma, unless it makes a tuple.
+    if node.type == ",":  # A trailing comma is optional, unless it makes a tuple.
         makes_tuple = bool(node.parent and node.parent.type in ("tuple", "subscript"))
         return after.type in (")", "]", "}") and not makes_tuple
     return after.type == "type"

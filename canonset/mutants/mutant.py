@@ -1,4 +1,4 @@
-"""One edit of the reference."""
+"""The mutant type, and how mutants get their ids."""
 
 import hashlib
 from collections import Counter
@@ -9,12 +9,14 @@ from canonset.model.tree import Tree
 
 
 class Mutant(NamedTuple):
+    """One edit that puts a fault into one file of the reference."""
+
     id: str
     path: str
-    lines: range  # of the reference's file, from 1
+    lines: range  # The lines that it edits, counted from 1.
     description: str
-    span: tuple[int, int]  # of bytes
-    replacement: bytes | None  # None removes the file
+    span: tuple[int, int]  # The bytes that it replaces.
+    replacement: bytes | None  # None removes the file.
 
     def applied_to(self, reference: Tree) -> Tree:
         files = dict(reference)
@@ -26,12 +28,12 @@ class Mutant(NamedTuple):
 
 
 def identity(kind: str, *facts: object) -> str:
-    """It is made from text and never from a line's number, so it outlasts edits elsewhere."""
+    """An id made from text, not line numbers, so that edits elsewhere do not change it."""
     return f"{kind}-{hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]}"
 
 
-def told_apart(mutants: Iterable[Mutant]) -> Iterator[Mutant]:
-    """The same edit of the same line, further down a file, gets a number."""
+def with_unique_ids(mutants: Iterable[Mutant]) -> Iterator[Mutant]:
+    """Add -2, -3 and so on to repeated ids, which identical lines in a file produce."""
     seen = Counter[str]()
     for mutant in mutants:
         seen[mutant.id] += 1

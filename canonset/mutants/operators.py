@@ -1,4 +1,4 @@
-"""The slips that people make, made on purpose in the lines that a reference adds or changes."""
+"""Mutation operators: typical mistakes, put into the lines that a reference adds or changes."""
 
 import re
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from canonset.mutants import skip_rules
-from canonset.mutants.changes import Change
-from canonset.mutants.mutant import Mutant, identity, told_apart
-from canonset.mutants.syntax import CALLS, Source, bare, field, parts, text, walk
+from canonset.mutants.changes import ChangedFile
+from canonset.mutants.mutant import Mutant, identity, with_unique_ids
+from canonset.mutants.syntax import CALLS, ParsedSource, ancestors, bare, field, parts, text, walk
 
 
 def _both_ways(*pairs: str) -> dict[str, str]:
@@ -26,8 +26,8 @@ _SWAPS = {
 _MEMBERSHIP = _both_ways("in~not in")
 _REVERSALS = _both_ways("<~>", "<=~>=")
 _CALLEES = _both_ways("min~max", "any~all", "Math.min~Math.max", "Math.floor~Math.ceil")
-_TRUTHS = _both_ways("True~False", "true~false")
-_HOLD_OPERATORS = frozenset(
+_BOOLEANS = _both_ways("True~False", "true~false")
+_OPERATOR_NODES = frozenset(
     {"comparison_operator", "binary_operator", "boolean_operator", "augmented_assignment"}
     | {"binary_expression", "augmented_assignment_expression", "update_expression"}
 )
@@ -35,65 +35,53 @@ _BRANCHES = ("if_statement", "elif_clause", "ternary_expression")
 _JUMPS = ("raise", "throw", "break", "continue", "delete")
 _NUMBERS = ("integer", "float", "number")
 _NOTHING = re.compile(r"""None|null|undefined|NotImplemented|""|''|-?1""")
-_QUOTED = 60
+_LONGEST_QUOTE = 60
 
 
 class Edit(NamedTuple):
+    """New text for one syntax node. `kind` becomes the prefix of the mutant's id."""
+
     kind: str
     node: Node
     replacement: str
     description: str = ""
 
 
-def mutated_lines(change: Change) -> list[Mutant]:
+def mutated_lines(change: ChangedFile) -> list[Mutant]:
     if not (source := change.source):
         return []
     first, last = min(change.lines, default=0), max(change.lines, default=0)
 
-    def is_aside(node: Node) -> bool:
-        is_far = source.line_at(node.end_byte) < first or source.line_at(node.start_byte) > last
-        return is_far or skip_rules.is_arid(node)
+    def is_skipped(node: Node) -> bool:
+        is_unchanged = (
+            source.line_at(node.end_byte) < first or source.line_at(node.start_byte) > last
+        )
+        return is_unchanged or skip_rules.is_exempt(node)
 
-    edits = (edit for node in walk(source.root, is_aside) for edit in _edits(node, source))
+    edits = (edit for node in walk(source.root, is_skipped) for edit in _edits(node, source))
     mutants = (_mutant(edit, source) for edit in edits)
-    return list(told_apart(one for one in mutants if one.lines.start in change.lines))
+    return list(with_unique_ids(one for one in mutants if one.lines.start in change.lines))
 
 
-def _owners(node: Node) -> list[str]:
-    """The functions and classes around it, so that a mark cannot pass to another's like line."""
-    names = []
-    while node.parent:
-        node = node.parent
-        is_definition = node.type.endswith(("_definition", "_declaration", "_declarator"))
-        if is_definition and (name := node.child_by_field_name("name")):
-            names.append(text(name))
-    return names
+def _enclosing_names(node: Node) -> list[str]:
+    """The functions and classes around a node. They tell identical lines in a file apart."""
+    endings = ("_definition", "_declaration", "_declarator")
+    names = (field(outer, "name") for outer in ancestors(node) if outer.type.endswith(endings))
+    return [text(name) for name in names if name]
 
 
-def _mutant(edit: Edit, source: Source) -> Mutant:
+def _mutant(edit: Edit, source: ParsedSource) -> Mutant:
     start, end = edit.node.byte_range
     before = source.data[source.data.rfind(b"\n", 0, start) + 1 : start].lstrip()
     after = source.data[end:].partition(b"\n")[0].rstrip()
     line = source.line_at(start)
-    return Mutant(
-        identity(
-            edit.kind,
-            source.path,
-            _owners(edit.node),
-            before,
-            text(edit.node),
-            edit.replacement,
-            after,
-        ),
-        source.path,
-        range(line, line + 1),
-        edit.description or f"{_quoted(text(edit.node))} becomes {_quoted(edit.replacement)}",
-        (start, end),
-        edit.replacement.encode(),
-    )
+    old, new, scopes = text(edit.node), edit.replacement, _enclosing_names(edit.node)
+    name = identity(edit.kind, source.path, scopes, before, old, new, after)
+    description = edit.description or f"{_quoted(old)} becomes {_quoted(new)}"
+    return Mutant(name, source.path, range(line, line + 1), description, (start, end), new.encode())
 
 
-def _edits(node: Node, source: Source) -> Iterator[Edit]:
+def _edits(node: Node, source: ParsedSource) -> Iterator[Edit]:
     yield from _operators(node)
     yield from _constants(node)
     yield from _conditions(node, source)
@@ -105,7 +93,7 @@ def _edits(node: Node, source: Source) -> Iterator[Edit]:
 
 
 def _operators(node: Node) -> Iterator[Edit]:
-    if node.type in _HOLD_OPERATORS:
+    if node.type in _OPERATOR_NODES:
         is_text = any(part.type in ("string", "template_string") for part in parts(node))
         for token in (child for child in node.children if not child.is_named):
             for kind, swaps in _SWAPS.items():
@@ -127,23 +115,23 @@ def _operators(node: Node) -> Iterator[Edit]:
 
 
 def _constants(node: Node) -> Iterator[Edit]:
-    if node.type in ("true", "false") and text(node) in _TRUTHS:
-        yield Edit("constant", node, _TRUTHS[text(node)])
+    if node.type in ("true", "false") and text(node) in _BOOLEANS:
+        yield Edit("constant", node, _BOOLEANS[text(node)])
     elif node.is_named and node.type in _NUMBERS and not skip_rules.is_only_a_sign(node):
-        spelled = text(node).replace("_", "")
-        if whole := re.fullmatch(r"(0|[1-9]\d{0,30}|0[xXoObB][0-9a-fA-F]{1,30})(n?)", spelled):
+        digits = text(node).replace("_", "")
+        if whole := re.fullmatch(r"(0|[1-9]\d{0,30}|0[xXoObB][0-9a-fA-F]{1,30})(n?)", digits):
             yield Edit("constant", node, f"{int(whole[1], 0) + _step(node)}{whole[2]}")
-        elif re.fullmatch(r"\d*\.\d*", spelled):  # One with an exponent is a tolerance, or a bound.
-            yield Edit("constant", node, f"{float(spelled) + 1:.12}")
+        elif re.fullmatch(r"\d*\.\d*", digits):  # Skip exponents, which are usually tolerances.
+            yield Edit("constant", node, f"{float(digits) + 1:.12}")
 
 
 def _step(number: Node) -> int:
-    """`x < 5` becomes `x < 4`, because `x <= 5` is a mutant already, and the same as `x < 6`."""
+    """-1 or 1. `x < 5` becomes `x < 4`, because `x < 6` would repeat the mutant `x <= 5`."""
     before, after = (text(one) for one in (number.prev_sibling, number.next_sibling))
     return -1 if before in ("<", ">=") or after in (">", "<=") else 1
 
 
-def _conditions(node: Node, source: Source) -> Iterator[Edit]:
+def _conditions(node: Node, source: ParsedSource) -> Iterator[Edit]:
     outcomes = ["true", "false"]
     if node.type in _BRANCHES:
         condition = field(node, "condition")
@@ -158,19 +146,18 @@ def _conditions(node: Node, source: Source) -> Iterator[Edit]:
     if condition and (condition := bare(condition)).type not in ("true", "false"):
         body = field(node, "consequence")
         if body and not field(node, "alternative") and _can_be_dropped(_only_statement(body)):
-            outcomes = ["true"]  # To drop that statement is the same as never to reach it.
+            outcomes = ["true"]  # "false" would repeat the mutant that drops the statement.
         for outcome in outcomes:
             # `if(x)` and `if-x` need no space, but `ifTrue` would.
-            gap = " " * source.data[: condition.start_byte][-1:].isalpha()
-            yield Edit(
-                "condition", condition, gap + (outcome.title() if source.is_python else outcome)
-            )
+            gap = " " if source.data[: condition.start_byte][-1:].isalpha() else ""
+            constant = outcome.title() if source.is_python else outcome
+            yield Edit("condition", condition, gap + constant)
 
 
-def _has_no_other_mutant(result: Node, source: Source) -> bool:
-    """Without one, nothing would show that no test looks at what this returns."""
+def _has_no_other_mutant(result: Node, source: ParsedSource) -> bool:
+    """Whether a return value has no mutant yet, so that nothing would show if it is untested."""
     values = [value for value in parts(result) if not _NOTHING.fullmatch(text(value))]
-    nodes = (node for value in values for node in walk(value, skip_rules.is_arid))
+    nodes = (node for value in values for node in walk(value, skip_rules.is_exempt))
     return bool(values) and not any(edit for node in nodes for edit in _edits(node, source))
 
 
@@ -180,10 +167,10 @@ def _only_statement(body: Node) -> Node:
 
 
 def _can_be_dropped(node: Node) -> bool:
-    """A statement that is there for its effect. Without a definition, code only crashes."""
+    """Whether a statement is there for its effect. Dropping a definition would only crash."""
     if node.type.removesuffix("_statement") in _JUMPS and node.is_named:
         return True
-    if node.type != "expression_statement" or skip_rules.is_arid(node):
+    if node.type != "expression_statement" or skip_rules.is_exempt(node):
         return False
     inner = bare(node)
     if inner.type == "assignment" and (target := field(inner, "left")):
@@ -196,13 +183,12 @@ def _is_bound_before(target: Node, statement: Node) -> bool:
     scope = statement
     while scope.parent and scope.type not in ("function_definition", "class_definition"):
         scope = scope.parent
-    earlier = (scope.text or b"")[: statement.start_byte - scope.start_byte].decode(
-        errors="replace"
-    )
+    length = statement.start_byte - scope.start_byte
+    earlier = (scope.text or b"")[:length].decode(errors="replace")
     names = re.findall(r"\w+", text(target))
     return all(re.search(rf"(?<![\w.]){name}\b", earlier) for name in names)
 
 
 def _quoted(code: str) -> str:
     code = " ".join(code.split())
-    return f"`{code}`" if len(code) <= _QUOTED else f"`{code[:_QUOTED]}...`"
+    return f"`{code}`" if len(code) <= _LONGEST_QUOTE else f"`{code[:_LONGEST_QUOTE]}...`"

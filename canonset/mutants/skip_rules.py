@@ -1,4 +1,4 @@
-"""Code that no fair test pins down, and edits that cannot change a result."""
+"""What not to mutate: code that no fair test checks, and edits that cannot change a result."""
 
 import re
 
@@ -21,13 +21,13 @@ _MAKES_A_MESSAGE = re.compile(r".*(?:Error|Exception|Warning)|(?:warnings\.)?war
 _NEVER_RUNS = re.compile(r"\bTYPE_CHECKING\b|__name__ *==|require\.main\b")
 _ASKS_THE_PLATFORM = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name|\bprocess\.platform")
 _UNCOVERED = re.compile(r"pragma: no (?:cover|mutate)")
-_CHOICES = ("conditional_expression", "ternary_expression")
-_LEAVES = ("return_statement", "raise_statement", "throw_statement", "continue_statement")
+_TERNARIES = ("conditional_expression", "ternary_expression")
+_EXITS = ("return_statement", "raise_statement", "throw_statement", "continue_statement")
 _TUNING = re.compile(r"maxsize|stacklevel|timeout|buffering|chunk_?size|flush")
 
 
 def is_inert(node: Node) -> bool:
-    """Whether a program does the same without it, as far as a test should care."""
+    """Whether removing the node would change nothing that a test should check."""
     if node.type == "expression_statement":
         inner = bare(node)
         if inner.type in CALLS:
@@ -43,8 +43,8 @@ def is_inert(node: Node) -> bool:
     return is_prose(node) or (node.is_named and node.type in _TYPES)
 
 
-def is_arid(node: Node) -> bool:
-    """Whether a mutant in it would only call for a test of wording, tuning or the platform."""
+def is_exempt(node: Node) -> bool:
+    """Whether only a test of wording, tuning or the platform could catch a mutant in the node."""
     match node.type:
         case "ERROR" | "decorator" | "assert_statement" | "enum_body":
             return True
@@ -57,8 +57,8 @@ def is_arid(node: Node) -> bool:
             return True
         case "if_statement" if _ASKS_THE_PLATFORM.search(text(field(node, "condition"))):
             return True
-    if (before := node.prev_named_sibling) and before.type in _LEAVES and _is_block(node.parent):
-        return node.type != "function_declaration"  # It is never reached, unless it is hoisted.
+    if (before := node.prev_named_sibling) and before.type in _EXITS and _is_block(node.parent):
+        return node.type != "function_declaration"  # Unreachable code, unless it is hoisted.
     is_statement = node.type.endswith(("_statement", "_clause", "_definition"))
     return is_inert(node) or bool(is_statement and _UNCOVERED.search(text(node).partition("\n")[0]))
 
@@ -67,17 +67,17 @@ def is_only_a_sign(number: Node) -> bool:
     """Whether it is a comparator's 1 or -1, for which 2 or -2 would do as well."""
     results = re.findall(r"(?:\breturn|\belse|[?:]) +(-?1)\b(?! *[-+*/.])", text(_scope(number)))
     value = number.parent if number.parent and text(number.parent) == "-1" else number
-    is_result = value.parent and value.parent.type in (*_CHOICES, "return_statement")
+    is_result = value.parent and value.parent.type in (*_TERNARIES, "return_statement")
     return bool(is_result) and text(number) == "1" and set(results) == {"1", "-1"}
 
 
 def is_tie_harmless(comparison: Node) -> bool:
-    """Whether `<` and `<=` come to the same here."""
+    """Whether `<` and `<=` give the same result here."""
     operands = set(map(text, parts(comparison)))
     choice = next((n for n in ancestors(comparison) if n.type != "parenthesized_expression"), None)
     if not choice or len(operands) != 2:
         return False
-    if choice.type in _CHOICES:
+    if choice.type in _TERNARIES:
         branches = {text(bare(part)) for part in parts(choice) if bare(part) != comparison}
         is_harmless = _picks_one(branches, operands)
     else:
@@ -86,14 +86,17 @@ def is_tie_harmless(comparison: Node) -> bool:
 
 
 def _picks_one(outcomes: set[str], operands: set[str]) -> bool:
-    """The larger or the smaller of the two, or a number with or without its sign."""
+    """Whether the outcomes amount to `min`, `max` or `abs` of the operands."""
     return outcomes == operands or any(
         outcomes == {x, f"-{x}"} for x in operands if "0" in operands
     )
 
 
 def _outcomes(branch: Node) -> set[str]:
-    """`high` and `x`, for `if x > high: x = high`, or for `return high` ahead of `return x`."""
+    """The two values that an `if` chooses between, such as `high` and `x` in these:
+
+    `if x > high: x = high`, or `if x > high: return high` followed by `return x`.
+    """
     if not (body := field(branch, "consequence")):
         return set()
     action = bare(body)
@@ -106,9 +109,9 @@ def _outcomes(branch: Node) -> set[str]:
 
 
 def _is_tie_settled(comparison: Node, operands: set[str]) -> bool:
-    """Whether it lies under `if a != b`, or after `if a == b: return`."""
+    """Whether the operands cannot be equal: under `if a != b`, or after `if a == b: return`."""
 
-    def asks(branch: Node, *operators: str) -> bool:
+    def compares(branch: Node, *operators: str) -> bool:
         condition = branch.type == "if_statement" and field(branch, "condition")
         test = bare(condition) if condition else branch
         is_same = set(map(text, parts(test))) == operands
@@ -116,10 +119,10 @@ def _is_tie_settled(comparison: Node, operands: set[str]) -> bool:
 
     inner = comparison
     for outer in ancestors(comparison):
-        if inner == field(outer, "consequence") and asks(outer, "!=", "!=="):
+        if inner == field(outer, "consequence") and compares(outer, "!=", "!=="):
             return True
         before = inner.prev_named_sibling
-        if before and (body := field(before, "consequence")) and asks(before, "==", "==="):
+        if before and (body := field(before, "consequence")) and compares(before, "==", "==="):
             return bare(body).type in ("return_statement", "continue_statement")
         inner = outer
     return False

@@ -1,4 +1,4 @@
-"""Python, JavaScript and TypeScript as syntax trees, whichever version they are written for."""
+"""Parsing any version of Python, JavaScript and TypeScript into syntax trees."""
 
 import functools
 import importlib
@@ -17,7 +17,7 @@ _GRAMMARS = {
     ".tsx": ("tree_sitter_typescript", "language_tsx"),
 }
 _LARGEST = 1 << 20  # A larger file was not written by hand.
-# In other languages: strings, so as to pass over them, and comments.
+# Finds comments in other languages. Strings are matched too, so as to skip what is inside them.
 _PROSE = re.compile(
     rb'"(?:[^"\\\n]|\\.)*"|(?P<comment>//.*|/\*[\s\S]*?\*/|(?<!\S)#(?!\w|\[).*)',
 )
@@ -30,7 +30,9 @@ FUNCTIONS = frozenset(
 )
 
 
-class Source:
+class ParsedSource:
+    """A source file with its syntax tree."""
+
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self.data = path, data
         grammar = _GRAMMARS[posixpath.splitext(path)[1]]
@@ -39,14 +41,14 @@ class Source:
         self._line_starts = [0, *(end.end() for end in re.finditer(b"\n", data))]
 
     def line_at(self, offset: int) -> int:
-        """From 1."""
+        """The number, from 1, of the line that holds this byte."""
         return bisect_right(self._line_starts, offset)
 
 
-def parse(path: str, data: bytes) -> Source | None:
-    """None for a language that is not known here."""
+def parse(path: str, data: bytes) -> ParsedSource | None:
+    """Returns None if the language is not supported, or the file is too large."""
     is_known = posixpath.splitext(path)[1] in _GRAMMARS and len(data) <= _LARGEST
-    return Source(path, data) if is_known else None
+    return ParsedSource(path, data) if is_known else None
 
 
 @functools.cache
@@ -55,7 +57,7 @@ def _language(module: str, name: str) -> Language:
 
 
 def walk(root: Node, skip: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
-    """In the order of the text. What is skipped takes all beneath it along."""
+    """Yield nodes in source order. Skipping a node also skips its descendants."""
     waiting = [root]
     while waiting:
         if not skip(node := waiting.pop()):
@@ -74,7 +76,7 @@ def text(node: Node | None) -> str:
 
 
 def field(node: Node, *names: str) -> Node | None:
-    """The first of these that it has. The grammars often differ only in a field's name."""
+    """The first of these fields that the node has. Grammars differ in what they call a field."""
     return next(filter(None, map(node.child_by_field_name, names)), None)
 
 
@@ -83,7 +85,7 @@ def parts(node: Node) -> list[Node]:
 
 
 def bare(node: Node) -> Node:
-    """Without parentheses, or the block or statement around a single thing."""
+    """Unwrap parentheses, and any block or statement that holds only one thing."""
     wrappers = ("parenthesized_expression", "block", "statement_block", "expression_statement")
     while node.type in wrappers and len(inner := parts(node)) == 1:
         node = inner[0]
@@ -91,14 +93,14 @@ def bare(node: Node) -> Node:
 
 
 def is_prose(node: Node) -> bool:
-    """A comment or a docstring."""
+    """Whether it is a comment or a docstring."""
     if node.type == "expression_statement":
         return bare(node).type in ("string", "concatenated_string")
     return node.type == "comment"
 
 
 def without_prose(path: str, data: bytes) -> bytes:
-    """Every line stays where it is."""
+    """Replace comments and docstrings with spaces, so that line numbers stay the same."""
     if source := parse(path, data):
         spans = [node.byte_range for node in walk(source.root) if is_prose(node)]
     else:

@@ -1,26 +1,28 @@
-"""Telling a change's tests from the rest of it."""
+"""Splitting a commit's change into its tests and everything else."""
 
 import re
 from collections.abc import Collection
+from posixpath import basename
 from typing import NamedTuple
 
 from canonset.errors import MalformedError
 from canonset.kinds.folder import RESIDUE
 from canonset.model import tree
 from canonset.model.tree import File, Tree
-from canonset.runners import frameworks, pytest_settings
+from canonset.runners import RUNNERS, frameworks, pytest_settings
 
+# A commit is split before its runner is known, so these cover more than any one runner looks for.
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?:unit|integration|functional)?[_-]?tests?|specs?|test[_-]?(?:data|suite)"
     r"|__(?:tests|snapshots|fixtures|mocks)__)/|^(?:testing|fixtures|e2e)/"
 )
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:conftest\.py|(?:unit)?test_[^/]*\.py|[^/]*_test\.py|tests\.py"
-    r"|(?:test(?:-[^/]*)?|[^/]*[._-](?:test|spec)(?:-d)?)\.[cm]?[jt]sx?)$"
+_TEST_NAME = re.compile(
+    r"unittest_.*\.py|tests\.py|(?:test(?:-.*)?|.*[._-](?:test|spec)(?:-d)?)\.[cm]?[jt]sx?"
 )
 _HAS_TESTS = re.compile(rb"def test|class \w*Test|load_tests")
 _SETTINGS = re.compile(r"(?:vite|vitest|jest)\.(?:[\w-]+\.)*(?:config|workspace|setup)\.")
-_PYTHON, _JAVASCRIPT = re.compile(r"\.py$"), re.compile(r"\.[cm]?[jt]sx?$")
+_PYTHON = re.compile(r"\.py$")
+_LANGUAGES = {"python": _PYTHON, "node": re.compile(r"\.[cm]?[jt]sx?$")}
 _NO_SOURCE = re.compile(
     r"^(?:\.|docs?/|changelog\.d/|changes/|news/)|\.(?:md|rst|txt|lock|png|svg)$|-lock\.\w+$"
     r"|(?:^|/)(?:LICEN[CS]E|AUTHORS|CHANGE|NEWS|README|CONTRIBUT|THANKS)[^/]*$",
@@ -28,77 +30,88 @@ _NO_SOURCE = re.compile(
 )
 
 
-class Change(NamedTuple):
-    """The three trees of a task."""
+class SplitChange(NamedTuple):
+    """A commit's change, split into the three trees of a task."""
 
     start: Tree
-    reference: Tree  # without the hidden tests
+    reference: Tree  # It does not include the hidden tests.
     hidden: Tree
     deleted_tests: list[str]
 
     @property
-    def whole(self) -> Tree:
+    def solved(self) -> Tree:
+        """The reference with the hidden tests laid over it."""
         return tree.overlay(self.reference, self.hidden)
+
+    @property
+    def test_modules(self) -> list[str]:
+        return list(filter(is_test_module, self.hidden))
 
 
 def is_test(path: str) -> bool:
-    """A test, or something that only tests use."""
-    return bool(_TEST_FOLDER.search(path) or _TEST_FILE.search(path))
+    """Whether it is a test, or a file that only tests use."""
+    return (
+        bool(_TEST_FOLDER.search(path)) or basename(path) == "conftest.py" or is_test_module(path)
+    )
 
 
 def is_test_module(path: str) -> bool:
-    return bool(_TEST_FILE.search(path)) and not path.endswith("conftest.py")
+    is_named = RUNNERS["pytest"].is_test_file(path) or bool(_TEST_NAME.fullmatch(basename(path)))
+    return is_named and not path.endswith("conftest.py")
 
 
 def is_source(path: str) -> bool:
     return not is_test(path) and not (_NO_SOURCE.search(path) and not _PYTHON.search(path))
 
 
-def of_the_tests(before: Tree, after: Tree) -> list[str]:
-    """The changed paths that no answer could be expected to know: tests, and how they are run."""
+def test_paths(before: Tree, after: Tree) -> list[str]:
+    """The changed paths that belong in hidden/: tests, and the settings for running them."""
 
-    def belongs(path: str) -> bool:
+    def is_for_tests(path: str) -> bool:
         old, new = (files.get(path, File(b"")).data for files in (before, after))
-        name = path.rpartition("/")[2]
+        name = basename(path)
         if _TEST_FOLDER.search(path) or name in ("conftest.py", *pytest_settings.OWN):
             return True
         if name in pytest_settings.SHARED:
             return pytest_settings.with_settings_of(name, new, old) != old
         if name == "package.json":
-            return frameworks.settings_in(File(old or b"{}")) != frameworks.settings_in(
-                File(new or b"{}")
-            )
-        if _PYTHON.search(path):  # A library may well have a test_utils.py.
+            was, now = (frameworks.settings_in(File(data or b"{}")) for data in (old, new))
+            return was != now
+        if _PYTHON.search(path):  # A library's own code may have a name like test_utils.py.
             return is_test(path) and bool(_HAS_TESTS.search(old + new))
         return is_test(path) or bool(_SETTINGS.match(name)) or path == frameworks.config_of(after)
 
-    return list(filter(belongs, tree.changed(before, after)))
+    return list(filter(is_for_tests, tree.changed(before, after)))
 
 
-def language_of(change: Change) -> str:
-    """That of the hidden tests, or if they are only data, of the tree's. Empty for any other."""
+def language_of(change: SplitChange) -> str:
+    """The language of the hidden tests, or of the other tests if the hidden ones are only data.
+
+    It is empty if that is neither Python nor JavaScript.
+    """
     for paths in (change.hidden, [path for path in change.start if is_test(path)]):
         modules = [path for path in paths if is_test_module(path)] or paths
-        python, node = (sum(bool(p.search(m)) for m in modules) for p in (_PYTHON, _JAVASCRIPT))
-        if python or node:
-            return "python" if python >= node else "node"
+        counts = {name: len([*filter(p.search, modules)]) for name, p in _LANGUAGES.items()}
+        if any(counts.values()):
+            return max(counts, key=counts.__getitem__)
     return ""
 
 
-def split(before: Tree, after: Tree, tests: Collection[str]) -> Change:
+def split(before: Tree, after: Tree, tests: Collection[str]) -> SplitChange:
     """`tests` are the changed paths that go into hidden/."""
     hidden = {path: after[path] for path in tests if path in after}
-    # hidden/ cannot delete a file. So a test is ignored, and any other is left out from the start.
+    # hidden/ cannot delete a file. So a deleted test module is ignored, and a deleted helper or
+    # fixture is left out of the starting code.
     deleted = [path for path in tests if path not in after and is_test_module(path)]
     gone = {path for path in tests if path not in after and is_test(path)} - set(deleted)
     start = {path: file for path, file in before.items() if path not in gone}
     reference = {path: file for path, file in after.items() if path not in hidden}
     unchanged = {path: start[path] for path in (*hidden, *deleted) if path in start}
-    return Change(start, tree.overlay(unchanged, reference), hidden, deleted)
+    return SplitChange(start, tree.overlay(unchanged, reference), hidden, deleted)
 
 
 def portable(files: Tree) -> tuple[Tree, list[str]]:
-    """The files that a task can hold, and the others."""
+    """The files that a task can hold, and the paths of those that it cannot."""
     kept, left_out = {}, []
     for path, file in files.items():
         if not RESIDUE.isdisjoint(path.split("/")):

@@ -1,4 +1,4 @@
-"""Reading commits, with git's plumbing only, so that no hook, filter or pager of theirs runs."""
+"""Reading commits with git's plumbing, so that no hook, filter or pager of a project runs."""
 
 import io
 import os
@@ -16,11 +16,13 @@ from canonset.model.tree import File, Mode, Tree
 
 _MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "link"}
 _URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
-# A hook or an alias sets these, and they would lead git to another repository.
-_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+# When canonset runs from a hook or alias, these would point git at another repository.
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 
 
 class Commit(NamedTuple):
+    """A commit's metadata. `date` is the committer's."""
+
     sha: str
     parents: list[str]
     date: datetime
@@ -28,17 +30,21 @@ class Commit(NamedTuple):
 
 
 class Snapshot(NamedTuple):
+    """The files of one commit, and the paths of its submodules."""
+
     files: Tree
     submodules: list[str]
 
 
-class Repository:
-    def __init__(self, folder: Path, name: str) -> None:
-        self.folder, self.name = folder, name
+class Repository(NamedTuple):
+    """A git repository on this machine."""
+
+    folder: Path
+    name: str
 
     @classmethod
     def open(cls, source: str, say: Say) -> "Repository":
-        """A clone on this machine, or else a URL, which is cloned into the cache."""
+        """Open a local clone, or fetch a URL into the cache."""
         if os.path.isdir(source):
             repository = cls(Path(source), _name(os.path.abspath(source)))
             repository._git("rev-parse", "--git-dir", problem=f"{source} cannot be read")
@@ -52,16 +58,15 @@ class Repository:
             folder.mkdir(exist_ok=True)
             repository._git("init", "--bare", "--quiet", ".")
             refs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/default")
-            repository._git(
-                "fetch", "--quiet", "--", source, *refs, problem=f"cannot fetch {shown}"
-            )
+            problem = f"cannot fetch {shown}"
+            repository._git("fetch", "--quiet", "--", source, *refs, problem=problem)
             repository._git("symbolic-ref", "HEAD", "refs/default")
         return repository
 
     def commit(self, revision: str) -> Commit:
         problem = f'{self.name} has no commit "{revision}". If the clone is shallow, deepen it'
-        words = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        sha = self._git("rev-parse", *words, problem=problem).decode().strip()
+        arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        sha = self._git("rev-parse", *arguments, problem=problem).decode().strip()
         head, _, message = self._git("cat-file", "commit", sha).partition(b"\n\n")
         parents = [parent.decode() for parent in re.findall(rb"(?m)^parent (\w+)", head)]
         stamp = re.search(rb"(?m)^committer .*> (\d{1,11}) ", head)
@@ -69,18 +74,18 @@ class Repository:
         return Commit(sha, parents, date, message.decode(errors="replace").strip())
 
     def history(self, revisions: str, most: int | None) -> list[str]:
-        """Newest first, without merges."""
+        """The ids of the commits in a range, newest first, without merges."""
         limit = [f"--max-count={most}"] if most else []
-        words = ("--no-merges", *limit, "--end-of-options", revisions, "--")
+        arguments = ("--no-merges", *limit, "--end-of-options", revisions, "--")
         problem = f'"{revisions}" is no range of {self.name}'
-        return self._git("rev-list", *words, problem=problem).decode().split()
+        return self._git("rev-list", *arguments, problem=problem).decode().split()
 
     def changed_paths(self, sha: str) -> list[str]:
         names = self._git("diff-tree", "-r", "-z", "--no-commit-id", "--name-only", sha)
         return [os.fsdecode(name) for name in names.split(b"\0") if name]
 
     def version_at(self, sha: str) -> str:
-        """That of the nearest tag, for projects that ask git for theirs."""
+        """The version in the nearest tag. Some projects take their version number from git."""
         try:
             tag = self._git("describe", "--tags", "--abbrev=0", sha).decode(errors="replace")
         except InputError:
@@ -91,8 +96,8 @@ class Repository:
         listing = self._git("ls-tree", "-r", "-z", "--full-tree", sha).split(b"\0")[:-1]
         entries = list(map(_entry, listing))
         blobs = [(mode, name, path) for mode, kind, name, path in entries if kind == b"blob"]
-        asked = b"".join(name + b"\n" for _, name, _ in blobs)
-        stream, files = io.BytesIO(self._git("cat-file", "--batch", given=asked)), {}
+        names_to_read = b"".join(name + b"\n" for _, name, _ in blobs)
+        stream, files = io.BytesIO(self._git("cat-file", "--batch", given=names_to_read)), {}
         for mode, _, path in blobs:
             size = stream.readline().split()[-1]
             if not size.isdigit():
@@ -101,20 +106,21 @@ class Repository:
             stream.read(1)
         return Snapshot(files, [path for _, kind, _, path in entries if kind != b"blob"])
 
-    def _git(self, *words: str, given: bytes = b"", problem: str = "git failed") -> bytes:
+    def _git(self, *arguments: str, given: bytes = b"", problem: str = "git failed") -> bytes:
         if not shutil.which("git"):
             raise MachineError("`git` is not on PATH. Install it")
-        variables = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
-        command = ["git", "-C", str(self.folder), "-c", "core.fsmonitor=false", *words]
+        variables = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+        command = ["git", "-C", str(self.folder), "-c", "core.fsmonitor=false", *arguments]
         variables |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
         done = subprocess.run(command, input=given, capture_output=True, env=variables)
         if done.returncode:
-            said = last_lines(done.stderr.decode(errors="replace"))
-            raise InputError(f"{problem}: {said}" if said else problem)
+            details = last_lines(done.stderr.decode(errors="replace"))
+            raise InputError(f"{problem}: {details}" if details else problem)
         return done.stdout
 
 
 def _entry(line: bytes) -> tuple[bytes, bytes, bytes, str]:
+    """Split a line of `git ls-tree` into mode, type, object id and path."""
     head, _, path = line.partition(b"\t")
     mode, kind, name = head.split()
     return mode, kind, name, os.fsdecode(path)

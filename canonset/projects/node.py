@@ -17,8 +17,8 @@ _TOOLING = re.compile(r"^(?:\.|docs?/|examples?/|bench|scripts/|playground/)|^[^
 _IMPORT = re.compile(
     rb"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']((?:@[\w.-]+/)?\w[\w.-]*)["'/]"""
 )
-# What a runner loads by itself, if it is there.
-_COMPANIONS = {
+# Packages that a runner may load although no file imports them.
+_LOADED_BY_RUNNER = {
     "vitest": re.compile(r"vitest|vite|jsdom|happy-dom"),
     "jest": re.compile(
         r"jest|jest-environment-.*|(?:ts|babel)-jest|@swc/.*|@babel/(?!eslint|cli).*"
@@ -29,13 +29,16 @@ _COMPANIONS = {
 _FROM_AN_INDEX = re.compile(r"(?!\w+:|[./]|[\w-]+/)|npm:")
 
 
-class Project(NamedTuple):
+class NodeProject(NamedTuple):
+    """What a JavaScript project needs in order to run its tests."""
+
     runner: str
-    requirements: dict[str, str]  # by name: the locked version, or else the range
-    lock: str  # npm's, which also has the versions of what those need
+    requirements: dict[str, str]  # Each package's locked version, or else its range.
+    lock: str  # The text of package-lock.json, which pins indirect dependencies too.
 
 
-def examine(files: Tree, hidden: Tree) -> Project:
+def examine(files: Tree, hidden: Tree) -> NodeProject:
+    """Choose the runner, and keep only the development packages that the tests can reach."""
     manifest = _json(files, "package.json")
     needed, declared = _table(manifest, "dependencies"), _table(manifest, "devDependencies")
     needed = _table(manifest, "peerDependencies") | needed
@@ -53,13 +56,18 @@ def examine(files: Tree, hidden: Tree) -> Project:
     }
     for name, versions in declared.items():
         is_named = re.search(rf"""["']{re.escape(name)}["'/]""", settings)
-        if name in imported or name in needed or is_named or _COMPANIONS[runner].fullmatch(name):
+        if (
+            name in imported
+            or name in needed
+            or is_named
+            or _LOADED_BY_RUNNER[runner].fullmatch(name)
+        ):
             needed[name] = versions
     if runner != "node":
         needed.setdefault(runner, "*")
     served = {name: versions for name, versions in needed.items() if _FROM_AN_INDEX.match(versions)}
-    locked = {name: _locked(files, name, versions) for name, versions in served.items()}
-    return Project(runner, locked, text_of(files, "package-lock.json") if locked else "")
+    locked = {name: _locked_version(files, name, versions) for name, versions in served.items()}
+    return NodeProject(runner, locked, text_of(files, "package-lock.json") if locked else "")
 
 
 def _runner(hidden: Tree, declared: dict[str, str], scripts: str) -> str:
@@ -71,13 +79,12 @@ def _runner(hidden: Tree, declared: dict[str, str], scripts: str) -> str:
     if chosen := [runner for runner in known if runner in scripts] or known:
         return chosen[0]
     if other := next((name for name in ("mocha", "ava", "tap", "tape") if name in declared), ""):
-        raise MalformedError(
-            f'its tests use {other}. Write the task by hand, with the runner "junit"'
-        )
+        cure = 'Write the task by hand, with the runner "junit"'
+        raise MalformedError(f"its tests use {other}. {cure}")
     return "node"
 
 
-def _locked(files: Tree, name: str, versions: str) -> str:
+def _locked_version(files: Tree, name: str, versions: str) -> str:
     lock, quoted = _json(files, "package-lock.json"), re.escape(name)
     entry = _table(lock, "packages", f"node_modules/{name}") or _table(lock, "dependencies", name)
     wanted = re.escape(versions)
@@ -101,6 +108,7 @@ def _json(files: Tree, path: str) -> dict[str, Any]:
 
 
 def _table(document: Any, *keys: str) -> dict[str, str]:
+    """The string values of the object under `keys`. It is empty if there is no such object."""
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     items = document.items() if isinstance(document, dict) else ()

@@ -1,4 +1,4 @@
-"""The file of `--environment`: keys of `[environment]`, for all tasks or under a name."""
+"""Reading the file that `--environment` names."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from canonset.model.config import read_toml, validate
 
 
 class Overrides:
+    """`[environment]` keys to use instead of detected ones, for all tasks or for named ones."""
+
     def __init__(self, path: Path | None) -> None:
         self._tables: dict[str, dict[str, Any]] = {}
         if not path:
@@ -25,6 +27,6 @@ class Overrides:
             raise InputError(f"{path}: {error}") from None
 
     def of(self, *names: str) -> dict[str, Any]:
-        """A later name wins, key by key."""
+        """The common keys, overridden by those under each of `names` in turn."""
         tables = (self._tables.get(name, {}) for name in ("environment", *names))
         return {key: value for table in tables for key, value in table.items()}

@@ -14,7 +14,7 @@ from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.requirements import RUNTIME, Declared, declared, text_of
 
-# From when each had wheels for most packages: some months after its release.
+# The date by which most packages had wheels for each version, some months after its release.
 USABLE_FROM = {
     "3.8": date(2020, 2, 1),
     "3.9": date(2021, 2, 1),
@@ -24,14 +24,15 @@ USABLE_FROM = {
     "3.13": date(2025, 3, 1),
     "3.14": date(2026, 3, 1),
 }
-_USUAL = "3.12"  # that of canonset's own image
+_DEFAULT = "3.12"  # The version in canonset's own image.
 
 _TEST_GROUP = re.compile(r"(?:unit[_-]?)?test(?:s|ing)?(?:[_-](?:min|base|core|common))?|tox")
-# These report on a run or reorder it, and no test depends on them.
+# Development tools, and plugins that only report or reorder. No test depends on them.
 _TOOLS = re.compile(
     r"tox.*|nox|cover(?:age|alls).*|codecov|flake8.*|black|ruff|mypy.*|pyright|pylint|isort|twine"
     r"|types-.*|sphinx.*|pre-commit.*|build|pip|pytest-(?:cov|xdist|sugar|random.*|runner|html)"
 )
+# Each plugin, with a pattern for the pytest settings that need it.
 _PLUGINS = {
     "pytest-cov": r"--(?:no-)?cov\b",
     "pytest-xdist": r"addopts[^\[]*\[?[^\[]*?(?<![\w-])(?:-n|--numprocesses|--dist)\b",
@@ -39,12 +40,8 @@ _PLUGINS = {
     "pytest-asyncio": r"asyncio[_-]mode",
 }
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
-_IMPORTED_AS = {
-    "attrs": "attr",
-    "pillow": "pil",
-    "beautifulsoup4": "bs4",
-    "scikit-learn": "sklearn",
-}
+# Packages whose module has an unrelated name.
+_MODULES = {"attrs": "attr", "pillow": "pil", "beautifulsoup4": "bs4", "scikit-learn": "sklearn"}
 _IMPORT = re.compile(rb"""(?m)(?:^\s*(?:import|from) +|importorskip\(["'])(\w+)""")
 _ASKS_FOR_METADATA = re.compile(
     rb"importlib[._]metadata|from importlib import .*metadata|pkg_resources|load_setuptools_entry"
@@ -52,43 +49,49 @@ _ASKS_FOR_METADATA = re.compile(
 _IS_BUILT = re.compile(r"setuptools[_-]scm|hatch-vcs|ext[_-]modules|cython|maturin", re.IGNORECASE)
 
 
-class Project(NamedTuple):
-    pythons: list[str]  # the likeliest first
+class PythonProject(NamedTuple):
+    """What a Python project needs in order to run its tests."""
+
+    pythons: list[str]  # The most likely version comes first.
     requirements: list[str]
-    build: list[str]  # what it takes to install the project; empty if the tests do not need that
+    build: list[str]  # The packages that install the project, if its tests need it installed.
     pythonpath: list[str]
 
 
-def examine(files: Tree, day: date) -> Project:
+def examine(files: Tree, day: date) -> PythonProject:
     found = declared(files)
     pythonpath = _source_folders(files)
     build = _parsed(found.build) if _must_be_installed(files, found) else []
     if any(requirement.name == "hatchling" for requirement in build):
         build.append(Requirement("editables"))
-    wanted = {str(_runnable(requirement)) for requirement in _wanted(files, found)}
-    return Project(_pythons(found.python, day), sorted(wanted), [*map(str, build)], pythonpath)
+    wanted = {str(_with_supported_pytest(requirement)) for requirement in _wanted(files, found)}
+    return PythonProject(
+        _pythons(found.python, day), sorted(wanted), [*map(str, build)], pythonpath
+    )
 
 
-def installing(files: Tree, pins: list[str], version: str) -> str:
-    """The command that gives the tree its metadata and entry points."""
+def install_command(files: Tree, pins: list[str], version: str) -> str:
+    """The command that installs the project in place, for its metadata and entry points."""
     versions = dict(pin.partition("==")[::2] for pin in pins)
     settings = "".join(text_of(files, name) for name in (*_SETTINGS, "setup.py"))
     asks_git = re.search(r"setuptools[_-]scm|hatch-vcs|use_scm_version", settings)
     prefix = f"SETUPTOOLS_SCM_PRETEND_VERSION={version or '0.1'} " if asks_git else ""
     old = re.match(r"\d+", versions.get("setuptools", ""))
-    if old and int(old[0]) < 64 and "setup.py" in files:  # It cannot make an editable wheel.
+    if old and int(old[0]) < 64 and "setup.py" in files:  # It has no editable wheels.
         return f"{prefix}python setup.py -q develop --no-deps"
     is_pinned = all(canonicalize_name(r.name) in versions for r in _parsed(declared(files).build))
-    return f"{prefix}pip install -q --no-deps {'--no-build-isolation ' * is_pinned}-e ."
+    isolation = "--no-build-isolation " if is_pinned else ""
+    return f"{prefix}pip install -q --no-deps {isolation}-e ."
 
 
 def _pythons(specifier: str, day: date) -> list[str]:
+    """The allowed versions: those usable on `day`, newest first, and then the later ones."""
     allowed = list(USABLE_FROM)
     with contextlib.suppress(InvalidSpecifier):
         allowed = [name for name in allowed if f"{name}.99" in SpecifierSet(specifier)] or allowed
-    latest = min(day, USABLE_FROM[_USUAL])
-    of_its_time = [name for name in allowed if USABLE_FROM[name] <= latest]
-    return [*reversed(of_its_time), *(name for name in allowed if name not in of_its_time)]
+    latest = min(day, USABLE_FROM[_DEFAULT])
+    existing = [name for name in allowed if USABLE_FROM[name] <= latest]
+    return [*reversed(existing), *(name for name in allowed if name not in existing)]
 
 
 def _source_folders(files: Tree) -> list[str]:
@@ -110,7 +113,7 @@ def _must_be_installed(files: Tree, found: Declared) -> bool:
 
 
 def _wanted(files: Tree, found: Declared) -> Iterator[Requirement]:
-    """All that the project and its tests declare, and from other groups what the tests import."""
+    """The project's runtime and test requirements, and any others that its tests import."""
     groups = {name: _parsed(group) for name, group in found.groups.items()}
     own = canonicalize_name(found.name)
     imported = {
@@ -128,7 +131,7 @@ def _wanted(files: Tree, found: Declared) -> Iterator[Requirement]:
 
     settings = "\n".join(text_of(files, name) for name in _SETTINGS)
     settings = re.sub(r"(?ms)^\[(?:testenv|tool\.(?:tox|hatch)).*?(?=^\[|\Z)", "", settings)
-    plugins = [name for name, sign in _PLUGINS.items() if re.search(sign, settings)]
+    plugins = [name for name, pattern in _PLUGINS.items() if re.search(pattern, settings)]
     named = {canonicalize_name(one.name) for one in chosen}
     for one in (*(one for group in groups.values() for one in group), *map(Requirement, plugins)):
         name = canonicalize_name(one.name)
@@ -143,16 +146,14 @@ def _wanted(files: Tree, found: Declared) -> Iterator[Requirement]:
 
 
 def _modules_of(package: str) -> set[str]:
+    """The names under which a package is likely to be imported."""
     name = package.replace("-", "_")
-    return {
-        name,
-        re.sub(r"^(?:python_|py)|_?py(?:thon)?$", "", name),
-        _IMPORTED_AS.get(package, ""),
-    }
+    without_py = re.sub(r"^(?:python_|py)|_?py(?:thon)?$", "", name)
+    return {name, without_py, _MODULES.get(package, "")}
 
 
-def _runnable(requirement: Requirement) -> Requirement:
-    """canonset needs pytest 7 or later, whatever the project was held to."""
+def _with_supported_pytest(requirement: Requirement) -> Requirement:
+    """canonset needs pytest 7 or later, even if the project pins an older one."""
     if requirement.name != "pytest":
         return requirement
     releases = (
@@ -165,7 +166,7 @@ def _runnable(requirement: Requirement) -> Requirement:
 
 
 def _parsed(lines: Iterable[str]) -> list[Requirement]:
-    """Those that an index can serve."""
+    """Parse requirements, skipping invalid ones and those given by URL."""
     requirements = []
     for line in lines:
         with contextlib.suppress(InvalidRequirement, TypeError):

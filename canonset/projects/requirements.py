@@ -1,4 +1,4 @@
-"""What a Python project says that it needs, read from its files without running them."""
+"""The requirements that a Python project declares, read from its files without running them."""
 
 import ast
 import configparser
@@ -15,17 +15,19 @@ from canonset.errors import MalformedError
 from canonset.model import text
 from canonset.model.tree import Tree
 
-RUNTIME = ""  # the name of the group that the project itself needs
+RUNTIME = ""  # The name of the group that holds the project's own dependencies.
 
-_LIST = re.compile(
+_REQUIREMENTS_FILE = re.compile(
     r"(?:(?:tests?|ci|requirements)/)*(?:([\w.-]*)requirements([\w.-]*)|(?<=/)([\w.-]+))\.(?:txt|in)"
 )
 
 
 @dataclass
 class Declared:
+    """What a project's packaging files say. `groups` holds requirements by extra or group."""
+
     name: str = ""
-    python: str = ""  # a specifier
+    python: str = ""  # A version specifier, such as ">=3.9".
     groups: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     build: list[str] = field(default_factory=lambda: ["setuptools", "wheel"])
     has_entry_points: bool = False
@@ -33,8 +35,8 @@ class Declared:
 
 def declared(files: Tree) -> Declared:
     found = Declared()
-    for read in (_pyproject, _setup_cfg, _setup_py, _tox, _lists):
-        # What cannot be read says nothing, and the tests will show what is missing.
+    for read in (_pyproject, _setup_cfg, _setup_py, _tox, _requirements_files):
+        # A file that cannot be parsed is skipped. Running the tests will show what is missing.
         with contextlib.suppress(
             ValueError, TypeError, AttributeError, SyntaxError, RecursionError, configparser.Error
         ):
@@ -43,6 +45,7 @@ def declared(files: Tree) -> Declared:
 
 
 def text_of(files: Tree, path: str) -> str:
+    """The file's text. It is empty if the file is missing or cannot be decoded."""
     try:
         return text.decode(files[path].data)
     except (KeyError, MalformedError):
@@ -73,25 +76,21 @@ def _pyproject(files: Tree, found: Declared) -> None:
     for name, environment in tools.get("hatch", {}).get("envs", {}).items():
         found.groups[name] += environment.get("dependencies", [])
         found.groups[name] += environment.get("extra-dependencies", [])
-    tables = {
-        name: group.get("dependencies", {}) for name, group in poetry.get("group", {}).items()
-    }
-    tables |= {
-        RUNTIME: poetry.get("dependencies", {}),
-        "develop": poetry.get("dev-dependencies", {}),
-    }
+    tables = {name: one.get("dependencies", {}) for name, one in poetry.get("group", {}).items()}
+    tables[RUNTIME] = poetry.get("dependencies", {})
+    tables["develop"] = poetry.get("dev-dependencies", {})
     for group, table in tables.items():
         for name, wanted in table.items():
             is_optional = isinstance(wanted, dict) and wanted.get("optional")
             if name == "python":
                 found.python = found.python or _from_poetry(wanted)
             else:
-                found.groups["optional" if is_optional else group].append(
-                    name + _from_poetry(wanted)
-                )
+                requirement = name + _from_poetry(wanted)
+                found.groups["optional" if is_optional else group].append(requirement)
 
 
 def _included(groups: dict[str, Any], name: str, seen: set[str]) -> Iterator[str]:
+    """The requirements of a dependency group, with those of the groups that it includes."""
     seen.add(name)
     for entry in groups.get(name, []):
         if isinstance(entry, str):
@@ -101,6 +100,7 @@ def _included(groups: dict[str, Any], name: str, seen: set[str]) -> Iterator[str
 
 
 def _from_poetry(wanted: Any) -> str:
+    """Translate a Poetry version constraint into a standard specifier."""
     version = wanted.get("version", "") if isinstance(wanted, dict) else wanted
     if not isinstance(version, str) or "|" in version or version in ("", "*"):
         return ""
@@ -132,7 +132,7 @@ def _setup_cfg(files: Tree, found: Declared) -> None:
 
 
 def _setup_py(files: Tree, found: Declared) -> None:
-    """Only literals count, and names that were given one."""
+    """Read only literal values, and variables that were assigned one."""
     nodes = list(ast.walk(ast.parse(text_of(files, "setup.py"))))
     given = {
         target.id: node.value
@@ -171,10 +171,10 @@ def _tox(files: Tree, found: Declared) -> None:
     found.groups["tox"] += _lines(files, lines)
 
 
-def _lists(files: Tree, found: Declared) -> None:
+def _requirements_files(files: Tree, found: Declared) -> None:
     has_own = bool(found.groups[RUNTIME])
     for path in files:
-        if "requirements" in path and (match := _LIST.fullmatch(path)):
+        if "requirements" in path and (match := _REQUIREMENTS_FILE.fullmatch(path)):
             name = "".join(filter(None, match.groups())).strip("-_.")
             name = name or ("test" if path.startswith("test") else RUNTIME)
             if name in (RUNTIME, "base", "main", "prod"):
@@ -183,6 +183,7 @@ def _lists(files: Tree, found: Declared) -> None:
 
 
 def _lines(files: Tree, content: str, folder: str = "", depth: int = 0) -> list[str]:
+    """The requirements in a requirements file, following each `-r`."""
     requirements = []
     for raw in content.replace("\\\n", " ").splitlines():
         line = re.sub(r"(?:^|\s)(?:#|--hash).*", "", raw).strip()

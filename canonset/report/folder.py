@@ -1,6 +1,7 @@
-"""The site's folder. It may hold the user's own files too, so a list says which ones are ours.
+"""Replacing the site in a folder that may also hold the user's own files.
 
-A file is ours only while it has the hash on that list. No other is ever replaced or removed.
+A manifest lists each file that canonset wrote, with its hash. Only a file that still has that hash
+is ever replaced or removed.
 """
 
 import contextlib
@@ -21,7 +22,7 @@ MANIFEST = ".canonset-site"
 PRIVATE_MARK = '<meta name="canonset" content="shows answers">'
 
 _PRIVATE = re.compile(re.escape(PRIVATE_MARK).encode() + rb'|^\{"schema":\d+,"id":')
-_LINE = re.compile(r"([0-9a-f]{64})  (.+)")  # as sha256sum writes it
+_LINE = re.compile(r"([0-9a-f]{64})  (.+)")  # This is the format of sha256sum.
 _CURE = "Move it away, or choose another folder"
 
 
@@ -30,8 +31,8 @@ class _Written(NamedTuple):
     sha256: str
 
 
-class Draft:
-    """A site in the making, away from its folder."""
+class SiteDraft:
+    """A site that is being written, in a temporary folder."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -48,14 +49,14 @@ class Draft:
 
 
 @contextlib.contextmanager
-def drafting(folder: Path, is_public: bool) -> Iterator[Draft]:
-    """A draft that takes the place of the site in `folder` once it is complete."""
+def replacing_site(folder: Path, is_public: bool) -> Iterator[SiteDraft]:
+    """Yield a draft. Once it is complete, it replaces the site in `folder`."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Choose another for the site")
     with disk.errors("write", folder), tempfile.TemporaryDirectory(prefix="canonset-") as root:
-        yield (draft := Draft(Path(root)))
+        yield (draft := SiteDraft(Path(root)))
         with disk.locked(folder / MANIFEST):
-            listed = _listed(folder)
+            listed = _read_manifest(folder)
             _require_plain_folders(folder, {*draft.paths, *(one.path for one in listed)})
             earlier = {one for one in listed if _sha256(folder / one.path) == one.sha256}
             ours = {one.path for one in earlier}
@@ -65,10 +66,11 @@ def drafting(folder: Path, is_public: bool) -> Iterator[Draft]:
             _replace(folder, earlier, draft)
 
 
-def _replace(folder: Path, earlier: set[_Written], draft: Draft) -> None:
-    # However this is cut short, every file of ours is on the list, and no two sites are mixed.
+def _replace(folder: Path, earlier: set[_Written], draft: SiteDraft) -> None:
+    # If this is interrupted, the manifest still lists all our files, and the folder never mixes
+    # pages of two sites.
     new = {_Written(path, _sha256(draft.root / path)) for path in draft.paths}
-    _list(folder, earlier | new)
+    _write_manifest(folder, earlier | new)
     for path, _ in earlier:
         (folder / path).unlink()
     for parent in reversed(_folders(path for path, _ in earlier)):
@@ -80,13 +82,13 @@ def _replace(folder: Path, earlier: set[_Written], draft: Draft) -> None:
         try:
             shutil.move(draft.root / path, folder / path)
         except BaseException:
-            (folder / path).unlink(missing_ok=True)  # Half a file would pass for the user's.
+            (folder / path).unlink(missing_ok=True)  # It would be mistaken for the user's file.
             raise
-    _list(folder, new)
+    _write_manifest(folder, new)
 
 
 def _folders(paths: Iterable[str]) -> list[str]:
-    """Outer ones first."""
+    """The folders that hold these paths, outermost first."""
     return sorted({parent for path in paths for parent in tree.parents(path)})
 
 
@@ -97,12 +99,12 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _list(folder: Path, files: set[_Written]) -> None:
+def _write_manifest(folder: Path, files: set[_Written]) -> None:
     with disk.replacing(folder / MANIFEST) as file:
         file.writelines(f"{sha256}  {path}\n".encode() for path, sha256 in sorted(files))
 
 
-def _listed(folder: Path) -> set[_Written]:
+def _read_manifest(folder: Path) -> set[_Written]:
     manifest, files = folder / MANIFEST, set()
     if not os.path.lexists(manifest):
         return set()
@@ -133,7 +135,7 @@ def _require_free(folder: Path, paths: set[str]) -> None:
 
 
 def _require_no_answers(folder: Path, besides: set[str]) -> None:
-    """A copy of a private page is not ours to delete, and must not be published either."""
+    """Refuse a folder with a copy of a private page, which we may neither delete nor publish."""
     for here, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name != ".git"]
         for path in (Path(here, name) for name in names):

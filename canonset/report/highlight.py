@@ -1,4 +1,4 @@
-"""From source code to lines of HTML, and from a file's suffix to its language."""
+"""Syntax highlighting, and the names of languages by file suffix."""
 
 import functools
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ def languages(suffixes: Iterable[str]) -> list[str]:
 
 
 def split(text: str) -> list[str]:
-    """Only at line feeds, as editors and diffs count lines."""
+    """Split only at line feeds, which is how editors and diffs count lines."""
     return text.removesuffix("\n").split("\n") if text else []
 
 

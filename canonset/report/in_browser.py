@@ -1,4 +1,7 @@
-"""Runs in Pyodide, in a worker. It may import only the standard library and `practice.MODULES`."""
+"""Judges a reader's solution inside Pyodide.
+
+It may import only the standard library and `practice.MODULES`.
+"""
 
 import builtins
 import contextlib
@@ -15,7 +18,7 @@ _MOST_SHOWN, _MOST_DIGITS = 4_000, 100_000
 
 
 class _Printed(io.StringIO):
-    """Keeps only the start, since a loop may print without end."""
+    """Captured output. Only the start is kept, since a loop may print without end."""
 
     def write(self, text: str) -> int:
         super().write(text[: max(0, _MOST_SHOWN - self.tell())])
@@ -29,6 +32,8 @@ class _Printed(io.StringIO):
 
 
 class _Solution:
+    """Makes namespaces for a solution, and notices whether it imports anything."""
+
     def __init__(self) -> None:
         self.has_imports = False
         self._namespaces: list[dict[str, Any]] = []
@@ -46,8 +51,8 @@ class _Solution:
 
 
 def run(source: str, problem_json: str, report: Callable[[str], object]) -> bool:
-    """Reports each case as JSON. Returns whether the interpreter is as the solution found it."""
-    from canonset.guest.drivers import function_tests  # On a host, its package needs Linux.
+    """Report each case as JSON. Returns whether the interpreter is clean enough to reuse."""
+    from canonset.guest.drivers import function_tests  # Outside Pyodide, this needs Linux.
 
     problem, solution, printed = json.loads(problem_json), _Solution(), _Printed()
     item = problem["tests"] | {"source": source}
@@ -76,7 +81,7 @@ def _judge(result: object, expected: str, exact_integers: bool) -> dict[str, str
         actual = json.loads(result, object_pairs_hook=_keeping_repeats)
         is_right = equal(actual, json.loads(expected), exact_integers)
         with contextlib.suppress(TypeError):
-            result = json.dumps(actual, ensure_ascii=False)  # spelled like the expected value
+            result = json.dumps(actual, ensure_ascii=False)  # Match the expected value's format.
     except (ValueError, RecursionError):
         is_right = False
     finally:
@@ -85,6 +90,6 @@ def _judge(result: object, expected: str, exact_integers: bool) -> dict[str, str
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> object:
-    """{1: ..., "1": ...} is spelled with one key twice. It must not pass for a dict with one."""
+    """{1: ..., "1": ...} repeats a key in JSON. It must not equal a dict with that key once."""
     mapping = dict(pairs)
     return mapping if len(mapping) == len(pairs) else object()

@@ -14,30 +14,36 @@ from canonset.model.tree import File, Tree
 from canonset.model.wording import clipped, printable
 from canonset.report import highlight
 
-# A task may hold a whole repository, and a page must not.
+# A task may hold a whole repository, which is too much for one page.
 _MOST_FILES, _MOST_BYTES, _MOST_LINES, _LONGEST_LINE = 60, 400_000, 3_000, 2_000
 _MOST_COMPARED_LINES = 20_000
 _CONTEXT = 4
 
 
 class ListingLine(NamedTuple):
+    """One line of code, with its numbers in the new and old file."""
+
     html: Markup
-    new: int | None = None  # its number; a removed line has none
+    new: int | None = None  # A removed line has no new number.
     old: int | None = None
     sign: str = ""
     survivors: Sequence[Survivor] = ()
 
 
 class Listing(NamedTuple):
+    """The lines of one file that a page shows."""
+
     path: str
     hunks: list[list[ListingLine]]
-    note: str = ""  # what the lines do not show
+    note: str = ""  # It says what is not shown.
 
     def count(self, sign: str) -> int:
         return sum(line.sign == sign for hunk in self.hunks for line in hunk)
 
 
 class Listings(NamedTuple):
+    """The files that fit on a page, and the paths of the rest."""
+
     shown: list[Listing]
     left_out: list[str]
 
@@ -55,13 +61,13 @@ def changes(before: Tree, after: Tree) -> Listings:
 
 
 def mutants(reference: Tree, survivors: Iterable[Survivor]) -> tuple[list[Listing], list[Survivor]]:
-    """The reference around each survivor, and the survivors that have no place in it."""
+    """The code around each surviving mutant, and the survivors that match no line."""
     places: dict[str, dict[int, list[Survivor]]] = defaultdict(lambda: defaultdict(list))
     sources: dict[str, list[Markup]] = {}
     elsewhere = []
     for one in survivors:
         if one.path not in sources:
-            sources[one.path] = _marked(one.path, _text(reference.get(one.path)) or "")
+            sources[one.path] = _highlighted(one.path, _text(reference.get(one.path)) or "")
         if 1 <= one.line <= len(sources[one.path]):
             places[one.path][one.line].append(one)
         else:
@@ -93,7 +99,7 @@ def _within_budget(paths: list[str], all_files: Tree) -> tuple[list[str], list[s
 
 
 def _text(file: File | None) -> str | None:
-    """None for what is not text."""
+    """The file's text, made safe to show. It is None for a binary file."""
     if not file:
         return ""
     decoded = text.decode(file.data, "replace")
@@ -103,7 +109,7 @@ def _text(file: File | None) -> str | None:
     return "\n".join(clipped(line, _LONGEST_LINE) for line in printable(source).split("\n"))
 
 
-def _marked(path: str, source: str) -> list[Markup]:
+def _highlighted(path: str, source: str) -> list[Markup]:
     return highlight.lines(source, highlight.for_suffix(splitext(path)[1]))
 
 
@@ -111,25 +117,25 @@ def _file(path: str, file: File) -> Listing:
     if not (source := _text(file)):
         note = "Empty." if source == "" else f"Binary, {text.count(len(file.data), 'byte')}."
         return Listing(path, [], note)
-    lines = [ListingLine(html, number) for number, html in enumerate(_marked(path, source), 1)]
+    lines = [ListingLine(html, number) for number, html in enumerate(_highlighted(path, source), 1)]
     return _abridged(path, [lines])
 
 
 def _change(path: str, before: File | None, after: File | None) -> Listing:
     old, new = _text(before), _text(after)
-    fate = "changed" if before and after else "added" if after else "removed"
+    verb = "changed" if before and after else "added" if after else "removed"
     if old is None or new is None:
-        return Listing(path, [], f"A binary file is {fate}.")
+        return Listing(path, [], f"A binary file is {verb}.")
     if old == new:
         what = "Its mode, its line ends or a very long line" if old else "An empty file"
-        return Listing(path, [], f"{what} is {fate}.")
+        return Listing(path, [], f"{what} is {verb}.")
     if max(old.count("\n"), new.count("\n")) > _MOST_COMPARED_LINES:
-        return Listing(path, [], f"A file that is too long to show is {fate}.")
+        return Listing(path, [], f"A file that is too long to show is {verb}.")
     return _abridged(path, list(_hunks(path, old, new)))
 
 
 def _hunks(path: str, old: str, new: str) -> Iterator[list[ListingLine]]:
-    was, now = _marked(path, old), _marked(path, new)
+    was, now = _highlighted(path, old), _highlighted(path, new)
     matcher = SequenceMatcher(None, highlight.split(old), highlight.split(new))
     for group in matcher.get_grouped_opcodes(_CONTEXT):
         hunk = []

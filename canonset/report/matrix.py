@@ -1,80 +1,75 @@
-"""A row's tests as a table."""
+"""A row's tests as a table, for a page or a terminal."""
 
 from collections.abc import Sequence
 from posixpath import basename
 from typing import NamedTuple
 
 from canonset.model import wording
-from canonset.model.row import Row, RunLog, TestResult
+from canonset.model.row import Row, TestResult
 
-_MOST_UNFOLDED = 60  # Past this, tests that pass throughout are folded away.
+FIXED = "fail → pass"
+_MOST_UNFOLDED = 60  # With more tests than this, the pass-to-pass ones are folded away.
 
 
 class Cell(NamedTuple):
+    """The result of one test in one run."""
+
     status: str
     seconds: float | None = None
 
 
-class TableRow(NamedTuple):
+class MatrixRow(NamedTuple):
+    """One test, with its result in each run."""
+
     test: str
     cells: list[Cell]
     proves: str = ""
     messages: Sequence[str] = ()
 
 
-class Table(NamedTuple):
+class MatrixTable(NamedTuple):
+    """Tests down the side and runs along the top. `subject` heads the first column."""
+
     subject: str
     columns: list[str]
-    lines: list[TableRow]
-    folded: Sequence[TableRow] = ()
+    lines: list[MatrixRow]
+    folded: list[MatrixRow]
 
 
-def of(row: Row) -> Table:
-    return _solutions(row) if any(run.cases for run in row.runs) else _tests(row)
+def of(row: Row, fold: bool = True) -> MatrixTable:
+    return _solutions(row) if any(run.cases for run in row.runs) else _tests(row, fold)
 
 
-def _tests(row: Row) -> Table:
-    proves = dict.fromkeys(row.fail_to_pass, "fail → pass")
+def _tests(row: Row, fold: bool) -> MatrixTable:
+    proves = dict.fromkeys(row.fail_to_pass, FIXED)
     proves |= dict.fromkeys(row.pass_to_pass, "pass → pass")
-    quiet = set(row.pass_to_pass) if len(row.tests) > _MOST_UNFOLDED else set()
-    lines = [
-        TableRow(
-            test.id,
-            [Cell(status) for status in (test.start, *test.reference)],
-            proves.get(test.id, ""),
-            _messages(test, row),
-        )
-        for test in row.tests
-    ]
-    return Table(
-        "Test",
-        ["Starting code", "Reference", "Second run"],
-        [line for line in lines if line.test not in quiet],
-        [line for line in lines if line.test in quiet],
-    )
+    folded = set(row.pass_to_pass) if fold and len(row.tests) > _MOST_UNFOLDED else set()
+    table = MatrixTable("Test", ["Starting code", "Reference", "Second run"], [], [])
+    for test in row.tests:
+        cells = [Cell(status) for status in (test.start, *test.reference)]
+        line = MatrixRow(test.id, cells, proves.get(test.id, ""), _messages(test, row))
+        (table.folded if test.id in folded else table.lines).append(line)
+    return table
 
 
 def _messages(test: TestResult, row: Row) -> list[str]:
-    """Why a test fails on the reference is told only by a finding."""
-    told = [found.message for found in row.findings if found.message.startswith(f"{test.id} ")]
-    later = [text.removeprefix(f"{test.id} ") for text in told if set(test.reference) != {"pass"}]
-    return [test.message, *later] if test.message else later
+    """Why it fails on the starting code, then why on the reference, which only a finding says."""
+    prefix, messages = f"{test.id} ", [test.message] if test.message else []
+    if set(test.reference) != {"pass"}:
+        messages += [f.message[len(prefix) :] for f in row.findings if f.message.startswith(prefix)]
+    return messages
 
 
-def _solutions(row: Row) -> Table:
-    """Each right solution on each case. There is no starting code."""
+def _solutions(row: Row) -> MatrixTable:
+    """The table of a stdio task: each accepted solution on each case, and no starting code."""
     runs = [run for run in row.runs if run.role != "rejected"]
     columns = [
         (run.role == "accepted" and basename(run.name)) or role
         for run, role in zip(runs, wording.roles(runs), strict=True)
     ]
-    cells = list(map(_cells, runs))
+    cells = [{case.id: Cell(case.status, case.seconds) for case in run.cases} for run in runs]
     lines = [
-        TableRow(test.id, [column.get(test.id, Cell("missing")) for column in cells])
+        MatrixRow(test.id, [column.get(test.id, Cell("missing")) for column in cells])
         for test in row.tests
     ]
-    return Table("Case", columns, lines)
-
-
-def _cells(run: RunLog) -> dict[str, Cell]:
-    return {case.id: Cell(case.status, case.seconds) for case in run.cases}
+    return MatrixTable("Case", columns, lines, [])

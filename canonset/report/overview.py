@@ -1,4 +1,4 @@
-"""What the front page and the grid keep of each task, and what they add up."""
+"""The summary of each task for the front page and the page of models, and the totals."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ _OUTCOMES = {
 
 
 class Mark(NamedTuple):
-    """One model's answers to one task."""
+    """How one model did on one task, as a status and a label."""
 
     status: str
     label: str
@@ -32,7 +32,9 @@ class Mark(NamedTuple):
         return cls(status, f"{resolved} of {len(judged)}")
 
 
-class Entry(NamedTuple):
+class TaskSummary(NamedTuple):
+    """One line of the table of tasks. It is all that stays in memory of each task."""
+
     id: str
     page: str
     title: str
@@ -41,9 +43,9 @@ class Entry(NamedTuple):
     category: str
     difficulty: str
     languages: list[str]
-    fail_to_pass: int  # none unless it is proven
-    findings: dict[str, str]  # the level of each code
-    marks: dict[str, Mark]  # by model
+    fail_to_pass: int  # It is 0 unless the task is proven.
+    findings: dict[str, str]  # The level of each code.
+    marks: dict[str, Mark]  # Each model's result.
 
     @classmethod
     def of(cls, task: TaskPage, page: str) -> Self:
@@ -66,13 +68,15 @@ class Entry(NamedTuple):
 
 
 class Totals(NamedTuple):
+    """The counts and filters on the front page."""
+
     states: dict[State, int]
-    findings: list[tuple[tuple[str, str], int]]  # how many tasks have each code, at its level
+    findings: list[tuple[tuple[str, str], int]]  # How many tasks have each code and level.
     fail_to_pass: int
-    choices: dict[str, list[str]]  # for each filter
+    choices: dict[str, list[str]]  # The values that each filter offers.
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> Self:
+    def of(cls, entries: Sequence[TaskSummary]) -> Self:
         states = Counter(entry.state for entry in entries)
         findings = Counter(found for entry in entries for found in entry.findings.items())
         choices = {

@@ -1,4 +1,4 @@
-"""All that a page may say about one task. Templates are given nothing else."""
+"""The data that templates are given."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -13,16 +13,18 @@ State = Literal["valid", "invalid", "stale", "unverified"]
 
 
 class TaskPage(NamedTuple):
+    """Everything that a page may say about one task."""
+
     id: str
     kind: str
     title: str
     metadata: Metadata
     state: State
-    reason: str  # why it is not valid, in words that quote nothing of the task
+    reason: str  # Why it is not valid. This is public, so it never quotes the task.
     findings: Sequence[Finding]
-    proof: Row | None  # only ever a row of the task as it is now
+    proof: Row | None  # Never a stale row.
     view: TaskView
-    audit: Audit | None  # likewise
+    audit: Audit | None  # Never a stale audit.
     has_stale_audit: bool
     grades: Sequence[Grade]
 
@@ -35,7 +37,7 @@ class TaskPage(NamedTuple):
         return any(found.code == Code.ANSWER_LEAK for found in self.findings)
 
 
-class Score(NamedTuple):
+class ModelScore(NamedTuple):
     """How one model did on the proven tasks."""
 
     model: str

@@ -6,9 +6,9 @@ from pathlib import Path
 from canonset.kinds.view import Exercise
 from canonset.report import pyodide
 
-MOST_SECONDS = 10.0  # for a case. Nobody waits longer on an endless loop.
+MOST_SECONDS = 10.0  # The longest that a reader waits for one case.
 
-# Copied byte for byte, so that a solution is called and compared just as in `verify`.
+# These are copied unchanged, so that a solution is called and compared just as in `verify`.
 MODULES = (
     "canonset/kinds/function/compare.py",
     "canonset/guest/drivers/function_tests.py",

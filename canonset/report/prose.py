@@ -1,4 +1,4 @@
-"""Markdown from a task. HTML in it stays text, and nothing in it is fetched."""
+"""Rendering a task's Markdown. HTML in it is escaped, and images are not loaded."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from canonset.model.wording import printable
 from canonset.report import highlight
 
 _WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_TOP_HEADING = 3  # beneath the page's title and the section's
+_TOP_HEADING = 3  # The page's title is h1, and the section's is h2.
 
 
 def render(markdown: str, title: str = "") -> Markup:
@@ -25,7 +25,7 @@ def render(markdown: str, title: str = "") -> Markup:
     for token in headings:
         token.tag = f"h{min(int(token.tag[1]) - top + _TOP_HEADING, 6)}"
     for token in tokens:
-        if style := token.attrs.pop("style", None):  # The pages' policy forbids inline styles.
+        if style := token.attrs.pop("style", None):  # The pages' CSP forbids inline styles.
             token.attrs["class"] = str(style).removeprefix("text-align:")
         for link in token.children or ():
             if link.type == "link_open" and not _WEB.match(str(link.attrs["href"])):

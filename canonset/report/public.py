@@ -1,8 +1,8 @@
-"""A dossier without its answers.
+"""Removing the answers from a task's page.
 
-It is built anew from the fields that are named here, so a field that is added to a row or an audit
-stays private. No free text from a run passes: a failure's message quotes expected values, a
-test's id holds its parameters, and a wrong solution's name tells what the tests look for.
+The page is rebuilt from the fields named here, so a new field of a row or an audit stays private.
+No free text from a run is kept: a failure's message quotes expected values, a test's id holds its
+parameters, and a wrong solution's name reveals what the tests look for.
 """
 
 from canonset.kinds.view import TaskView
@@ -13,29 +13,29 @@ from canonset.model.row import CaseResult, Row, RunLog, TestResult
 from canonset.report.page import TaskPage
 
 
-def redacted(whole: TaskPage) -> TaskPage:
+def redacted(private: TaskPage) -> TaskPage:
     return TaskPage(
-        id=whole.id,
-        kind=whole.kind,
-        title=whole.title,
-        metadata=whole.metadata,
-        state=whole.state,
-        reason=whole.reason,
-        findings=list(dict.fromkeys(map(_finding, whole.findings))),
-        proof=whole.proof and _row(whole.proof, whole.view.open_tests),
-        view=_exhibit(whole),
-        audit=whole.audit and Audit(id=whole.id, mutants=whole.audit.mutants),
-        has_stale_audit=whole.has_stale_audit,
-        grades=[Grade(id=one.id, model=one.model, outcome=one.outcome) for one in whole.grades],
+        id=private.id,
+        kind=private.kind,
+        title=private.title,
+        metadata=private.metadata,
+        state=private.state,
+        reason=private.reason,
+        findings=list(dict.fromkeys(map(_finding, private.findings))),
+        proof=private.proof and _row(private.proof, private.view.open_tests),
+        view=_view(private),
+        audit=private.audit and Audit(id=private.id, mutants=private.audit.mutants),
+        has_stale_audit=private.has_stale_audit,
+        grades=[Grade(id=one.id, model=one.model, outcome=one.outcome) for one in private.grades],
     )
 
 
-def _exhibit(whole: TaskPage) -> TaskView:
-    shown = whole.view
-    if whole.gives_itself_away:
+def _view(private: TaskPage) -> TaskView:
+    shown = private.view
+    if private.gives_itself_away:
         return TaskView(suffixes=shown.suffixes)
     # Only a proof shows that the starting code is not the answer already.
-    start = shown.start if whole.is_proven else {}
+    start = shown.start if private.is_proven else {}
     return TaskView(shown.statement, shown.suffixes, start, shown.examples)
 
 

@@ -1,4 +1,4 @@
-"""Python for the browser. It is fetched from npm once, and held against its hash on every use."""
+"""Pyodide, the browser's Python. It is fetched once, and its hash is checked on each use."""
 
 import base64
 import hashlib
@@ -28,7 +28,7 @@ _NEEDED = (
     "pyodide-lock.json",
     "python_stdlib.zip",
 )
-_SECONDS_TO_FETCH = 600
+_TIMEOUT = 600
 
 
 def files() -> dict[str, bytes]:
@@ -38,11 +38,11 @@ def files() -> dict[str, bytes]:
 
 
 def _archive() -> bytes:
-    kept = cache.folder("pyodide", ARCHIVE)
-    with cache.building(kept):
-        if not (kept.is_file() and _is_intact(data := kept.read_bytes())):
-            data = _fetch(kept)
-            kept.write_bytes(data)
+    cached = cache.folder("pyodide", ARCHIVE)
+    with cache.building(cached):
+        if not (cached.is_file() and _is_intact(data := cached.read_bytes())):
+            data = _fetch(cached)
+            cached.write_bytes(data)
     return data
 
 
@@ -50,21 +50,19 @@ def _is_intact(data: bytes) -> bool:
     return f"sha512-{base64.b64encode(hashlib.sha512(data).digest()).decode()}" == INTEGRITY
 
 
-def _fetch(kept: Path) -> bytes:
-    """By npm itself, which knows the user's registry, proxy and certificates."""
-    cure = f"run `npm pack {_PACKAGE}` elsewhere, and put the file at {kept}"
+def _fetch(cached: Path) -> bytes:
+    """Download with npm, which knows the user's registry, proxy and certificates."""
+    cure = f"run `npm pack {_PACKAGE}` elsewhere, and put the file at {cached}"
     if not (npm := shutil.which("npm")):
         raise MachineError(f"--practice needs npm to fetch Pyodide. Install it, or {cure}")
     with tempfile.TemporaryDirectory() as scratch:
-        words = [npm, "pack", _PACKAGE, "--ignore-scripts", "--loglevel=error"]
+        command = [npm, "pack", _PACKAGE, "--ignore-scripts", "--loglevel=error"]
         try:
-            subprocess.run(
-                words, cwd=scratch, capture_output=True, check=True, timeout=_SECONDS_TO_FETCH
-            )
+            subprocess.run(command, cwd=scratch, capture_output=True, check=True, timeout=_TIMEOUT)
             data = Path(scratch, ARCHIVE).read_bytes()
         except (OSError, subprocess.SubprocessError) as error:
-            said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
-            why = "\n".join(said.splitlines()[:3]) or error
+            stderr = (getattr(error, "stderr", None) or b"").decode(errors="replace")
+            why = "\n".join(stderr.splitlines()[:3]) or error
             raise MachineError(f"npm cannot fetch {_PACKAGE}: {why}\nFix that, or {cure}") from None
     if not _is_intact(data):
         raise MachineError(

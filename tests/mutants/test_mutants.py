@@ -12,11 +12,11 @@ from canonset.guest.ordering import arranged
 from canonset.kinds.function.variants import Call, variants
 from canonset.model.tree import File
 from canonset.model.trial import Trial
-from canonset.mutants import Change, syntax
+from canonset.mutants import ChangedFile, syntax
 
 
 def change(new, old="", path="m.py"):
-    return Change(path, textwrap.dedent(old).encode(), textwrap.dedent(new).encode())
+    return ChangedFile(path, textwrap.dedent(old).encode(), textwrap.dedent(new).encode())
 
 
 def applied(mutant, one):
@@ -194,7 +194,7 @@ EXPRESSIONS = st.recursive(
 @given(EXPRESSIONS, EXPRESSIONS, st.sampled_from(["\n", "\r\n"]))
 def test_every_python_mutant_parses_and_differs(first, second, end):
     code = f"def f(a):\n    while {first}: a += {second}\n    return a\n".replace("\n", end)
-    one = Change("m.py", None, code.encode())
+    one = ChangedFile("m.py", None, code.encode())
     trees = [ast.dump(ast.parse(applied(m, one))) for m in mutants.mutated_lines(one)]
     assert trees
     assert ast.dump(ast.parse(code)) not in trees
@@ -202,7 +202,7 @@ def test_every_python_mutant_parses_and_differs(first, second, end):
 
 @given(st.binary(), st.binary(), st.sampled_from(["m.py", "m.js", "m.ts", "m.c"]))
 def test_any_bytes_can_be_read(old, new, path):
-    one = Change(path, old, new)
+    one = ChangedFile(path, old, new)
     for mutant in (*mutants.mutated_lines(one), *mutants.reverted_hunks([one, one])):
         assert 0 <= mutant.span[0] <= mutant.span[1] <= len(new)
     assert syntax.without_prose(path, new).count(b"\n") == new.count(b"\n")

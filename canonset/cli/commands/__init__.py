@@ -1,1 +1,4 @@
-"""The commands. Each imports what it needs when it runs, to keep the others quick to start."""
+"""The commands. Each returns its exit status.
+
+A command imports its operation only when it runs, so that start-up stays fast.
+"""

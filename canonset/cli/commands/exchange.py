@@ -1,19 +1,20 @@
-"""`export`, `import` and `merge`."""
+"""The `export`, `import` and `merge` commands."""
 
 import contextlib
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from canonset.cli import options as shared
 from canonset.cli import terminal
-from canonset.errors import InputError
+from canonset.model.text import count
 
 
 class ExportFormat(StrEnum):
+    """The formats that `export` writes."""
+
     jsonl = "jsonl"
     agent = "agent"
     swebench = "swebench"
@@ -21,6 +22,8 @@ class ExportFormat(StrEnum):
 
 
 class ImportFormat(StrEnum):
+    """The formats that `import` reads."""
+
     jsonl = "jsonl"
     deepforge = "deepforge"
     kattis = "kattis"
@@ -42,18 +45,16 @@ def export(
     as_json: shared.Json = False,
     strict: shared.Strict = False,
     record: shared.RecordOption = None,
-) -> None:
+) -> int:
     """Write the tasks that are valid and current as a data set."""
     from canonset.cli import listing
     from canonset.operations.exchange.export import Export
-    from canonset.record import Records
-    from canonset.sources import Selection
 
-    selection = Selection(paths, one_record=bool(record))
-    with Records(record) as records, contextlib.ExitStack() as stack:
-        builder = stack.enter_context(shared.runtime(1, shared.Sandbox.docker)) if build else None
+    selection = shared.selection(paths, record)
+    docker = shared.runtime(1, shared.SandboxName.docker) if build else contextlib.nullcontext()
+    with shared.records(record) as records, docker as builder:
         results = Export(name, output, builder).run(selection, records, strict)
-        raise typer.Exit(listing.exports(results, output, as_json))
+        return listing.exports(results, output, as_json)
 
 
 def import_(
@@ -79,29 +80,23 @@ def import_(
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     as_json: shared.Json = False,
-) -> None:
+) -> int:
     """Turn a data set into task folders and banks."""
     from canonset.cli import listing
-    from canonset.operations.exchange import importing, instances
-    from canonset.projects.overrides import Overrides
+    from canonset.operations.exchange import importers, instances
 
-    if name is not ImportFormat.swebench and (repos or from_image or environment or only):
-        raise InputError("--repo, --from-image, --environment and --only are for swebench")
+    options = instances.RowOptions(repos or [], from_image, environment, only or [])
     with shared.runtime(jobs, sandbox) as runtime:
-        if name is ImportFormat.swebench:
-            choices = instances.Choices(repos or [], from_image, Overrides(environment), only or [])
-            results = instances.import_all(source, output, runtime, choices)
-        else:
-            results = importing.FORMATS[name](source, output, runtime)
-        raise typer.Exit(listing.imports(results, output, as_json))
+        results = importers.import_tasks(name, source, output, runtime, options)
+        return listing.imports(results, output, as_json)
 
 
 def merge(
     sources: Annotated[list[Path], Argument(metavar="RECORD...", help="The shards' records.")],
     output: shared.Output,
-) -> None:
-    """Join records. Of two rows for one task, the more recently verified wins."""
-    from canonset.model.text import count
+) -> int:
+    """Join records. If a task has several rows, the most recently verified one is kept."""
     from canonset.operations.exchange.merge import merge
 
     terminal.note(f"{output} has {count(merge(sources, output), 'row')}")
+    return 0

@@ -1,8 +1,7 @@
-"""`fuzz` and `generate`."""
+"""The `fuzz` and `generate` commands, for stdio tasks."""
 
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from canonset.cli import options as shared
@@ -19,14 +18,14 @@ def fuzz(
     cold: shared.Cold = False,
     as_json: shared.Json = False,
     strict: shared.Strict = False,
-) -> None:
+) -> int:
     """Compare a stdio task's primary solution with its brute force, on tiny inputs."""
     from canonset.cli import listing
     from canonset.operations.stdio.fuzz import fuzz
 
     with shared.runtime(jobs, sandbox, cold) as runtime, terminal.progress(cases) as advance:
         result = fuzz(folder, range(first, first + cases), runtime, save, advance)
-    raise typer.Exit(listing.fuzzed(result, as_json, strict))
+    return listing.case_counts(result, as_json, strict)
 
 
 def generate(
@@ -35,7 +34,7 @@ def generate(
     jobs: shared.Jobs = None,
     as_json: shared.Json = False,
     strict: shared.Strict = False,
-) -> None:
+) -> int:
     """Write a stdio task's hidden cases, from its generator and its primary solution.
 
     The generator is called as `0 NAME` for each of edge_cases in task.toml, and as `IDX` for
@@ -44,5 +43,5 @@ def generate(
     from canonset.cli import listing
     from canonset.operations.stdio.generate import generate
 
-    with shared.runtime(jobs, sandbox, cold=False) as runtime:
-        raise typer.Exit(listing.generated(generate(folder, runtime), as_json, strict))
+    with shared.runtime(jobs, sandbox) as runtime:
+        return listing.case_counts(generate(folder, runtime), as_json, strict)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.tree import Tree
-from canonset.mutants import Change, syntax
+from canonset.mutants import ChangedFile, syntax
 
 _TOKEN = re.compile(r"""\w+|"[^"\n]*"|'[^'\n]*'|[^\w\s]""")
 _KEYWORDS = frozenset(keyword.kwlist) | {"self", "this", "const", "let", "var", "new", "of", "int"}
@@ -36,7 +36,7 @@ class AddedLine(NamedTuple):
 Lines = dict[str, AddedLine]  # by their text without its spacing
 
 
-def examine(statement: str, start: Tree, changes: Sequence[Change]) -> Iterator[Finding]:
+def examine(statement: str, start: Tree, changes: Sequence[ChangedFile]) -> Iterator[Finding]:
     answers = {change: lines for change in changes if (lines := _distinctive(change))}
     # Only a file with the longest word of some line can hold that line.
     clues = {
@@ -69,7 +69,7 @@ def examine(statement: str, start: Tree, changes: Sequence[Change]) -> Iterator[
                 yield _leak(f"start/{path}", found, change, lines, list(lines))
 
 
-def _distinctive(change: Change) -> Lines:
+def _distinctive(change: ChangedFile) -> Lines:
     """The reference's new lines that nobody would write down without having solved the task."""
     old = _code(change.path, change.old or b"")
     return {
@@ -110,7 +110,7 @@ def _key(line: str) -> str:
     return "".join(line.split()).replace("'", '"').rstrip(";")
 
 
-def _is_like_one_of(path: str, changes: Sequence[Change]) -> bool:
+def _is_like_one_of(path: str, changes: Sequence[ChangedFile]) -> bool:
     extension = posixpath.splitext(path)[1]
     return any(posixpath.splitext(change.path)[1] == extension for change in changes)
 
@@ -124,7 +124,9 @@ def _is_a_copy(path: str, original: str) -> bool:
     return bool(is_named_so or (is_built and other == name))
 
 
-def _leak(place: str, found: Lines, change: Change, lines: Lines, shared: list[str]) -> Finding:
+def _leak(
+    place: str, found: Lines, change: ChangedFile, lines: Lines, shared: list[str]
+) -> Finding:
     first = lines[shared[0]]
     more = f", and {len(shared) - 1} more of its new lines" if shared[1:] else ""
     return finding(

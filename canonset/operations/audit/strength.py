@@ -14,7 +14,7 @@ from canonset.model.audit import Mutants, Survivor
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import FAILING, Run
 from canonset.model.tree import Tree
-from canonset.mutants import Change, Mutant
+from canonset.mutants import ChangedFile, Mutant
 from canonset.mutants.mutant import identity
 from canonset.operations.audit.context import AuditContext
 
@@ -59,7 +59,7 @@ class Strength:
     def counts(self) -> Mutants:
         return Mutants(**self._counts)
 
-    def examine(self, changes: Sequence[Change]) -> None:
+    def examine(self, changes: Sequence[ChangedFile]) -> None:
         subject = self._subject
         hunks = [*map(self._wrong, mutants.reverted_hunks(changes) if subject.is_patch else ())]
         mutable = changes if subject.is_mutable else ()
@@ -79,7 +79,7 @@ class Strength:
         self.findings += _weak(survivors)
         self._context.notes += self._notes(mutable, {one.id for one in hunks + slips + shortcuts})
 
-    def _notes(self, changes: Sequence[Change], ids: set[str]) -> Iterator[str]:
+    def _notes(self, changes: Sequence[ChangedFile], ids: set[str]) -> Iterator[str]:
         if untried := self._counts["untried"]:
             yield f"{untried:,} of {self._counts.total():,} mutants were left out. Raise --budget"
         if not ids:

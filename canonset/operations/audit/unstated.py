@@ -20,8 +20,8 @@ from tree_sitter import Node
 from canonset import rules
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.tree import Tree
-from canonset.mutants import Change, syntax
-from canonset.mutants.syntax import Source, ancestors, field, text, walk
+from canonset.mutants import ChangedFile, syntax
+from canonset.mutants.syntax import ParsedSource, ancestors, field, text, walk
 from canonset.operations.audit.context import AuditContext
 from canonset.operations.audit.strength import fate_of
 
@@ -80,7 +80,7 @@ class Given:
         return plain in self._text or f" {plain} " in f" {_COMMON_KNOWLEDGE} "
 
 
-def examine(context: AuditContext, changes: Sequence[Change]) -> Iterator[Finding]:
+def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[Finding]:
     subject = context.subject
     code = [change for change in changes if change.source]
     tests = [one for path, file in subject.tests.items() if (one := syntax.parse(path, file.data))]
@@ -108,7 +108,7 @@ def examine(context: AuditContext, changes: Sequence[Change]) -> Iterator[Findin
 
 
 def _names(
-    code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
+    code: Sequence[ChangedFile], tests: Sequence[ParsedSource], given: Given, reference: Tree
 ) -> Iterator[Suspect]:
     used: dict[tuple[Role, str], str] = {}
     for source in tests:
@@ -175,7 +175,7 @@ def _uses(node: Node) -> Iterator[tuple[Role, str]]:
 
 
 def _messages(
-    code: Sequence[Change], tests: Sequence[Source], given: Given, reference: Tree
+    code: Sequence[ChangedFile], tests: Sequence[ParsedSource], given: Given, reference: Tree
 ) -> Iterator[Suspect]:
     expected: dict[str, str] = {}
     for source in tests:
@@ -195,7 +195,7 @@ def _messages(
             yield suspect
 
 
-def _said(code: Sequence[Change]) -> Iterator[tuple[str, str]]:
+def _said(code: Sequence[ChangedFile]) -> Iterator[tuple[str, str]]:
     """What the reference's new lines raise, return or write, unlike what they look for."""
     for change in code:
         assert change.source
@@ -216,7 +216,11 @@ def _phrases(node: Node) -> list[str]:
 
 
 def _respelled(
-    reference: Tree, code: Sequence[Change], pattern: str, spelling: str, in_strings: bool = False
+    reference: Tree,
+    code: Sequence[ChangedFile],
+    pattern: str,
+    spelling: str,
+    in_strings: bool = False,
 ) -> Tree:
     files = dict(reference)
     for change in code:

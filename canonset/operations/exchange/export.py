@@ -1,10 +1,11 @@
-"""Writing proven tasks out, as a data set or for another harness."""
+"""`export`: writing proven tasks as a data set, or for another harness."""
 
 import contextlib
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from canonset import disk
 from canonset.errors import InputError, MachineError, MalformedError
@@ -23,20 +24,24 @@ if TYPE_CHECKING:
     from canonset.formats.portable import Portable
     from canonset.runtime import Runtime
 
-_MARK = ".canonset-export"  # in a folder that a later export may replace
+_MARK = ".canonset-export"  # This file marks a folder that a later export may replace.
 
 
 class Exported(Frozen):
+    """What became of one task. "unfit" means that the format cannot express it."""
+
     id: str
     state: State | Literal["unfit"]
-    message: str = ""  # for one that is current, what the format has no place for
+    message: str = ""  # If the task was written, this lists what the format could not hold.
 
 
 class Export:
+    """One run of `export`. With a `builder`, the tasks' images are built too."""
+
     def __init__(self, name: str, output: Path, builder: "Runtime | None") -> None:
         writers: dict[str, Callable[[Task, Row], list[str]]] = {
-            "jsonl": self._jsonl,
-            "agent": self._agent,
+            "jsonl": partial(self._line, jsonl.export),
+            "agent": partial(self._line, agent.export),
             "swebench": self._swebench,
             "harbor": self._harbor,
         }
@@ -46,17 +51,17 @@ class Export:
         self._table = Table(output)
 
     def run(self, selection: Selection, records: Records, strict: bool) -> Iterator[Exported]:
-        """Only tasks that are current are written."""
+        """Write each task that is valid and current, and yield a result for every task."""
         inputs = [*(records.of(home).path for home in selection.homes), *selection.paths]
         disk.refuse_an_input(self._output, inputs, of="export")
         with contextlib.closing(self._table):
             for task in selection:
                 checked = standing(task, records, strict)
                 row = current_row(task, records) if checked.state == "current" else None
-                yield self._one(task, row) if row else Exported(**checked.model_dump())
+                yield self._export_task(task, row) if row else Exported(**checked.model_dump())
             self._table.save()
 
-    def _one(self, task: Task, row: Row) -> Exported:
+    def _export_task(self, task: Task, row: Row) -> Exported:
         try:
             return Exported(id=task.id, state="current", message="\n".join(self._write(task, row)))
         except MalformedError as error:
@@ -64,12 +69,10 @@ class Export:
         except MachineError as error:
             return Exported(id=task.id, state="error", message=str(error))
 
-    def _jsonl(self, task: Task, row: Row) -> list[str]:
-        self._table.add(jsonl.export(task, row))
-        return []
-
-    def _agent(self, task: Task, row: Row) -> list[str]:
-        self._table.add(agent.export(task, row))
+    def _line(
+        self, export: Callable[[Task, Row], dict[str, Any]], task: Task, row: Row
+    ) -> list[str]:
+        self._table.add(export(task, row))
         return []
 
     def _swebench(self, task: Task, row: Row) -> list[str]:
@@ -89,11 +92,13 @@ class Export:
         return notes
 
     def _ported(self, task: Task, row: Row) -> "tuple[Portable, str, list[str]]":
+        """The task in portable form, its name in the other harness, and notes for the user."""
         from canonset.formats import portable
 
         ported, name = portable.of(task, row), portable.slug(task.id)
-        notes = [f"it is called {name} there"] * (name != task.id)
-        notes += [f"not carried over: {', '.join(ported.left_behind)}"] * bool(ported.left_behind)
+        notes = [f"it is called {name} there"] if name != task.id else []
+        if ported.left_behind:
+            notes.append(f"not carried over: {', '.join(ported.left_behind)}")
         if runtime := self._builder:
             for stage in ported.images:
                 runtime.docker().image_of(stage)
@@ -103,6 +108,7 @@ class Export:
 
 
 def _replace(folder: Path, files: Tree) -> None:
+    """Write the folder, replacing it only if an earlier export made it."""
     with disk.errors("write", folder):
         if (folder / _MARK).is_file() and not folder.is_symlink():
             shutil.rmtree(folder)

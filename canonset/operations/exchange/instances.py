@@ -1,4 +1,4 @@
-"""`import swebench`: a task from each row, with its source from a clone, a URL or an image."""
+"""`import swebench`: a task from each row, with its code from a clone, a URL or an image."""
 
 import contextlib
 import re
@@ -18,8 +18,8 @@ from canonset.model import text, tree
 from canonset.model.tree import Tree
 from canonset.operations.exchange import unpack
 from canonset.operations.exchange.unpack import Imported
-from canonset.operations.making.commits import tree_at
-from canonset.operations.making.drafting import Draft, make
+from canonset.operations.making.draft import TaskDraft, make
+from canonset.operations.making.new import tree_at
 from canonset.projects import changes
 from canonset.projects.git import Repository
 from canonset.projects.overrides import Overrides
@@ -31,22 +31,24 @@ _GIT_DATA = re.compile(
 )
 
 
-class Choices(NamedTuple):
+class RowOptions(NamedTuple):
+    """The options of `import swebench`: which rows to take, and where to find their code."""
+
     repos: list[str]
     from_image: bool
-    overrides: Overrides
+    environment: Path | None
     only: list[str]
 
 
 def import_all(
-    source: Path, output: Path, runtime: Runtime, choices: Choices
+    source: Path, output: Path, runtime: Runtime, options: RowOptions
 ) -> Iterator[Imported]:
-    seen: set[str] = set()
+    overrides, seen = Overrides(options.environment), set[str]()
     disk.sweep(output)
 
     def rows() -> Iterator[tuple[str, Instance | MalformedError | None]]:
         for name, instance in swebench.read(source):
-            if not choices.only or name in choices.only:
+            if not options.only or name in options.only:
                 yield name, None if name in seen else instance
             seen.add(name)
 
@@ -57,44 +59,47 @@ def import_all(
                 raise instance
             if not instance:
                 return [Imported(id=name, state="noted", message="a repeated row is left out")]
-            return _import(instance, output, runtime, choices)
+            return _import(instance, output, runtime, options, overrides)
         except (MalformedError, InputError, MachineError) as error:
-            is_ours = isinstance(error, MalformedError)
+            is_bad_row = isinstance(error, MalformedError)
             why = text.encodable(str(error))
-            return [Imported(id=name, state="refused" if is_ours else "error", message=why)]
+            return [Imported(id=name, state="refused" if is_bad_row else "error", message=why)]
 
     for results in executors.in_order(work, rows(), runtime.jobs):
         yield from results
-    for name in (name for name in choices.only if name not in seen):
-        raise InputError(f'{source} has no row "{name}"{text.suggestion(name, seen)}')
+    for name in options.only:
+        if name not in seen:
+            raise InputError(f'{source} has no row "{name}"{text.suggestion(name, seen)}')
     if not seen:
         raise InputError(f"{source} holds no row")
 
 
-def _import(instance: Instance, output: Path, runtime: Runtime, choices: Choices) -> list[Imported]:
+def _import(
+    instance: Instance, output: Path, runtime: Runtime, options: RowOptions, overrides: Overrides
+) -> list[Imported]:
     name = instance.instance_id
     unpack.check_name(name)
     if (output / name).exists():
         why = "it exists already, and is left as it is. Move it away to import it again"
         return [Imported(id=name, state="unchanged", message=why)]
     notes = [f"From the row {name}, at commit {instance.base_commit} of {instance.repo}."]
-    from_image = choices.from_image or (bool(instance.image) and not choices.repos)
-    with _repository(instance, from_image, choices.repos, runtime) as repository:
+    from_image = options.from_image or (bool(instance.image) and not options.repos)
+    with _repository(instance, from_image, options.repos, runtime) as repository:
         commit = repository.commit(instance.base_commit)
         start, version = tree_at(repository, commit.sha, notes), repository.version_at(commit.sha)
     tested = _applied("test_patch", instance.test_patch, start)
     after = _applied("patch", instance.patch, tested)
     change = changes.split(start, after, tree.changed(start, tested))
-    whole = change.whole
-    tests = [path for path in instance.test_files if path in whole]
-    given = choices.overrides.of(instance.repo, f"{instance.repo}@{instance.version}", name)
-    draft = Draft(
+    solved = change.solved
+    tests = [path for path in instance.test_files if path in solved]
+    given = overrides.of(instance.repo, f"{instance.repo}@{instance.version}", name)
+    draft = TaskDraft(
         title=(instance.problem_statement.strip() or name).splitlines()[0][:200],
         statement=instance.problem_statement.replace("\r\n", "\n").strip(),
         change=change,
         days=[(instance.created_at or commit.date).date()],
         version=version,
-        tests=tests or [path for path in change.hidden if changes.is_test_module(path)],
+        tests=tests or change.test_modules,
         environment=given,
         dockerfile=instance.dockerfile if from_image and "image" not in given else "",
         published={"fail_to_pass": instance.fail_to_pass, "pass_to_pass": instance.pass_to_pass},
@@ -102,11 +107,11 @@ def _import(instance: Instance, output: Path, runtime: Runtime, choices: Choices
     )
     files, row, _ = make(draft, name, origin_of(output / name), runtime)
     unpack.write_whole(files, output / name)
-    told = "\n".join(f"{found.code}: {found.message}" for found in row.findings)
+    findings = "\n".join(f"{found.code}: {found.message}" for found in row.findings)
     if row.verdict != "valid":
         cure = "Edit its task.toml, or import it again with --environment"
-        return [Imported(id=name, state="invalid", message=f"{told}\n{cure}")]
-    noted = [Imported(id=name, state="noted", message=told)] if told else []
+        return [Imported(id=name, state="invalid", message=f"{findings}\n{cure}")]
+    noted = [Imported(id=name, state="noted", message=findings)] if findings else []
     return [Imported(id=name, state="written"), *noted]
 
 
@@ -125,7 +130,7 @@ def _repository(
         folder = disk.draft_of(cache.folder("clones", instance.instance_id))
         disk.sweep(folder.parent)
         try:
-            yield _out_of_the_image(instance, folder, runtime)
+            yield _copied_from_image(instance, folder, runtime)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         return
@@ -143,21 +148,20 @@ def _repository(
 
 
 def _sources(instance: Instance, repos: list[str]) -> list[str]:
-    """Each of `repos` is a repository, or a folder of clones."""
-    names = [instance.repo.replace("/", joint) for joint in ("/", "__")]
-    names.append(instance.repo.rpartition("/")[2])
+    """Where to look for the row's commit. Each of `repos` is a repository or a folder of clones."""
+    names = [instance.repo, instance.repo.replace("/", "__"), instance.repo.rpartition("/")[2]]
     sources = []
     for source in repos:
-        inner = [str(path) for name in names if (path := Path(source, name)).is_dir()]
-        is_one = not Path(source).is_dir() or any(
-            Path(source, n).exists() for n in (".git", "HEAD")
-        )
-        sources += [source] if is_one else inner
+        folder = Path(source)
+        if not folder.is_dir() or (folder / ".git").exists() or (folder / "HEAD").exists():
+            sources.append(source)
+        else:
+            sources += [str(folder / name) for name in names if (folder / name).is_dir()]
     return sources if repos else [instance.url]
 
 
-def _out_of_the_image(instance: Instance, folder: Path, runtime: Runtime) -> Repository:
-    """Only git's objects and names are taken, and none of its settings."""
+def _copied_from_image(instance: Instance, folder: Path, runtime: Runtime) -> Repository:
+    """Copy only git's objects and refs. The image's hooks and settings are not trusted."""
     path = f"{swebench.TREE}/.git"
     with disk.scratch() as spool, disk.errors("write", folder):
         spool.writelines(runtime.docker().copy_out(instance.image_name, path))

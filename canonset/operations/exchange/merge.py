@@ -1,4 +1,4 @@
-"""`merge`: the records of several shards, as one."""
+"""`merge`: joining the records of several shards into one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +9,10 @@ from canonset.record import Records
 
 
 def merge(sources: Sequence[Path], output: Path) -> int:
-    """Returns how many rows there are then.
+    """Merge the records into `output`, and return its number of rows.
 
-    A shard's record may hold the old rows of other shards' tasks, so the later row wins. One in
-    `output` takes part too, and stays byte for byte if the winner proves the same.
+    A shard's record may hold old rows of other shards' tasks, so the newest row wins. Rows already
+    in `output` compete too, and stay byte for byte if the winner has the same results.
     """
     inputs = [*([output] if output.exists() else []), *sources]
     winners: dict[str, tuple[tuple[str, bool], int]] = {}
@@ -31,4 +31,5 @@ def merge(sources: Sequence[Path], output: Path) -> int:
 
 
 def _rank(row: Row) -> tuple[str, bool]:
+    """The newer row ranks higher. In a tie, one that is not valid does."""
     return row.checked_at, row.verdict != "valid"

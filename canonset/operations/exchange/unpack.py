@@ -1,4 +1,4 @@
-"""Writing tasks out as folders: `import` and `new`."""
+"""Writing tasks to disk as folders and banks, without replacing anything that is there."""
 
 import json
 import os
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from canonset import disk, kinds
-from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
 from canonset.kinds import Task, Unreadable
 from canonset.kinds.function.task import PROBLEM, FunctionTask
@@ -18,10 +17,11 @@ from canonset.model.tree import Tree
 from canonset.sources import SETTINGS, origin_of, set_of
 
 BANK = "bank.jsonl"
-TEMPLATES = Path(__file__).parents[1] / "template"
 
 
 class Imported(Frozen):
+    """What became of one task in an import, or a note about it."""
+
     id: str
     state: Literal["written", "unchanged", "invalid", "refused", "noted", "error"]
     message: str = ""
@@ -34,14 +34,8 @@ def check_vacant(folder: Path) -> None:
             raise InputError(f"{folder} exists already. Choose a new name")
 
 
-def new(folder: Path, template: str) -> None:
-    check_vacant(folder)
-    with disk.errors("write", folder):
-        write_files(cache.read(TEMPLATES / template), folder)
-
-
 def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
-    """A folder for each task, and one bank for the problems. Nothing that exists is replaced."""
+    """Write a folder for each task, and one bank for all function problems."""
     bank = output if output.suffix == ".jsonl" else output / BANK
     folder = bank.parent
     with disk.errors("write", folder):
@@ -53,7 +47,7 @@ def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
         try:
             if isinstance(task, Unreadable):
                 raise MalformedError(task.lint()[-1].message)
-            if task.origin.row and task.inherited_json:  # Rebuild the canonset.toml that it had.
+            if task.origin.row and task.inherited_json:  # Rebuild the set's canonset.toml.
                 settings = _merged(settings, json.loads(task.inherited_json))
             if isinstance(task, FunctionTask):
                 problems.append(task)
@@ -67,12 +61,13 @@ def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
 
 
 def _merged(base: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
-    """Where they differ, `base` wins."""
+    """Merge nested tables. Where both have a key, `base` wins."""
     tables = {k: _merged(base.get(k, {}), v) for k, v in more.items() if isinstance(v, dict)}
     return more | base | tables
 
 
 def _write_settings(settings: dict[str, Any], folder: Path, is_new: bool) -> Iterator[Imported]:
+    """Write canonset.toml in a new folder. In an existing one, only note missing settings."""
     import tomli_w
 
     if is_new:
@@ -117,7 +112,7 @@ def write_folder(name: str, files: Tree, output: Path) -> Imported:
 
 
 def write_whole(files: Tree, folder: Path) -> None:
-    """The folder appears complete, or not at all."""
+    """Write a folder atomically: it appears complete, or not at all."""
     draft = disk.draft_of(folder)
     try:
         with disk.errors("write", folder):
@@ -128,7 +123,7 @@ def write_whole(files: Tree, folder: Path) -> None:
 
 
 def write_files(files: Tree, folder: Path) -> None:
-    # Links come last and make no folders, so nothing is written through one, in any spelling.
+    # Links are made last, so that no file or folder can be written through one.
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name, file in sorted(files.items(), key=lambda item: item[1].mode == "link"):

@@ -1,4 +1,4 @@
-"""Reading what `audit` and `grade` wrote."""
+"""Reading the files that `audit` and `grade` wrote."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,19 +17,21 @@ from canonset.model.config import explain
 _Result = TypeVar("_Result", Audit, Grade)
 
 
-class Results:
+class ResultFiles:
+    """The audits and grades to show on a site, by task id."""
+
     def __init__(self, audits: Sequence[Path], grades: Sequence[Path]) -> None:
         self.paths = [*audits, *grades]
         self.audits = _by_task(audits, Audit, "audit", "mutants")
         self.grades = _by_task(grades, Grade, "grade", "outcome")
 
     def audit_of(self, task: Task) -> Audit | None:
-        """The last one of the task as it is now. One with no digest is taken at its word."""
+        """The last audit of the task as it is now. One with no digest is assumed to be current."""
         own = [audit for audit in self.audits.get(task.id, ()) if audit.digest in ("", task.digest)]
         return own[-1] if own else None
 
     def drop_stale_grades(self, task: Task) -> int:
-        """Returns how many were of another version of the task."""
+        """Forget grades of other versions of the task, and return how many there were."""
         given = self.grades.get(task.id, []) if task.recordable else []
         current = [grade for grade in given if grade.digest in ("", task.digest)]
         if given:
@@ -38,24 +40,24 @@ class Results:
 
 
 def _by_task(
-    paths: Sequence[Path], model: type[_Result], command: str, mark: str
+    paths: Sequence[Path], model: type[_Result], command: str, key: str
 ) -> dict[str, list[_Result]]:
     results = defaultdict(list)
     for path in {path.resolve(): path for path in paths}.values():
-        if not (found := list(_read(path, model, command, mark))):
+        if not (found := list(_read(path, model, command, key))):
             raise InputError(f"{path} is empty. Did `canonset {command}` fail? Run it again")
         for result in found:
             results[result.id].append(result)
     return dict(results)
 
 
-def _read(path: Path, model: type[_Result], command: str, mark: str) -> Iterator[_Result]:
-    """`mark` is a key that only this command's rows have."""
+def _read(path: Path, model: type[_Result], command: str, key: str) -> Iterator[_Result]:
+    """`key` is a key that only this command's rows have."""
     with disk.reading(path) as file:
         for line in disk.lines(file, path):
             try:
                 result = model.model_validate_json(line.data)
-                why = "" if mark in result.model_fields_set else f'the key "{mark}" is missing'
+                why = "" if key in result.model_fields_set else f'the key "{key}" is missing'
             except ValidationError as error:
                 is_json = error.errors()[0]["type"] != "json_invalid"
                 why = explain(model, error) if is_json else "it is not JSON"

@@ -1,4 +1,4 @@
-"""Writing the site: each task as it is now, with only as much proof as is really about it."""
+"""`report`: writing the site. A task's page shows only results about its current version."""
 
 import json
 import os
@@ -11,71 +11,71 @@ from canonset.errors import InputError
 from canonset.formats import agent, jsonl
 from canonset.kinds import Task
 from canonset.kinds.views import view
-from canonset.model.findings import Code, Finding, verdict_of
+from canonset.model.findings import Code, Finding, errors_in, verdict_of
 from canonset.model.row import Row
 from canonset.operations.check import Checked, current_row, standing
 from canonset.operations.grade.scores import scores
-from canonset.operations.report.results import Results
+from canonset.operations.report.results import ResultFiles
 from canonset.operations.report.summaries import inputs_of
 from canonset.record import Records
-from canonset.report.folder import drafting
-from canonset.report.page import Score, State, TaskPage
+from canonset.report.folder import replacing_site
+from canonset.report.page import ModelScore, State, TaskPage
 from canonset.report.site import DOWNLOAD, Site
 from canonset.sources import SETTINGS, Selection
 
 
-class Style(NamedTuple):
+class SiteOptions(NamedTuple):
+    """The options of `report`."""
+
     title: str
     public: bool = False
     practice: bool = False
+    strict: bool = False
 
 
 class Reported(NamedTuple):
-    standings: list[Checked]
+    """What the site shows for each task, and which results it left out."""
+
+    states: list[Checked]
     exercises: int
     stale_audits: list[str]
     stale_grades: list[str]
-    unknown: list[str]  # ids that have results, but no task
+    unknown: list[str]  # Ids that have results but no task.
 
 
 def report(
-    selection: Selection,
-    records: Records,
-    results: Results,
-    output: Path,
-    style: Style,
-    strict: bool,
+    selection: Selection, records: Records, results: ResultFiles, output: Path, options: SiteOptions
 ) -> Reported:
-    _keep_apart(output, [*inputs_of(selection, records.chosen), *results.paths], style.public)
-    standings, proven, stale_audits, rows = [], set(), [], 0
-    stale_grades: list[str] = []
-    with drafting(output, style.public) as draft, draft.open(DOWNLOAD) as download:
-        site = Site(draft, style.title, style.public, style.practice)
+    _check_output(output, [*inputs_of(selection, records.chosen), *results.paths], options.public)
+    states, proven, stale_audits, stale_grades, rows = [], set(), [], list[str](), 0
+    with replacing_site(output, options.public) as draft, draft.open(DOWNLOAD) as download:
+        site = Site(draft, options.title, options.public, options.practice)
         for task in selection:
             checked = standing(task, records)
             stale_grades += [task.id] * results.drop_stale_grades(task)
-            dossier = _dossier(task, checked, current_row(task, records), results)
-            site.add(dossier)
-            standings.append(_as_shown(checked, dossier, strict))
-            if dossier.is_proven:
+            page = _page(task, checked, current_row(task, records), results)
+            site.add(page)
+            states.append(_state_on_site(checked, page, options.strict))
+            if page.is_proven:
                 proven.add(task.id)
-            if dossier.has_stale_audit:
+            if page.has_stale_audit:
                 stale_audits.append(task.id)
-            if row := _to_download(task, dossier, style.public):
+            if row := _to_download(task, page, options.public):
                 download.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
                 rows += 1
         download.flush()
-        shown = {checked.id for checked in standings}
+        shown = {checked.id for checked in states}
         miscounts = selection.miscounts()
         site.finish(_scores(results, proven, shown), rows, miscounts)
     unknown = sorted({*results.audits, *results.grades} - shown)
     for found in miscounts:
         why = f"{found.code}: {found.message}"
-        standings.append(Checked(id=SETTINGS, state="invalid", message=why))
-    return Reported(standings, site.exercises, stale_audits, stale_grades, unknown)
+        states.append(Checked(id=SETTINGS, state="invalid", message=why))
+    return Reported(states, site.exercises, stale_audits, stale_grades, unknown)
 
 
-def _keep_apart(output: Path, inputs: list[Path], is_public: bool) -> None:
+def _check_output(output: Path, inputs: list[Path], is_public: bool) -> None:
+    """Refuse a folder that is an input, or that would publish one."""
     disk.refuse_an_input(output, inputs)
     folder = os.path.realpath(output)
     for path in inputs if is_public else ():
@@ -85,9 +85,9 @@ def _keep_apart(output: Path, inputs: list[Path], is_public: bool) -> None:
             )
 
 
-def _dossier(task: Task, checked: Checked, row: Row | None, results: Results) -> TaskPage:
+def _page(task: Task, checked: Checked, row: Row | None, results: ResultFiles) -> TaskPage:
     audit = results.audit_of(task) if task.recordable else None
-    row = row if task.recordable else None  # That row is about the first task with this id.
+    row = row if task.recordable else None  # A duplicate id's row belongs to the first task.
     own = [*(row.findings if row else ()), *task.lint()]
     audited = audit.findings if audit else []
     state, reason = _state(checked, row, own, audited)
@@ -110,7 +110,7 @@ def _dossier(task: Task, checked: Checked, row: Row | None, results: Results) ->
 def _state(
     checked: Checked, row: Row | None, own: list[Finding], audited: list[Finding]
 ) -> tuple[State, str]:
-    """Valid takes more than a verdict that says so: nothing that is known may speak against it."""
+    """The state to show, and why. A task is valid only if its row, lint and audit all agree."""
     if checked.state == "stale":
         return "stale", "The task or its row has changed since it was last verified"
     if verdict_of(own) == "error":
@@ -127,30 +127,31 @@ def _state(
 
 
 def _errors(findings: Iterable[Finding]) -> str:
-    return ", ".join(dict.fromkeys(found.code for found in findings if found.level == "error"))
+    return ", ".join(dict.fromkeys(found.code for found in errors_in(findings)))
 
 
-def _to_download(task: Task, dossier: TaskPage, is_public: bool) -> dict[str, Any] | None:
-    if not dossier.is_proven or not dossier.proof or (is_public and dossier.gives_itself_away):
+def _to_download(task: Task, page: TaskPage, is_public: bool) -> dict[str, Any] | None:
+    """The task's row in the site's data set, or None if it must be left out."""
+    if not page.is_proven or not page.proof or (is_public and page.gives_itself_away):
         return None
-    return (agent.export if is_public else jsonl.export)(task, dossier.proof)
+    return (agent.export if is_public else jsonl.export)(task, page.proof)
 
 
-def _as_shown(checked: Checked, dossier: TaskPage, strict: bool) -> Checked:
-    """The site may know of more than the record does."""
-    if checked.state == "current" and not dossier.is_proven:
-        return Checked(id=checked.id, state="invalid", message=dossier.reason)
-    if checked.state == "current" and strict and dossier.findings:
-        first = dossier.findings[0]
+def _state_on_site(checked: Checked, page: TaskPage, strict: bool) -> Checked:
+    """The task's state for the exit status. Lint or an audit may overrule a valid row."""
+    if checked.state == "current" and not page.is_proven:
+        return Checked(id=checked.id, state="invalid", message=page.reason)
+    if checked.state == "current" and strict and page.findings:
+        first = page.findings[0]
         return Checked(id=checked.id, state="warned", message=f"{first.code}: {first.message}")
     return checked
 
 
-def _scores(results: Results, proven: set[str], shown: set[str]) -> list[Score]:
-    """Best first. A task that is not proven counts for nobody."""
+def _scores(results: ResultFiles, proven: set[str], shown: set[str]) -> list[ModelScore]:
+    """Each model's score, best first. Only proven tasks count."""
     models = {grade.model for name in shown for grade in results.grades.get(name, ())}
     counted = (grade for name in sorted(proven) for grade in results.grades.get(name, ()))
-    found = {model: Score(model, 0, 0, (0, 1)) for model in models}
+    found = {model: ModelScore(model, 0, 0, (0, 1)) for model in models}
     for one in scores(counted, proven):
-        found[one.model] = Score(one.model, one.resolved, one.tasks, one.interval)
+        found[one.model] = ModelScore(one.model, one.resolved, one.tasks, one.interval)
     return sorted(found.values(), key=lambda one: (-one.resolved / (one.tasks or 1), one.model))

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 from canonset import disk, record
 from canonset.errors import CanonsetError, InputError
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from canonset.operations.check import Checked
     from canonset.operations.verify import Verified
 
-_MOST_LINES = 200  # of a matrix
-_OURS = re.compile(rb'(?s)(?:#+ |<\?xml.*?name=").{0,9}canonset')
+_MOST_LINES = 200  # Longer matrices are cut short.
+_WRITTEN_BY_CANONSET = re.compile(rb'(?s)(?:#+ |<\?xml.*?name=").{0,9}canonset')
 
 
 class Summaries:
-    """Notes results as they pass by, and writes the files however the command ends."""
+    """Collects results as they are printed, and writes the files however the command ends."""
 
     def __init__(
         self,
@@ -60,11 +60,13 @@ class Summaries:
                 self._results.append(Result(result.id, outcome, result.state, problems=problems))
             yield result
 
-    def __enter__(self) -> None:
-        # A path that cannot be written fails now, and a kill leaves no earlier success behind.
+    def __enter__(self) -> Self:
+        # Writing "unfinished" now exposes an unwritable path at once, and means that a killed run
+        # leaves no earlier success behind.
         for path in self._paths:
             if not (path.is_symlink() or path.is_char_device() or path.is_fifo()):
                 self._write(path, [self._unfinished(None)])
+        return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         for path in self._paths:
@@ -80,20 +82,20 @@ class Summaries:
 
 
 @contextlib.contextmanager
-def withdrawing(*paths: Path | None) -> Iterator[None]:
-    """If a command cannot even begin, an earlier summary must not speak for it."""
+def removed_on_error(*paths: Path | None) -> Iterator[None]:
+    """If the command cannot start, delete old summaries so that CI does not report them again."""
     try:
         yield
     except CanonsetError:
         for path in filter(None, paths):
             with contextlib.suppress(OSError):
-                if path.is_file() and _OURS.match(path.read_bytes()):
+                if path.is_file() and _WRITTEN_BY_CANONSET.match(path.read_bytes()):
                     path.unlink()
         raise
 
 
 def inputs_of(selection: Selection, chosen_record: Path | None) -> list[Path]:
-    """The tasks, their settings and their records."""
+    """The paths that a command reads: the tasks, their settings and their records."""
     homes = [home or Path() for home in selection.homes]
     records = [chosen_record] if chosen_record else [home / record.NAME for home in homes]
     return [*selection.paths, *records, *(home / SETTINGS for home in homes)]
@@ -103,8 +105,8 @@ def _of_row(row: Row, strict: bool, ran: bool) -> Result:
     findings = sorted(row.findings, key=lambda found: found.level != "error")
     is_warned = strict and row.verdict == "valid" and bool(findings)
     state = "warned" if is_warned else row.verdict
-    lines = [f"{' '.join([t.start, *t.reference])}  {t.id}" for t in row.tests[:_MOST_LINES]]
-    lines[:0] = ["starting code, reference, second run:"] * bool(lines)
+    lines = ["starting code, reference, second run:"] if row.tests else []
+    lines += [f"{' '.join([t.start, *t.reference])}  {t.id}" for t in row.tests[:_MOST_LINES]]
     if len(row.tests) > _MOST_LINES:
         lines.append(f"and {len(row.tests) - _MOST_LINES:,} more")
     return Result(

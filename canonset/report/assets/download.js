@@ -1,5 +1,5 @@
-// From a disk, a browser ignores a link's `download` and may fetch nothing but scripts. There, the
-// data set comes from a script that hands a packed copy to `saveDataSet`.
+// On a page opened from disk, a browser ignores a link's `download` and can load only scripts. So
+// the data set then comes from a script, which passes a compressed copy to `saveDataSet`.
 "use strict";
 
 const downloadLink = document.getElementById("download");

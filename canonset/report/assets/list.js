@@ -1,4 +1,4 @@
-// Searches, filters and pages the table of tasks. The address holds the choices, so that a link
+// Searches, filters and pages the table of tasks. The URL holds the choices, so that a link
 // or the Back button brings them back.
 "use strict";
 
@@ -9,7 +9,7 @@ const pageSize = Number(byId("list").dataset.page);
 const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 const rows = [...byId("list").tBodies[0].rows];
-let texts; // of the rows, made on the first search
+let texts; // The searchable text of each row, built on the first search.
 let shown = rows.slice(0, pageSize);
 let page = 1;
 
@@ -49,7 +49,7 @@ function draw() {
   }
 }
 
-function turnTo(number) {
+function goToPage(number) {
   page = number;
   draw();
   const chosen = new URLSearchParams(fields.filter((f) => f.value).map((f) => [f.name, f.value]));
@@ -57,7 +57,7 @@ function turnTo(number) {
   history.replaceState(null, "", `#${chosen}`);
 }
 
-function readAddress() {
+function readUrl() {
   const chosen = new URLSearchParams(location.hash.slice(1));
   for (const field of fields) {
     field.value = chosen.get(field.name) ?? "";
@@ -67,22 +67,22 @@ function readAddress() {
   draw();
 }
 
-form.addEventListener("input", () => turnTo(1));
+form.addEventListener("input", () => goToPage(1));
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("reset", () => {
   for (const field of fields) field.value = "";
-  turnTo(1);
+  goToPage(1);
   form.elements.q.focus();
 });
 for (const [id, step] of [["previous", -1], ["next", 1]]) {
   byId(id).addEventListener("click", () => {
-    turnTo(page + step);
+    goToPage(page + step);
     byId("tasks").scrollIntoView();
   });
 }
 addEventListener("hashchange", () => {
   if (!location.hash.includes("=")) return; // It names a place on the page.
-  readAddress();
+  readUrl();
   byId("tasks").scrollIntoView();
 });
-readAddress();
+readUrl();

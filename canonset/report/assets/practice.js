@@ -1,4 +1,4 @@
-// The editor of a function problem. Python judges each case; this only shows what it says.
+// The editor of a function problem. Python judges each case; this only shows the results.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
@@ -9,14 +9,14 @@ const isOnDisk = location.protocol === "file:";
 const INDENT = "    ";
 
 let worker = null;
-let results = null; // of the run that is under way
+let results = null; // It is null unless a run is under way.
 let deadline;
 
-// Python takes seconds to start, so it does that while the reader types.
+// Python takes seconds to start, so start it while the reader types.
 function warmUp() {
   if (worker || isOnDisk) return;
   worker = new Worker(workerUrl);
-  worker.onmessage = ({ data }) => hear(data);
+  worker.onmessage = ({ data }) => onWorkerMessage(data);
   worker.onerror = () => (results ? stop("error", "Python did not load") : discardWorker());
   worker.postMessage({ modules: exercise.modules });
 }
@@ -30,24 +30,24 @@ function discardWorker() {
 function run() {
   if (results) return;
   if (isOnDisk) {
-    tell("warning", "A browser runs Python only from a server. Serve this site's folder, " +
+    showOutcome("warning", "A browser runs Python only from a server. Serve this site's folder, " +
       "for instance with: python3 -m http.server --bind 127.0.0.1");
     return;
   }
   results = [];
   byId("results").replaceChildren();
   showBusy(true);
-  tell("none", "Starting Python…");
+  showOutcome("none", "Starting Python…");
   warmUp();
   worker.postMessage({ source: editor.value, problem: exercise.problem });
 }
 
-function hear({ event, result, isClean, message }) {
+function onWorkerMessage({ event, result, isClean, message }) {
   clearTimeout(deadline);
   if (event === "ended") return finish(isClean);
   if (event === "crashed") return stop("error", `Python stopped: ${message}`);
   if (event === "result") add(result);
-  tell("none", "Running…");
+  showOutcome("none", "Running…");
   const why = `Still running after ${exercise.seconds} s, so it was stopped`;
   deadline = setTimeout(stop, exercise.seconds * 1000, "timeout", why);
 }
@@ -62,7 +62,7 @@ function stop(status, message) {
 function finish(isClean) {
   if (!isClean) discardWorker(); // What a solution did to a module must not reach the next run.
   const passed = results.filter(({ status }) => status === "pass").length;
-  tell(passed === results.length ? "pass" : "fail", `${passed} of ${results.length} passed`);
+  showOutcome(passed === results.length ? "pass" : "fail", `${passed} of ${results.length} passed`);
   results = null;
   showBusy(false);
 }
@@ -89,7 +89,7 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function tell(status, text) {
+function showOutcome(status, text) {
   Object.assign(byId("outcome"), { className: `status ${status}`, textContent: text });
 }
 
@@ -124,7 +124,7 @@ editor.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-// A browser may refuse storage. The draft is then lost on leaving, and that is all.
+// A browser may refuse storage. The editor still works, but does not remember the draft.
 function withStorage(use) {
   try {
     return use(localStorage, `canonset ${location.pathname}`);

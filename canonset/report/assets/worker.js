@@ -1,4 +1,4 @@
-// Python, off the page's thread, where the page can end it at any moment.
+// Runs Python in a worker, so that the page can stop it at any moment.
 "use strict";
 
 importScripts("pyodide/pyodide.js");
@@ -20,7 +20,7 @@ let starting;
 onmessage = async ({ data: { modules, source, problem } }) => {
   if (modules) {
     starting = start(modules);
-    starting.catch(() => {}); // The first run tells of it.
+    starting.catch(() => {}); // The first run reports the error.
     return;
   }
   try {

@@ -246,7 +246,7 @@ def test_what_no_answer_could_know_is_hidden_and_a_library_is_not():
         "calc/test_calc.py": "def test_it(): pass",
     }
     before, after = files_of(before), files_of(after)
-    change = changes.split(before, after, changes.of_the_tests(before, after))
+    change = changes.split(before, after, changes.test_paths(before, after))
     assert tree.changed(change.start, change.reference) == ["calc/test_utils.py", "setup.cfg"]
     assert change.whole == after
     assert "tests/data/old.log" not in change.start

@@ -1,28 +1,28 @@
-"""`new` and `mine`."""
+"""The `new` and `mine` commands."""
 
 import contextlib
 import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from canonset.cli import options as shared
 from canonset.cli import terminal
 from canonset.errors import InputError
 
-if TYPE_CHECKING:
-    from canonset.operations.making.commits import Choices
 
+class ExampleKind(StrEnum):
+    """The kinds of task that `new` has an example of."""
 
-class Kind(StrEnum):
     repo = "repo"
     stdio = "stdio"
 
 
-class Runner(StrEnum):
+class ExampleRunner(StrEnum):
+    """The test runners that `new` has an example for."""
+
     pytest = "pytest"
     node = "node"
 
@@ -39,45 +39,44 @@ ChangedTests = Annotated[
 def new(
     folder: Annotated[Path, Argument(metavar="DIR", help="Its name becomes the task's id.")],
     more_tests: Annotated[list[str] | None, Argument(hidden=True, metavar="TESTS")] = None,
-    repo: Annotated[str, Option(metavar="PATH_OR_URL", help="Make it from a commit of this.")] = "",
+    repo: Annotated[str, Option(metavar="PATH_OR_URL", help="The repository to start from.")] = "",
     commit: Annotated[str, Option(metavar="SHA", help="The commit. Default: HEAD.")] = "",
     tests: Tests = None,
     changed_tests: ChangedTests = False,
     environment: shared.Environment = None,
-    kind: Annotated[Kind | None, Option(help="Without --repo: the kind of task.")] = None,
-    runner: Annotated[Runner | None, Option(help="Without --repo: its test runner.")] = None,
+    kind: Annotated[ExampleKind | None, Option(help="The kind of example to write.")] = None,
+    runner: Annotated[ExampleRunner | None, Option(help="The example's test runner.")] = None,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     as_json: shared.Json = False,
     strict: shared.Strict = False,
     record: shared.RecordOption = None,
     no_record: shared.NoRecord = False,
-) -> None:
+) -> int:
     """Make a task from a commit and verify it. Without --repo, write a small example."""
-    from canonset.cli import verifying
-    from canonset.operations.exchange import unpack
-    from canonset.operations.making import commits
-    from canonset.record import Records
-    from canonset.sources import Selection
+    from canonset.cli import verify_output
+    from canonset.operations.making.new import TaskOptions, from_commit, from_template
+    from canonset.projects.overrides import Overrides
 
     if more_tests and not tests:
         raise InputError(f'`new` makes one folder, so "{more_tests[0]}" is one too many')
     if not repo:
         if commit or tests or changed_tests or environment:
             raise InputError("--commit, --tests, --changed-tests and --environment need --repo")
-        unpack.new(folder, template=kind if kind is Kind.stdio else runner or Runner.pytest)
+        from_template(folder, kind, runner)
         terminal.say(f"Wrote {folder}. Next: canonset verify {shlex.quote(str(folder))}")
-        return
-    if kind is Kind.stdio or runner:
+        return 0
+    if kind is ExampleKind.stdio or runner:
         raise InputError("with --repo the runner is detected, so drop --kind and --runner")
-    choices = _choices([*(tests or ()), *(more_tests or ())], changed_tests, environment)
-    with Records(record) as records, shared.runtime(jobs, sandbox) as runtime:
-        result = commits.new(
-            folder, repo, commit or "HEAD", choices, runtime, None if no_record else records
-        )
-    status = verifying.show([result], Selection([folder]), as_json, strict, verbose=False)
+    options = TaskOptions((tests or []) + (more_tests or []), changed_tests, Overrides(environment))
+    with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
+        target = None if no_record else records
+        result = from_commit(folder, repo, commit or "HEAD", options, runtime, target)
+    status = verify_output.show(
+        [result], shared.selection([folder]), as_json, strict, verbose=False
+    )
     terminal.note(f"Wrote {folder}. Its statement.md is the commit's message, so rewrite it")
-    raise typer.Exit(status)
+    return status
 
 
 def mine(
@@ -95,27 +94,21 @@ def mine(
     scheduler: shared.Scheduler = "",
     as_json: shared.Json = False,
     record: shared.RecordOption = None,
-) -> None:
+) -> int:
     """Make a task from each commit that changes source and tests, and keep the valid ones.
 
     Run it again to resume.
     """
     from canonset.cli import listing
-    from canonset.operations.making.mine import Mine
+    from canonset.operations.making.mine import Miner
+    from canonset.operations.making.new import TaskOptions
     from canonset.projects.git import Repository
-    from canonset.record import Records
-
-    choices = _choices(tests or [], changed_tests, environment)
-    with Records(record) as records, shared.executor(scheduler, jobs, sandbox) as executor:
-        repository = Repository.open(repo, terminal.note)
-        commits = repository.history(revisions, limit)
-        results = Mine(repository, output, choices, executor).dig(commits, records)
-        with contextlib.closing(results):
-            raise typer.Exit(listing.mined(results, len(commits), as_json))
-
-
-def _choices(tests: list[str], changed_tests: bool, environment: Path | None) -> "Choices":
-    from canonset.operations.making.commits import Choices
     from canonset.projects.overrides import Overrides
 
-    return Choices(tests, changed_tests, Overrides(environment).of())
+    options = TaskOptions(tests or [], changed_tests, Overrides(environment))
+    with shared.records(record) as records, shared.executor(scheduler, jobs, sandbox) as executor:
+        repository = Repository.open(repo, terminal.note)
+        commits = repository.history(revisions, limit)
+        results = Miner(repository, output, options, executor).run(commits, records)
+        with contextlib.closing(results):
+            return listing.mined(results, len(commits), as_json)

@@ -1,9 +1,9 @@
-"""Output of `verify` for tasks that come by the thousand: failures, and then counts."""
+"""Output of `verify` for banks, which hold thousands of tasks: the findings, then the totals."""
 
 from collections import Counter
 
 from canonset.cli import listing, terminal
-from canonset.cli.terminal import Piece, Styled, say
+from canonset.cli.terminal import Styled, say
 from canonset.model.findings import Code, Finding, Verdict
 from canonset.model.text import count
 from canonset.operations.verify import Verified
@@ -11,12 +11,14 @@ from canonset.operations.verify import Verified
 _MOST_SHOWN = 60
 
 
-class Bulk:
+class BulkSummary:
+    """Prints the first findings as they arrive, and counts verdicts by category."""
+
     def __init__(self) -> None:
         self._verdicts: Counter[tuple[str, Verdict]] = Counter()
         self._structural = self._runtime = 0
         self._shown: Counter[str] = Counter()  # by level
-        self._faults: set[Finding] = set()
+        self._machine_faults: set[Finding] = set()
 
     def __bool__(self) -> bool:
         return bool(self._verdicts)
@@ -28,12 +30,13 @@ class Bulk:
             self._runtime += bool(row.runs)
             self._structural += not row.runs
         for found in () if quietly else row.findings:
-            # A failing case means that it proves nothing; saying so again only adds noise.
+            # When a case fails, "no-fail-to-pass" follows from it and would only add noise.
             is_implied = found.code == Code.NO_FAIL_TO_PASS and len(row.findings) > 1
-            if found in self._faults or (is_implied and not row.pass_to_pass):
+            if found in self._machine_faults or (is_implied and not row.pass_to_pass):
                 continue
             if row.verdict == "error":
-                self._faults.add(found)  # All of them have the same one.
+                # One machine fault hits every task, so show it once.
+                self._machine_faults.add(found)
             self._shown[found.level] += 1
             if self._shown[found.level] <= _MOST_SHOWN:
                 listing.findings([found], place=f"{result.origin.place}: {row.id}")
@@ -46,7 +49,7 @@ class Bulk:
         totals: Counter[str] = Counter()
         for (category, _), number in self._verdicts.items():
             totals[category] += number
-        lines: list[list[Piece]] = [[Styled("Category", bold=True), Styled("Passed", bold=True)]]
+        lines = [terminal.headings("Category", "Passed")]
         lines += [[name, f"{self._verdicts[name, 'valid']}/{n}"] for name, n in totals.items()]
         terminal.table(lines)
         passed = sum(self._verdicts[name, "valid"] for name in totals)

@@ -1,10 +1,9 @@
-"""`grade`."""
+"""The `grade` command."""
 
 import contextlib
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from canonset.cli import options as shared
@@ -22,7 +21,7 @@ def grade(
     model: Annotated[str, Option(metavar="NAME", help="For answers that name no model.")] = "",
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Add rows here, and resume from it."),
+        Option("--output", "-o", metavar="FILE", help="Append rows here, and resume from it."),
     ] = None,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
@@ -33,17 +32,18 @@ def grade(
     strict: shared.Strict = False,
     record: shared.RecordOption = None,
     no_record: shared.NoRecord = False,
-) -> None:
+) -> int:
     """Judge answers: do they pass every test that the task's proof lists?"""
-    from canonset.cli import grading
+    from canonset.cli import grade_output
     from canonset.operations.grade import answers
     from canonset.operations.grade.predictions import Grading
-    from canonset.record import Records
 
     selection = shared.selection(paths, record, shard)
     given = answers.read(selection, patch, tree, predictions, model)
-    with Records(record) as records, shared.executor(scheduler, jobs, sandbox, cold) as executor:
-        job = Grading(selection, records, executor, write=not no_record)
-        with contextlib.closing(job.grades(given, output)) as grades:
-            status = grading.show(grades, job, len(given), as_json, strict)
-    raise typer.Exit(status)
+    with (
+        shared.records(record) as records,
+        shared.executor(scheduler, jobs, sandbox, cold) as executor,
+    ):
+        grading = Grading(selection, records, executor, write=not no_record)
+        with contextlib.closing(grading.grades(given, output)) as grades:
+            return grade_output.show(grades, grading, len(given), as_json, strict)

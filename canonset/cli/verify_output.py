@@ -1,4 +1,4 @@
-"""Output of `verify`: the matrix for one task, a line each for many."""
+"""Output of `verify`: the whole matrix for one task, or a line each for many."""
 
 import time
 from collections import Counter
@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from typing import get_args
 
 from canonset.cli import listing, terminal
-from canonset.cli.bulk import Bulk
-from canonset.cli.terminal import Piece, Styled, indented, one_line, say
+from canonset.cli.bulk_output import BulkSummary
+from canonset.cli.terminal import Styled, indented, one_line, say
 from canonset.model import wording
 from canonset.model.findings import Verdict
-from canonset.model.row import Row
+from canonset.model.row import Row, RunLog
 from canonset.model.text import count
 from canonset.operations.verify import Verified
+from canonset.report import matrix
 from canonset.sources import Selection
 
 _COLOURS = {
@@ -20,16 +21,15 @@ _COLOURS = {
     **dict.fromkeys(("fail", "error", "timeout", "invalid"), "red"),
     **dict.fromkeys(("skip", "missing"), "yellow"),
 }
-_MOST_LINES = 60  # Past this, tests that pass throughout are only counted.
-_WRONG = {"fail": "wrong answer", "error": "crash"}
+_FAILURE_NAMES = {"fail": "wrong answer", "error": "crash"}
 
 
 def show(
     results: Iterable[Verified], selection: Selection, as_json: bool, strict: bool, verbose: bool
 ) -> int:
-    """Returns the exit status."""
+    """Print each result as it arrives, then the totals. Returns the exit status."""
     started, total = time.monotonic(), len(selection)
-    status, verdicts, skipped, bulk, faults = 0, Counter[str](), 0, Bulk(), set()
+    status, verdicts, skipped, bulk, faults = 0, Counter[str](), 0, BulkSummary(), set()
     with terminal.progress(total) as advance:
         for result in results:
             row = result.row
@@ -43,12 +43,12 @@ def show(
                     terminal.complain(f"{row.id}: {row.findings[-1].message}")
             elif result.in_bulk:
                 if verbose:
-                    _in_full(result, verbose, None)
+                    _show_in_full(result, verbose, None)
                 bulk.add(result, quietly=verbose)
             elif total == 1 or verbose:
-                _in_full(result, verbose, time.monotonic() - started if total == 1 else None)
+                _show_in_full(result, verbose, time.monotonic() - started if total == 1 else None)
             else:
-                _in_a_line(result)
+                _show_line(result)
             advance(1)
     miscounts = listing.miscounts(selection, as_json)
     status = max(status, int(miscounts > 0))
@@ -61,11 +61,12 @@ def show(
     return status
 
 
-def _in_a_line(result: Verified) -> None:
+def _show_line(result: Verified) -> None:
     row = result.row
     counts = f"  {len(row.fail_to_pass)} fail → pass, {len(row.pass_to_pass)} pass → pass"
+    verdict = Styled(row.verdict.ljust(9), _COLOURS[row.verdict])
     say(
-        Styled(row.verdict.ljust(9), _COLOURS[row.verdict]),
+        verdict,
         one_line(row.id),
         counts if row.tests else "",
         "" if result.ran else "  (unchanged)",
@@ -73,7 +74,7 @@ def _in_a_line(result: Verified) -> None:
     listing.findings(row.findings, depth=2, place=result.origin.place)
 
 
-def _in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
+def _show_in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
     row = result.row
     say(Styled(one_line(row.id), bold=True), f": {one_line(row.title)}" if row.title else "", "\n")
     if any(run.cases for run in row.runs):
@@ -100,39 +101,34 @@ def _in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
 
 
 def _matrix(row: Row, verbose: bool) -> None:
-    proves = dict.fromkeys(row.fail_to_pass, Styled("fail → pass", bold=True))
-    proves |= dict.fromkeys(row.pass_to_pass, Styled("pass → pass"))
-    hidden = set() if verbose or len(row.tests) <= _MOST_LINES else set(row.pass_to_pass)
-    headings = ("Test", "Starting code", "Reference", "Second run", "")
-    lines: list[list[Piece]] = [[Styled(heading, bold=True) for heading in headings]]
-    for test in row.tests:
-        if test.id not in hidden:
-            statuses = [
-                Styled(status, _COLOURS[status]) for status in (test.start, *test.reference)
-            ]
-            lines.append([test.id, *statuses, proves.get(test.id, "")])
+    table = matrix.of(row, fold=not verbose)
+    lines = [terminal.headings(table.subject, *table.columns, "")]
+    for line in table.lines:
+        statuses = [Styled(cell.status, _COLOURS[cell.status]) for cell in line.cells]
+        lines.append([line.test, *statuses, Styled(line.proves, bold=line.proves == matrix.FIXED)])
     terminal.table(lines)
-    say(f"... and {len(hidden):,} pass → pass; -v lists them\n" if hidden else "")
+    say(f"... and {len(table.folded):,} pass → pass; -v lists them\n" if table.folded else "")
 
 
 def _solutions(row: Row) -> None:
-    """Each solution on each case, with its CPU time."""
+    """Print each accepted solution's status and CPU time by case, then why each other one fails."""
     runs = [run for run in row.runs if run.role != "rejected"]
     names = [run.name.rpartition("/")[2] for run in runs]
-    headings = ["Case", names[0], "second run", *names[2:]]
-    lines: list[list[Piece]] = [[Styled(heading, bold=True) for heading in headings]]
+    lines = [terminal.headings("Case", names[0], "second run", *names[2:])]
     for cases in zip(*(run.cases for run in runs), strict=True):
         cells = [Styled(f"{c.status} {c.seconds:.2f} s", _COLOURS[c.status]) for c in cases]
         lines.append([cases[0].id, *cells])
     terminal.table(lines)
     say()
-    if rejected := [(run.name, run.cases[-1]) for run in row.runs if run.role == "rejected"]:
-        fates = [
-            (name, f"{_WRONG.get(c.status, c.status)} on {c.id}" if c.status != "pass" else "pass")
-            for name, c in rejected
-        ]
-        terminal.table(fates)
+    if rejected := [(run.name, _ending(run)) for run in row.runs if run.role == "rejected"]:
+        terminal.table(rejected)
         say()
+
+
+def _ending(run: RunLog) -> str:
+    last = run.cases[-1]
+    failure = f"{_FAILURE_NAMES.get(last.status, last.status)} on {last.id}"
+    return "pass" if last.status == "pass" else failure
 
 
 def _failures(row: Row) -> None:

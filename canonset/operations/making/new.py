@@ -1,51 +1,65 @@
-"""`new --repo`: a task from one commit."""
+"""`new`: making a task from one commit, or from a built-in example."""
 
 import re
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from canonset import disk
+from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
 from canonset.kinds.folder import id_of
+from canonset.model.findings import errors_in
 from canonset.model.tree import Tree
 from canonset.operations.exchange import unpack
-from canonset.operations.making.drafting import Draft, make
+from canonset.operations.making.draft import TaskDraft, make
 from canonset.operations.verify import Verified
 from canonset.projects import changes
 from canonset.projects.git import Commit, Repository
+from canonset.projects.overrides import Overrides
 from canonset.record import Records
 from canonset.runtime import Runtime
 from canonset.sources import origin_of
 
+_TEMPLATES = Path(__file__).parents[2] / "template"
 _TRAILER = re.compile(r"(?im)^(?:[\w-]+-by|change-id|reviewed-on|git-svn-id): .*\n?")
 
 
-class Choices(NamedTuple):
-    """What the user settles, in place of what would be detected."""
+class TaskOptions(NamedTuple):
+    """What the user chose for a new task. Anything left empty is detected."""
 
     tests: list[str]
     changed_tests: bool
-    environment: dict[str, Any]
+    environment: Overrides
 
 
-def new(
+def from_template(folder: Path, kind: str | None, runner: str | None) -> None:
+    """Write the example for this kind of task if it has its own, or else for the runner."""
+    examples = (_TEMPLATES / name for name in (kind, runner, "pytest") if name)
+    unpack.check_vacant(folder)
+    with disk.errors("write", folder):
+        unpack.write_files(cache.read(next(filter(Path.is_dir, examples))), folder)
+
+
+def from_commit(
     folder: Path,
-    source: str,
+    repo: str,
     revision: str,
-    choices: Choices,
+    options: TaskOptions,
     runtime: Runtime,
     records: Records | None,
 ) -> Verified:
+    """Write the task and verify it. It is written even if invalid, so that it can be fixed."""
     unpack.check_vacant(folder)
     origin = origin_of(folder)
     record = records and records.of(origin.task_set.folder)
-    repository = Repository.open(source, runtime.say)
+    repository = Repository.open(repo, runtime.say)
     commit = repository.commit(revision)
     try:
-        draft = draft_of(repository, commit, [commit.date.date()], choices)
+        draft = draft_of(repository, commit, [commit.date.date()], options)
         files, row, warning = make(draft, id_of(folder), origin, runtime)
         if not row.runs:
-            raise MalformedError(next(f.message for f in row.findings if f.level == "error"))
+            raise MalformedError(errors_in(row.findings)[0].message)
     except MalformedError as error:
         raise InputError(f"{commit.sha[:10]} makes no task: {error}") from None
     unpack.write_whole(files, folder.resolve())
@@ -57,34 +71,32 @@ def new(
     return Verified(row, origin, recordable=True, ran=True, in_bulk=False)
 
 
-def draft_of(repository: Repository, commit: Commit, days: list[date], choices: Choices) -> Draft:
+def draft_of(
+    repository: Repository, commit: Commit, days: list[date], options: TaskOptions
+) -> TaskDraft:
     if not commit.parents:
         raise MalformedError("it has no parent")
     notes = [f"From commit {commit.sha} of {repository.name}. The statement is its message."]
     parent = repository.commit(commit.parents[0]).sha
     before, after = tree_at(repository, parent, notes), tree_at(repository, commit.sha, notes)
-    change = changes.split(before, after, changes.of_the_tests(before, after))
-    notes += [
-        f"Left out: {path}, which only old tests used."
-        for path in before
-        if path not in change.start
-    ]
+    change = changes.split(before, after, changes.test_paths(before, after))
+    removed = (path for path in before if path not in change.start)
+    notes += [f"Left out: {path}, which only old tests used." for path in removed]
     message = _TRAILER.sub("", commit.message).strip() or commit.sha
-    modules = [path for path in change.hidden if changes.is_test_module(path)]
-    return Draft(
+    return TaskDraft(
         title=message.splitlines()[0],
         statement=message,
         change=change,
         days=days,
         version=repository.version_at(parent),
-        tests=choices.tests + modules * choices.changed_tests,
-        environment=choices.environment,
+        tests=options.tests + (change.test_modules if options.changed_tests else []),
+        environment=options.environment.of(),
         notes=list(dict.fromkeys(notes)),
     )
 
 
 def tree_at(repository: Repository, sha: str, notes: list[str]) -> Tree:
-    """Adds to `notes` what a task cannot hold."""
+    """The commit's files. Any that a task cannot hold are left out, and listed in `notes`."""
     snapshot = repository.snapshot(sha)
     files, left_out = changes.portable(snapshot.files)
     notes += [f"Left out: the submodule {path}." for path in snapshot.submodules]

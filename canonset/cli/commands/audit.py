@@ -1,14 +1,14 @@
-"""`audit`."""
+"""The `audit` command."""
 
 from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Option
 
 from canonset.cli import options as shared
 from canonset.errors import InputError
+from canonset.model.text import suggestion
 
 if TYPE_CHECKING:
     from canonset.kinds import Task
@@ -21,21 +21,21 @@ def audit(
         Option(min=0, max=1000, metavar="N", help="Runs of each side. Default: 20; 0 for none."),
     ] = None,
     budget: Annotated[
-        int, Option(min=1, metavar="SECONDS", help="Time for each task's runs, added up.")
+        int, Option(min=1, metavar="SECONDS", help="Total run time allowed for each task.")
     ] = 240,
     seed: Annotated[
         int,
-        Option(min=0, max=10**6, metavar="N", help="Picks other hash seeds, orders and inputs."),
+        Option(min=0, max=10**6, metavar="N", help="Varies the hash seeds, orders and inputs."),
     ] = 0,
     ids: Annotated[
-        list[str] | None, Option("--id", metavar="ID", help="Only this task. May be repeated.")
+        list[str] | None, Option("--id", metavar="ID", help="Only this task. Repeatable.")
     ] = None,
     save: Annotated[
         list[str] | None,
-        Option(metavar="SURVIVOR", help="Keep it under solutions/rejected/. May be repeated."),
+        Option(metavar="SURVIVOR", help="Save this mutant in solutions/rejected/. Repeatable."),
     ] = None,
     replay: Annotated[
-        str | None, Option(metavar="TRIAL", help="Only run this, as a finding spells it.")
+        str | None, Option(metavar="TRIAL", help="Run only this trial, copied from a finding.")
     ] = None,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
@@ -47,40 +47,36 @@ def audit(
     verbose: Annotated[
         bool, Option("--verbose", "-v", help="Show equivalent mutants, or a replay's output.")
     ] = False,
-) -> None:
+) -> int:
     """Show whether tasks are stable, strong and fair. Nothing is recorded."""
-    from canonset.cli import auditing
+    from canonset.cli import audit_output
     from canonset.model.trial import Trial
     from canonset.operations.audit import context, run
-    from canonset.operations.audit import replay as replaying
+    from canonset.operations.audit.replay import replay as rerun
 
     if replay is not None and save:
         raise InputError("--replay runs no mutants, so drop --save")
     trial = None if replay is None else Trial.parse(replay)
     selection = shared.selection(paths, None, shard)
-    tasks = _named(selection, ids) if ids else selection
+    tasks = _with_ids(selection, ids) if ids else selection
     with shared.executor(scheduler, jobs, sandbox, cold) as executor:
         if trial:
-            replays = (
-                executor.call(partial(replaying.replay, t, trial, repeats or 1)) for t in tasks
-            )
-            raise typer.Exit(auditing.replays(replays, as_json, verbose))
+            replays = (executor.call(partial(rerun, task, trial, repeats or 1)) for task in tasks)
+            return audit_output.replays(replays, as_json, verbose)
         options = context.Options(seed=seed, budget=budget, save=save or ())
         if repeats is not None:
             options = options._replace(repeats=repeats)
         results = run.audit(tasks, options, executor)
-        view = auditing.View(as_json, strict, verbose)
-        status = auditing.audits(results, len(tasks), options.save, view)
-    raise typer.Exit(status)
+        return audit_output.audits(results, len(tasks), options.save, as_json, strict, verbose)
 
 
-def _named(tasks: Iterable["Task"], ids: list[str]) -> list["Task"]:
-    from canonset.model.text import suggestion
+def _with_ids(tasks: Iterable["Task"], ids: list[str]) -> list["Task"]:
 
     known, chosen = set(), []
     for task in tasks:
         known.add(task.id)
-        chosen += [task] if task.id in ids else []
+        if task.id in ids:
+            chosen.append(task)
     for name in ids:
         if name not in known:
             raise InputError(f'--id: no task here has the id "{name}"{suggestion(name, known)}')

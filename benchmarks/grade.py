@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 import canonset
-from benchmarks.measure import Result, Step, Workshop, side
+from benchmarks.measure import Ratio, Setup, Step, side
 from benchmarks.repo import FIVE_TESTS
 from canonset import patches
 from canonset.model.tree import overlay, subtree
@@ -13,22 +13,22 @@ from canonset.operations.exchange.unpack import write_files
 ANSWERS = 500
 
 
-def grade(shop: Workshop) -> Iterator[Result]:
-    """Each patch is the reference with a comment of its own. Every other one lacks the cap."""
+def grade(setup: Setup) -> Iterator[Ratio]:
+    """Each answer is the reference with a unique comment. Every second one is made wrong."""
     files = canonset.load_task(FIVE_TESTS).files
     start, hidden = subtree(files, "start"), subtree(files, "hidden")
     right = files["reference.patch"].data.decode()
-    python, steps = shop.python(), []
-    with open(shop.scratch / "answers.jsonl", "w", encoding="utf-8") as file:
+    python, steps = setup.python(), []
+    with open(setup.scratch / "answers.jsonl", "w", encoding="utf-8") as file:
         for n in range(ANSWERS):
             patch = right.replace("max_delay))", f"{'99' if n % 2 else 'max_delay'}))  # {n}")
             file.write(json.dumps({"instance_id": FIVE_TESTS.name, "model_patch": patch}) + "\n")
-            tree = shop.scratch / f"answers/{n}"
+            tree = setup.scratch / f"answers/{n}"
             write_files(overlay(patches.apply(patch.encode(), start).tree, hidden), tree)
             steps.append(Step([python, "-m", "pytest", "-q"], tree, status=n % 2))
-    shop.canonset("verify", FIVE_TESTS, "--sandbox", "native")()
-    ours = shop.canonset(
+    setup.canonset("verify", FIVE_TESTS, "--sandbox", "native")()
+    ours = setup.canonset(
         "grade", FIVE_TESTS, "--predictions", "answers.jsonl", "--sandbox", "native"
     )
-    we, they = shop.in_turns(1, ours, side(steps, at_a_time=2))
-    yield Result("500 answers / pytest two at a time", we.seconds, they.seconds, at_least=3)
+    own, base = setup.in_turns(1, ours, side(steps, at_a_time=2))
+    yield Ratio("500 answers / pytest two at a time", own.seconds, base.seconds, at_least=3)

@@ -4,12 +4,11 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from canonset.cli import listing, terminal
 from canonset.cli.terminal import Piece, Styled, indented, one_line, say
 from canonset.errors import InputError
-from canonset.model.audit import Audit, Mutants, Stability
+from canonset.model.audit import Audit, Mutants
 from canonset.model.findings import Code, verdict_of
 from canonset.model.text import count
 from canonset.operations.audit.replay import Replay
@@ -17,43 +16,43 @@ from canonset.operations.audit.run import Audited
 
 _COLOURS = {
     "clean": "green",
-    "partial": "yellow",
-    "warning": "yellow",
-    "invalid": "red",
-    "error": "red",
+    **dict.fromkeys(("partial", "warning"), "yellow"),
+    **dict.fromkeys(("invalid", "error"), "red"),
 }
 
 
-class View(NamedTuple):
-    as_json: bool
-    strict: bool
-    verbose: bool
-
-
-def audits(results: Iterable[Audited], total: int, to_save: Sequence[str], view: View) -> int:
+def audits(
+    results: Iterable[Audited],
+    total: int,
+    to_save: Sequence[str],
+    as_json: bool,
+    strict: bool,
+    verbose: bool,
+) -> int:
     started, status, states = time.monotonic(), 0, Counter[str]()
-    unsaved, marks_go_in = dict.fromkeys(to_save), dict[str, None]()
+    unsaved, settings_files = dict.fromkeys(to_save), dict[str, None]()
     with terminal.progress(total) as advance:
         for row, place, where_to_mark, saved in results:
-            status = max(status, listing.exit_status(row.findings, view.strict))
+            status = max(status, listing.exit_status(row.findings, strict))
             states[_state(row)] += 1
-            if view.as_json:
+            if as_json:
                 terminal.emit(row.to_json())
                 if _state(row) == "error":
                     terminal.complain(f"{row.id}: {row.findings[-1].message}")
             else:
-                _show(row, place, in_full=total == 1 or view.verbose, verbose=view.verbose)
-                marks_go_in |= {where_to_mark: None} if row.survivors else {}
+                _show(row, place, in_full=total == 1 or verbose, verbose=verbose)
+                if row.survivors:
+                    settings_files[where_to_mark] = None
             for name, (path, _) in saved.items():
                 unsaved.pop(name, None)
                 terminal.note(f"Wrote {path}. The task is invalid until a test catches it")
             advance(1)
-    if marks_go_in:
+    if settings_files:
         say(
-            "\nAdd a test that catches each survivor. If one is right after all, give its [id] "
-            f"and the reason in {' or '.join(marks_go_in)}"
+            "\nAdd a test that catches each survivor. If a survivor is correct, give its [id] "
+            f"and the reason in {' or '.join(settings_files)}"
         )
-    if total and not view.as_json:
+    if total and not as_json:
         counts = ", ".join(f"{states[state]:,} {state}" for state in _COLOURS if states[state])
         say(f"\n{count(total, 'task')}: {counts}, in {time.monotonic() - started:.1f} s")
     if unsaved:
@@ -72,7 +71,7 @@ def _show(row: Audit, place: str, in_full: bool, verbose: bool) -> None:
     state = Styled(_state(row).ljust(9), _COLOURS[_state(row)])
     if in_full:
         say(state, Styled(one_line(row.id), bold=True))
-        say(f"  Trials   {_trials(row.stability, row)}\n  Mutants  {_mutants(row.mutants)}")
+        say(f"  Trials   {_trials(row)}\n  Mutants  {_mutants(row.mutants)}")
     else:
         say(state, one_line(row.id), f"  mutants: {_mutants(row.mutants)}")
     for note in row.notes:
@@ -83,20 +82,21 @@ def _show(row: Audit, place: str, in_full: bool, verbose: bool) -> None:
     listing.findings(row.findings, depth=2, place="" if in_full else place)
 
 
-def _trials(tried: Stability, row: Audit) -> str:
-    seeds = f" under {len(tried.hash_seeds)} hash seeds" if tried.hash_seeds else ""
-    parts = [count(tried.repeats, "repeat") + seeds] if tried.repeats else []
-    parts += [count(len(tried.orders), "other order")] if tried.orders else []
-    parts += [f"the clock {tried.days_ahead} days ahead"] if tried.days_ahead else []
-    told = ", ".join(parts) or "none"
-    if tried.repeats and all(found.code != Code.FLAKY for found in row.findings):
-        rate = math.ceil(100 * tried.flake_rate)
-        told += f"\n           That rules out a flake rate over {rate}%, with 95% confidence"
-    return told
+def _trials(row: Audit) -> str:
+    stability = row.stability
+    seeds = f" under {len(stability.hash_seeds)} hash seeds" if stability.hash_seeds else ""
+    parts = [count(stability.repeats, "repeat") + seeds] if stability.repeats else []
+    parts += [count(len(stability.orders), "other order")] if stability.orders else []
+    parts += [f"the clock {stability.days_ahead} days ahead"] if stability.days_ahead else []
+    summary = ", ".join(parts) or "none"
+    if stability.repeats and all(found.code != Code.FLAKY for found in row.findings):
+        rate = math.ceil(100 * stability.flake_rate)
+        summary += f"\n           That rules out a flake rate over {rate}%, with 95% confidence"
+    return summary
 
 
 def _mutants(counts: Mutants) -> str:
-    return ", ".join(f"{number:,} {fate}" for fate, number in counts if number) or "none"
+    return ", ".join(f"{number:,} {outcome}" for outcome, number in counts if number) or "none"
 
 
 def replays(results: Iterable[Replay], as_json: bool, verbose: bool) -> int:
@@ -110,9 +110,11 @@ def replays(results: Iterable[Replay], as_json: bool, verbose: bool) -> int:
         lines: list[list[Piece]] = []
         for test in result.tests:
             times = sum(test.statuses.values())
-            told = ", ".join(f"{n} {one}" if times > 1 else one for one, n in test.statuses.items())
+            summary = ", ".join(
+                f"{n} {one}" if times > 1 else one for one, n in test.statuses.items()
+            )
             colour = "green" if set(test.statuses) == {"pass"} else "red"
-            lines.append([test.id or "the run", Styled(told, colour), test.message])
+            lines.append([test.id or "the run", Styled(summary, colour), test.message])
         terminal.table(lines)
         if verbose:
             say("\n", result.output.rstrip())

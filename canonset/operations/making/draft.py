@@ -1,4 +1,4 @@
-"""From a change in a real project to a task that is proven, or known to be invalid."""
+"""Turning a change in a real project into a task's files, and verifying them."""
 
 import re
 from collections.abc import Sequence
@@ -19,35 +19,42 @@ from canonset.model.run import FAILING, Outcome
 from canonset.model.tree import File, Tree
 from canonset.operations.verify import row_of
 from canonset.projects import environment
-from canonset.projects.changes import Change
+from canonset.projects.changes import SplitChange
 from canonset.runtime import Runtime
 
 _LIMITS = {"test_seconds": 120, "run_seconds": 1200}  # Real suites have slow tests.
-_MOST_ROUNDS = 3  # Leaving tests out can change what the others do.
+_MOST_ROUNDS = 3  # Ignoring some tests can change the results of others.
 
 
 @dataclass
-class Draft:
+class TaskDraft:
+    """Everything known about a task before its environment is detected."""
+
     title: str
     statement: str
-    change: Change
-    days: list[date]  # for which to look up packages, in turn
-    version: str = ""  # of the project
+    change: SplitChange
+    days: list[date]  # The dates to try, in order, for pinning packages.
+    version: str = ""  # The project's own version.
     tests: Sequence[str] = ()
-    environment: dict[str, Any] = field(default_factory=dict)  # what must not be detected
+    environment: dict[str, Any] = field(default_factory=dict)  # Keys that the user gave.
     dockerfile: str = ""
     published: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
-class Made(NamedTuple):
+class MadeTask(NamedTuple):
+    """A new task's files, and the row from verifying them."""
+
     files: Tree
     row: Row
     warning: str = ""
 
 
-def make(draft: Draft, name: str, origin: Origin, runtime: Runtime) -> Made:
-    """Writes nothing. Raises MalformedError if there is no task in it, and MachineError."""
+def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeTask:
+    """Build the task in memory and verify it, ignoring tests that fail with and without the fix.
+
+    Raises MalformedError if the change makes no task, and MachineError if it cannot be run.
+    """
     change = draft.change
     if not change.hidden:
         raise MalformedError("it adds or changes no test")
@@ -80,20 +87,23 @@ def make(draft: Draft, name: str, origin: Origin, runtime: Runtime) -> Made:
         task = kinds.from_files(name, files, origin)
         structure = task.lint()
         proof = task.prove(runtime) if verdict_of(structure) == "valid" else Proof()
-        hopeless = _failing_on_both_sides(proof.matrix) if proof.matrix else {}
-        if round_number == _MOST_ROUNDS or not hopeless.keys() - ignore.keys():
+        always_failing = _failing_on_both_sides(proof.matrix) if proof.matrix else {}
+        if round_number == _MOST_ROUNDS or not always_failing.keys() - ignore.keys():
             break
-        ignore |= hopeless
+        ignore |= always_failing
     own = [name for name in ignore if name.partition("::")[0] in change.hidden]
     warning = own and (
         f"Ignored {text.count(len(own), 'test')} in the change's own test files, such as "
         f"{own[0]}, which {ignore[own[0]]}"
     )
-    return Made(files, row_of(task, structure, proof), warning or "")
+    return MadeTask(files, row_of(task, structure, proof), warning or "")
 
 
 def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:
-    """Each with its reason. If nothing passes, the environment is at fault, and must show."""
+    """The tests to ignore, each with its reason.
+
+    If no test passes at all, none is ignored: the environment is broken, and the row must say so.
+    """
     if not matrix.fail_to_pass and not matrix.pass_to_pass:
         return {}
     runs = (matrix.start, *matrix.references)
@@ -104,14 +114,14 @@ def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:
         if all(outcome.status in FAILING for outcome in (line.start, *line.reference))
     }
     for scope, outcome in matrix.references[0].broken.items():
-        # A file whose tests ran is not left out for what went wrong after them.
+        # Ignore a broken file only if none of its tests ran.
         if scope and scope not in ran and all(scope in run.broken for run in runs):
             failing[scope] = outcome
     return {_literal(name): _reason(outcome) for name, outcome in failing.items()}
 
 
 def _literal(name: str) -> str:
-    """The narrowest key of `ignore` that means this id."""
+    """The narrowest `ignore` pattern that matches this test id."""
     return name.replace("*", "?")
 
 

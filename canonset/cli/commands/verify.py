@@ -1,10 +1,9 @@
-"""`verify`, `check` and `lint`."""
+"""The `verify`, `check` and `lint` commands."""
 
 import contextlib
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from canonset.cli import options as shared
@@ -32,40 +31,35 @@ def verify(
     ] = False,
     record: shared.RecordOption = None,
     no_record: shared.NoRecord = False,
-    changed: Annotated[
-        bool, Option("--changed", help="Skip tasks whose row is not stale.")
-    ] = False,
-    refresh: Annotated[bool, Option("--refresh", help="Rewrite rows that prove the same.")] = False,
+    changed: Annotated[bool, Option("--changed", help="Skip tasks that are unchanged.")] = False,
+    refresh: Annotated[bool, Option("--refresh", help="Rewrite unchanged rows too.")] = False,
     prune: Annotated[bool, Option("--prune", help="Drop rows whose task is gone.")] = False,
     junit: _Junit = None,
     summary: _Summary = None,
-) -> None:
+) -> int:
     """Run the starting code once and the reference twice, and record the result."""
-    from canonset.cli import verifying
-    from canonset.operations.report.summaries import Summaries, withdrawing
+    from canonset.cli import verify_output
+    from canonset.operations.report.summaries import Summaries, removed_on_error
     from canonset.operations.verify import Recording, verify_and_record
-    from canonset.record import Records
 
     if no_record and (refresh or prune):
         raise InputError("--refresh and --prune write the record, so drop --no-record")
     if prune and shard:
         raise InputError("--prune needs the whole set, so drop --shard")
-    with withdrawing(junit, summary):
+    with removed_on_error(junit, summary):
         selection = shared.selection(paths, record, shard)
     if prune and not selection.sets:
         raise InputError("--prune needs a folder of tasks, to tell which of them are gone")
     recording = Recording(not no_record, changed, refresh, prune)
-    summaries = Summaries("verify", junit, summary, selection, record)
     with (
-        summaries,
-        Records(record) as records,
+        Summaries("verify", junit, summary, selection, record) as summaries,
+        shared.records(record) as records,
         shared.executor(scheduler, jobs, sandbox, cold) as executor,
     ):
         results = verify_and_record(selection, records, executor, recording)
         with contextlib.closing(results):
-            noted = summaries.of_rows(results, strict)
-            status = verifying.show(noted, selection, as_json, strict, verbose)
-    raise typer.Exit(status)
+            collected = summaries.of_rows(results, strict)
+            return verify_output.show(collected, selection, as_json, strict, verbose)
 
 
 def check(
@@ -79,27 +73,23 @@ def check(
     record: shared.RecordOption = None,
     junit: _Junit = None,
     summary: _Summary = None,
-) -> None:
+) -> int:
     """Fail unless each task has a valid row that is not stale. Runs nothing."""
     from canonset.cli import listing
     from canonset.operations.check import check
-    from canonset.operations.report.summaries import Summaries, withdrawing
-    from canonset.record import Records
-    from canonset.sources import Selection
+    from canonset.operations.report.summaries import Summaries, removed_on_error
 
-    with withdrawing(junit, summary):
-        selection = Selection(paths, one_record=bool(record))
+    with removed_on_error(junit, summary):
+        selection = shared.selection(paths, record)
     summaries = Summaries("check", junit, summary, selection, record)
-    with summaries, Records(record) as records, contextlib.ExitStack() as stack:
-        runtime = stack.enter_context(shared.runtime(jobs, sandbox, cold)) if rerun else None
-        results = summaries.of_checks(check(selection, records, strict, runtime))
-        status = listing.checks(results, as_json)
-    raise typer.Exit(status)
+    runner = shared.runtime(jobs, sandbox, cold) if rerun else contextlib.nullcontext()
+    with summaries, shared.records(record) as records, runner as runtime:
+        results = check(selection, records, strict, runtime)
+        return listing.checks(summaries.of_checks(results), as_json)
 
 
-def lint(paths: shared.Paths, as_json: shared.Json = False, strict: shared.Strict = False) -> None:
+def lint(paths: shared.Paths, as_json: shared.Json = False, strict: shared.Strict = False) -> int:
     """Check the structure of tasks. Runs nothing."""
     from canonset.cli import listing
-    from canonset.sources import Selection
 
-    raise typer.Exit(listing.lints(Selection(paths), as_json, strict))
+    return listing.lints(shared.selection(paths), as_json, strict)

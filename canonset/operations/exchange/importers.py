@@ -1,0 +1,41 @@
+"""`import`: turning each outside format into task folders and banks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from canonset.errors import InputError, MalformedError
+from canonset.formats import deepforge, kattis
+from canonset.operations.exchange.instances import RowOptions, import_all
+from canonset.operations.exchange.unpack import Imported, unpack, write_folder
+from canonset.runtime import Runtime
+from canonset.sources import Selection, set_of
+
+
+def import_tasks(
+    name: str, source: Path, output: Path, runtime: Runtime, options: RowOptions
+) -> Iterator[Imported]:
+    """Import `source`, which is in the format `name`. Yields a result for each task."""
+    match name:
+        case "swebench":
+            return import_all(source, output, runtime, options)
+        case _ if any(options):
+            raise InputError("--repo, --from-image, --environment and --only are for swebench")
+        case "kattis":
+            return _kattis(source, output)
+        case "deepforge":
+            return unpack(deepforge.read(source, set_of(source), runtime), output)
+    if source.is_dir():
+        raise InputError(f"{source} is a folder. Name a file from `canonset export`")
+    return unpack(Selection([source]), output)
+
+
+def _kattis(source: Path, output: Path) -> Iterator[Imported]:
+    name, files, left_behind = kattis.read(source, set_of(output / "task").settings)
+    try:
+        yield write_folder(name, files, output)
+    except MalformedError as error:
+        yield Imported(id=name, state="refused", message=str(error))
+        return
+    if left_behind:
+        message = "\n".join(["not carried over:", *left_behind])
+        yield Imported(id=name, state="noted", message=message)

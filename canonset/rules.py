@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix, MatrixRow
 from canonset.model.run import FAILING, Outcome, Role, Run
+from canonset.model.run import shortfall as shortfall
 from canonset.model.text import count
 
 _NEEDS_NETWORK = re.compile(
@@ -22,18 +23,6 @@ def judge(matrix: Matrix) -> list[Finding]:
         if not any(run.scopes or run.incomplete or run.limit for run in runs):
             return []  # The usual case, and in a bank it comes thousands of times.
     return abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
-
-
-def shortfall(required: Iterable[str], run: Run) -> str:
-    """Why this run does not resolve the task. Empty if it does."""
-    unmet = [test for test in required if run.outcome(test).status != "pass"]
-    if unmet:
-        outcome = run.outcome(unmet[0])
-        more = f" (and {len(unmet) - 1} more)" if len(unmet) > 1 else ""
-        return f"{unmet[0]} gives {outcome.status}{_reason(outcome)}{more}"
-    for scope, outcome in run.broken.items():
-        return f"{scope or 'the run'} fails outside its tests{_reason(outcome)}"
-    return run.incomplete and f"the run {run.incomplete}"
 
 
 def judge_solution(role: Role, name: str, matrix: Matrix, run: Run) -> list[Finding]:
@@ -63,7 +52,7 @@ def _scopes(matrix: Matrix) -> Iterator[Finding]:
     """A file or suite may break on start: that is one way for its tests to fail."""
     for run in matrix.references:
         for scope, outcome in run.broken.items():
-            name, why = scope or "the test runner", _reason(outcome)
+            name, why = scope or "the test runner", outcome.reason
             if outcome.limit:
                 yield over_limit(f"{name}, on the reference,", outcome.limit)
             if outcome.cause in ("exit", "timeout", "limit"):
@@ -106,12 +95,12 @@ def _proof(matrix: Matrix) -> Iterator[Finding]:
     elif not matrix.fail_to_pass:
         why = "no test fails on the starting code and passes on the reference"
         for scope, outcome in list(matrix.start.broken.items())[:1]:
-            why += f". {scope or 'The run'} does fail on it, but outside any test{_reason(outcome)}"
+            why += f". {scope or 'The run'} does fail on it, but outside any test{outcome.reason}"
         yield finding(Code.NO_FAIL_TO_PASS, why)
 
 
 def _reference_fails(name: str, outcome: Outcome) -> Finding:
-    message = f"{name} fails on the reference{_reason(outcome)}"
+    message = f"{name} fails on the reference{outcome.reason}"
     if _NEEDS_NETWORK.search(outcome.message):
         message += "\nThe sandbox has no network. Use a local fake, or list the test under `ignore`"
     return finding(Code.REFERENCE_FAILS, message)
@@ -122,7 +111,7 @@ def _flaky(line: MatrixRow) -> Finding:
     if "missing" in statuses:
         why = ". Test ids must be the same in every run: no random values, addresses or set order"
     else:
-        why = _reason(next((o for o in line.reference if o.status != "pass"), line.reference[0]))
+        why = next((o for o in line.reference if o.status != "pass"), line.reference[0]).reason
     return finding(
         Code.FLAKY, f"{line.test} gives {', then '.join(statuses)} on the reference{why}"
     )
@@ -136,10 +125,6 @@ def over_limit(who: str, limit: str) -> Finding:
 
 def _proves_nothing(name: str, state: str) -> Finding:
     return finding(Code.TEST_SKIPPED, f"{name} {state}, so it proves nothing")
-
-
-def _reason(outcome: Outcome) -> str:
-    return f": {outcome.message}" if outcome.message else ""
 
 
 def abridged(findings: list[Finding], most: int = 20) -> list[Finding]:

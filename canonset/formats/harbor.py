@@ -32,7 +32,8 @@ def export(task: Task, ported: Portable, is_built: bool) -> Tree:
         "metadata": {"title": task.title, "digest": task.digest, **task.metadata.model_dump()},
         "agent": {"timeout_sec": _AGENT_SECONDS, "user": layout.USER},
         "verifier": {
-            "timeout_sec": math.ceil(ported.limits.run_seconds) + _START_SECONDS,
+            # The reference runs too, if the answer shows signs of tampering.
+            "timeout_sec": 2 * math.ceil(ported.limits.run_seconds) + _START_SECONDS,
             "environment_mode": "separate",
         },
         "environment": {"docker_image": image.tag} if is_built else {},

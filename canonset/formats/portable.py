@@ -2,27 +2,39 @@
 
 import json
 import re
+import sys
+import tomllib
+from pathlib import Path
 from typing import NamedTuple
+
+import tomli_w
 
 from canonset import patches
 from canonset.environments import cache, recipes
 from canonset.environments.base import SUPERVISOR
 from canonset.environments.recipes import Stage
 from canonset.errors import MalformedError
+from canonset.formats import exported
 from canonset.guest import layout
 from canonset.kinds import Task
 from canonset.kinds.repo import RepoTask
 from canonset.kinds.repo.parsed import ParsedRepo
-from canonset.kinds.repo.protection import protect
 from canonset.model import tree
 from canonset.model.config import Limits
 from canonset.model.row import Row
 from canonset.model.tree import File, Tree
-from canonset.sandbox.base import SEEDS, variables
 
-_HOOKS = (
-    r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|(?:site|user)customize\.py"
-    r"|(?:vite|vitest|jest)\.(?:config|workspace)\.\w+)$"
+# The modules that `exported` needs, as patterns. They are copied into the image byte for byte, so
+# they must run on Python 3.8 and import nothing else but the guest and the standard library.
+_JUDGE_MODULES = (
+    "errors.py",
+    "formats/exported.py",
+    "kinds/repo/protection.py",
+    "model/run.py",
+    "model/tree.py",
+    "runners/*.py",
+    "sandbox/base.py",
+    "sandbox/worker.py",
 )
 _TOOLS = (
     "command -v git && command -v bash"
@@ -38,6 +50,10 @@ _FIRST_COMMIT = (
     f" && cd {layout.TREE} && git ls-files -o --directory | sed 's|^|/|' >> .git/info/exclude"
     f" && chown -hR {layout.USER}: {layout.TREE} {layout.HOME}"
 )
+# Other harnesses' containers are writable, and an answer must not change the installed packages.
+_LOCK_ENVIRONMENT = (
+    f"mkdir -p {layout.ENV} && find {layout.ENV} -user {layout.USER} -exec chown -h 0:0 {{}} +"
+)
 
 
 class Portable(NamedTuple):
@@ -52,8 +68,22 @@ class Portable(NamedTuple):
 
 
 def command(folder: str) -> str:
-    """Judges the tree by the proof that lies in this folder."""
-    return f"(cd {layout.GUEST} && {SUPERVISOR} -S -m {layout.PACKAGE}.standalone {folder})"
+    """Return the shell command that grades the tree, given the folder that holds the proof."""
+    # Without -E, the image's PYTHONPATH would let an answer's modules into the judge.
+    return f"(cd {exported.HOME} && {SUPERVISOR} -E -S -m {exported.__name__} {folder})"
+
+
+def judge_files() -> Tree:
+    """Return the code that grades in an exported image, by its path under `exported.HOME`."""
+    package = Path(exported.__file__).parents[1]
+    sources = [(package, pattern) for pattern in _JUDGE_MODULES]
+    # These are pure Python. The image may have neither, since tomllib came with Python 3.11.
+    sources += [(Path(library.__path__[0]), "*.py") for library in (tomllib, tomli_w)]
+    return {
+        path.relative_to(folder.parent).as_posix(): File(path.read_bytes())
+        for folder, pattern in sources
+        for path in sorted(folder.glob(pattern))
+    }
 
 
 def of(task: Task, row: Row) -> Portable:
@@ -62,8 +92,10 @@ def of(task: Task, row: Row) -> Portable:
     parts = task.parts
     start = parts.start.files
     left_behind = [solution.name for solution in parts.solutions]
-    left_behind += ["notes.md"] * ("notes.md" in task.files)
-    limits = parts.suite.limits.unusual().keys() - {"run_seconds"}
+    if "notes.md" in task.files:
+        left_behind.append("notes.md")
+    if "disk_mb" in parts.suite.limits.unusual():  # Only the owner of a container can enforce it.
+        left_behind.append("limits.disk_mb")
     return Portable(
         images=_images(task.id, parts, row),
         patch=patches.between(start, parts.reference.files),
@@ -72,7 +104,7 @@ def of(task: Task, row: Row) -> Portable:
         fail_to_pass=[*map(_label, row.fail_to_pass)],
         pass_to_pass=[*map(_label, row.pass_to_pass)],
         limits=parts.suite.limits,
-        left_behind=left_behind + [f"limits.{name}" for name in sorted(limits)],
+        left_behind=left_behind,
     )
 
 
@@ -96,10 +128,16 @@ def _images(name: str, parts: ParsedRepo, row: Row) -> list[Stage]:
         steps += lines[lines.index("FROM ${BASE}") + 1 :]
         files |= stage.context
     files |= {f"start/{path}": file for path, file in parts.start.files.items()}
+    files |= {f"judge/{path}": file for path, file in judge_files().items()}
     roots = ":".join(f"{layout.TREE}/{root}" for root in (".", *parts.suite.pythonpath))
     steps += [
         "USER root",
         f"RUN {_TOOLS}",
+        f"RUN {_LOCK_ENVIRONMENT}",
+        f"RUN rm -rf {exported.HOME}",  # The base may itself be an exported image.
+        f"COPY judge {exported.HOME}",
+        f"COPY start {exported.HOME}/start",
+        f"RUN ln -s {layout.GUEST}/{layout.PACKAGE} {exported.HOME}/canonset/guest",
         f"RUN rm -rf {layout.TREE}",
         f"COPY start {layout.TREE}",
         f"RUN {_FIRST_COMMIT}",
@@ -113,26 +151,22 @@ def _images(name: str, parts: ParsedRepo, row: Row) -> list[Stage]:
 
 
 def _proof(parts: ParsedRepo, row: Row) -> Tree:
-    required = row.fail_to_pass + row.pass_to_pass
-    protected = protect(parts, parts.reference.files, required, row.environment.packages)
-    request = parts.runner.first_request(protected.files, parts.suite)
-    assert request, "a valid task has tests"
-    hooks = {path for path in protected.files if re.search(_HOOKS, path)}
-    free = set(tree.changed(parts.start.files, parts.reference.files)) - parts.hidden.keys()
-    owned = {*protected.sealed, *(hooks - free)}
-    description = {
-        "request": {
-            "driver": request.driver,
-            "arguments": request.arguments,
-            "limits": vars(request.limits),
-        },
-        "variables": variables(SEEDS[0]) | {"PATH": ":".join(layout.PROGRAMS), "PYTHONPATH": ""},
-        "required": {test: _label(test) for test in required},
-        "hooks": _HOOKS,
-        "free": sorted(hooks & free),
+    """Return what `exported` needs to know of the task, and the agent must not see."""
+    start, reference, suite = parts.start.files, parts.reference.files, parts.suite._asdict()
+    job = {
+        "runner": parts.spec.runner,
+        "limits": vars(suite.pop("limits")),
+        "suite": suite,
+        "required": {test: _label(test) for test in row.fail_to_pass + row.pass_to_pass},
+        "packages": row.environment.packages,
+        "reference_removes": sorted(start.keys() - reference.keys()),
+        "stdlib_modules": sorted(sys.stdlib_module_names),
     }
-    files = {f"files/{path}": protected.files[path] for path in sorted(owned)}
-    return {"job.json": File(json.dumps(description, indent=1).encode()), **files}
+    return {
+        "job.json": File(json.dumps(job).encode()),
+        **{f"hidden/{path}": file for path, file in parts.hidden.items()},
+        **{f"reference/{path}": new for path, new in reference.items() if new != start.get(path)},
+    }
 
 
 def _label(test: str) -> str:

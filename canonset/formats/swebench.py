@@ -117,6 +117,8 @@ def export(task: Task, ported: Portable) -> dict[str, Any]:
     script = [
         "#!/bin/bash",
         "set -uxo pipefail",
+        # This script holds the reference, which the answer's code must not read.
+        '[ ! -f "${BASH_SOURCE:-}" ] || chmod go-rwx "$BASH_SOURCE"',
         f"rm -rf {_PROOF} && mkdir -m 700 {_PROOF}",
         f"base64 -d <<'END-OF-PROOF' | tar -xz -C {_PROOF}\n{proof}END-OF-PROOF",
         ": '>>>>> Start Test Output'",

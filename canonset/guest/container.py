@@ -7,13 +7,16 @@ import os
 from typing import Iterator
 
 from . import files, layout, linux
-from .wire import Header
+from .isolation import Isolation
+from .protocol import RunLimits, WorkerRequest
 
 # Tables of kernel objects that outlive their process. Each has one line of headings.
 _TABLES = ("net/tcp", "net/tcp6", "net/unix", "sysvipc/msg", "sysvipc/sem", "sysvipc/shm")
 
 
-class Container:
+class Container(Isolation):
+    """Isolates runs in a container that holds nothing but the worker."""
+
     def __init__(self) -> None:
         self._clean = _traces()
 
@@ -23,7 +26,7 @@ class Container:
     def enter(self) -> None:
         linux.prctl(linux.SET_SUBREAPER, 1)
 
-    def prepare(self, request: Header) -> None:
+    def prepare(self, request: WorkerRequest) -> None:
         for folder in (layout.TREE, layout.HOME):
             os.chown(folder, layout.UID, layout.UID)
             os.chmod(folder, 0o755)
@@ -38,7 +41,7 @@ class Container:
             os.seteuid(0)
             os.setegid(0)
 
-    def confine(self, limits: Header) -> None:
+    def confine(self, limits: RunLimits) -> None:
         os.setgroups([])
         os.setgid(layout.UID)
         os.setuid(layout.UID)  # This clears the capabilities too.
@@ -52,6 +55,33 @@ class Container:
         except (OSError, RecursionError):
             return False
         return _traces() == self._clean
+
+
+class ExportContainer(Container):
+    """Isolates runs in another harness's container, whose own processes and files must survive."""
+
+    def prepare(self, request: WorkerRequest) -> None:
+        files.empty(layout.TREE, keep=".git")
+        files.empty(layout.HOME)
+        super().prepare(request)
+
+    def clean(self) -> bool:
+        return False  # Each worker serves one request.
+
+    def processes(self) -> list[str]:
+        pids = []
+        for pid in super().processes():
+            with contextlib.suppress(OSError):
+                if os.stat(f"/proc/{pid}").st_uid == layout.UID:
+                    pids.append(pid)
+        return pids
+
+    def kill_processes(self) -> None:
+        os.setresuid(layout.UID, layout.UID, 0)  # The signal then reaches only the task's user.
+        try:
+            super().kill_processes()
+        finally:
+            os.setresuid(0, 0, 0)
 
 
 def _traces() -> list[object]:

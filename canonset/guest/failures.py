@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .wire import Header
+from .protocol import EventFields
 
 
-def describe(error: BaseException, is_assertion: bool = False) -> Header:
+def describe(error: BaseException, is_assertion: bool = False) -> EventFields:
     if is_assertion or isinstance(error, AssertionError):
         cause = "assertion"
     else:

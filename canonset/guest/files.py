@@ -7,17 +7,16 @@ import errno
 import os
 import shutil
 import stat
-from typing import BinaryIO, Iterable, Tuple
+from typing import BinaryIO, Iterable
 
 from . import layout
+from .protocol import FileEntry
 from .wire import read_exactly
-
-Entry = Tuple[str, str, int]  # path; "file", "executable" or "link"; size
 
 _CHUNK = 1 << 20
 
 
-def unpack(entries: Iterable[Entry], body: BinaryIO, root: str) -> bool:
+def unpack(entries: Iterable[FileEntry], body: BinaryIO, root: str) -> bool:
     """Write each entry's share of `body`. False if they do not fit; `body` is read regardless."""
     folders = {root}
     fits = True
@@ -78,8 +77,8 @@ def seals(names: list[str]) -> dict[str, object]:
     return found
 
 
-def empty(folder: str) -> None:
-    for name in os.listdir(folder):
+def empty(folder: str, keep: str = "") -> None:
+    for name in set(os.listdir(folder)) - {keep}:
         path = f"{folder}/{name}"
         if stat.S_ISDIR(os.lstat(path).st_mode):
             shutil.rmtree(path)

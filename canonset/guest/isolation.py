@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import signal
 from typing import ContextManager, Protocol
 
-from .wire import Header
+from .protocol import RunLimits, WorkerRequest
 
 
 class Isolation(Protocol):
@@ -14,14 +16,23 @@ class Isolation(Protocol):
     def enter(self) -> None:
         """Called in that process, ahead of the request."""
 
-    def prepare(self, request: Header) -> None:
+    def prepare(self, request: WorkerRequest) -> None:
         """Provide the empty writable folders."""
 
     def as_task(self) -> ContextManager[None]:
         """Act on files with the rights of the task's user."""
 
-    def confine(self, limits: Header) -> None:
+    def confine(self, limits: RunLimits) -> None:
         """Called in the task's process: give up every privilege."""
 
     def clean(self) -> bool:
         """Undo what a run did. False if something remains, and the worker must go."""
+
+    def processes(self) -> list[str]:
+        """List the ids of the run's processes."""
+        ours = {"1", str(os.getpid())}
+        return [name for name in os.listdir("/proc") if name.isdigit() and name not in ours]
+
+    def kill_processes(self) -> None:
+        """Kill the run's processes. In the worker's own pid namespace, this reaches no others."""
+        os.kill(-1, signal.SIGKILL)

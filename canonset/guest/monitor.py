@@ -8,17 +8,17 @@ import resource
 import signal
 import sys
 import traceback
-from typing import BinaryIO, NoReturn
+from typing import BinaryIO, NoReturn, cast
 
 from . import drivers, events, files, layout, network, wire
 from .isolation import Isolation
+from .protocol import RunLimits, WorkerReply, WorkerRequest
 from .watch import Watch
-from .wire import Header
 
 
 def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
     """Serve the next request. False if the worker must not serve another."""
-    request, _ = wire.read_header(requests.read)
+    request = cast(WorkerRequest, wire.read_header(requests.read)[0])
     interfaces = network.interfaces()
     if interfaces != ["lo"] and not request["online"]:
         raise OSError(f"it has the network interfaces {interfaces}, not loopback alone")
@@ -28,8 +28,8 @@ def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
     watch = Watch(request, isolation)
     if fits:
         watch.follow(*_start(request, isolation), host=requests.fileno())
-    reply = {
-        "exit_code": watch.exit_code if fits else 1,
+    reply: WorkerReply = {
+        "exit_code": 1 if watch.exit_code is None else watch.exit_code,
         "limit": watch.limit if fits else "disk_mb",
         "seconds": watch.seconds,
         "interfaces": interfaces,
@@ -39,10 +39,10 @@ def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
     }
     body = bytes(watch.events) + bytes(watch.output)
     files.write_all(replies, wire.frame(reply, len(body)) + body)
-    return bool(reply["reusable"])
+    return reply["reusable"]
 
 
-def _write_files(request: Header, body: BinaryIO, isolation: Isolation) -> bool:
+def _write_files(request: WorkerRequest, body: BinaryIO, isolation: Isolation) -> bool:
     fits = True
     if request["layer"]:
         files.empty(layout.LAYER)
@@ -54,7 +54,7 @@ def _write_files(request: Header, body: BinaryIO, isolation: Isolation) -> bool:
         return files.unpack(request["files"], body, layout.TREE) and fits
 
 
-def _start(request: Header, isolation: Isolation) -> tuple[int, int, int]:
+def _start(request: WorkerRequest, isolation: Isolation) -> tuple[int, int, int]:
     """Fork the task's process. Returns its id, and our ends of its output and its events."""
     with isolation.as_task():  # The task may open its own /dev/stdout.
         output, output_end = os.pipe()
@@ -67,7 +67,9 @@ def _start(request: Header, isolation: Isolation) -> tuple[int, int, int]:
     return child, output, reports
 
 
-def _become_task(request: Header, isolation: Isolation, output: int, reports: int) -> NoReturn:
+def _become_task(
+    request: WorkerRequest, isolation: Isolation, output: int, reports: int
+) -> NoReturn:
     status = 1
     try:
         os.setsid()
@@ -92,7 +94,7 @@ def _become_task(request: Header, isolation: Isolation, output: int, reports: in
         os._exit(status)
 
 
-def _set_limits(limits: Header) -> None:
+def _set_limits(limits: RunLimits) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # A backstop for one huge allocation between two looks of the watch. It is loose because
     # it counts address space that may never be touched, such as threads' stacks.

@@ -11,10 +11,13 @@ import socket
 from typing import ContextManager
 
 from . import layout, linux, network, seccomp
-from .wire import Header
+from .isolation import Isolation
+from .protocol import RunLimits, WorkerRequest
 
 
-class Namespaces:
+class Namespaces(Isolation):
+    """Isolates runs with Linux namespaces."""
+
     def __init__(self, online: bool, toolchain: list[str]) -> None:
         self._online = online
         self._covered = [path for path in toolchain if path.startswith(layout.WRITABLE)]
@@ -34,7 +37,7 @@ class Namespaces:
         if not self._online:
             network.raise_loopback()
 
-    def prepare(self, request: Header) -> None:
+    def prepare(self, request: WorkerRequest) -> None:
         covered = {path: os.open(path, os.O_PATH) for path in self._covered}
         megabytes = request["limits"]["disk_mb"]
         size = f"size={megabytes}m,nr_inodes={megabytes * layout.FILES_PER_MB}"
@@ -51,7 +54,7 @@ class Namespaces:
     def as_task(self) -> ContextManager[None]:
         return contextlib.nullcontext()
 
-    def confine(self, limits: Header) -> None:
+    def confine(self, limits: RunLimits) -> None:
         if self._counts_by_namespace:
             most = limits["processes"] + 1  # The watcher counts too.
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]

@@ -11,7 +11,7 @@ from typing import Callable, Dict
 
 from . import linux
 from .isolation import Isolation
-from .wire import Header
+from .protocol import WorkerRequest
 
 Readers = Dict[int, Callable[[bytes], None]]
 
@@ -41,7 +41,7 @@ class Output:
 
 
 class Watch:
-    def __init__(self, request: Header, isolation: Isolation) -> None:
+    def __init__(self, request: WorkerRequest, isolation: Isolation) -> None:
         self.output = Output()
         self.events = bytearray()
         self.exit_code: int | None = None
@@ -137,8 +137,7 @@ class Watch:
 
     def _census(self) -> str:
         """Without a cgroup, adding up is the only way to hold a whole tree to a limit."""
-        ours = {"1", str(os.getpid())}
-        pids = [name for name in os.listdir("/proc") if name.isdigit() and name not in ours]
+        pids = self._isolation.processes()
         if len(pids) > self._limits["processes"]:
             return "processes"
         most_kb = self._limits["memory_mb"] * 1024
@@ -158,9 +157,8 @@ class Watch:
                     self.exit_code = linux.exit_code(status)
 
     def _end_everything(self, child: int) -> None:
-        # In our pid namespace this reaches the run's processes and no others.
         with contextlib.suppress(ProcessLookupError):
-            os.kill(-1, signal.SIGKILL)
+            self._isolation.kill_processes()
         self._reap(child, 0)
 
 

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import json
 import struct
-from typing import Any, Callable, Dict
+from typing import Callable, Mapping
 
-Header = Dict[str, Any]
+from .protocol import JsonObject
+
 Read = Callable[[int], bytes]
 
 _SIZES = struct.Struct("!II")
 
 
-def frame(header: Header, body_size: int) -> bytes:
+def frame(header: Mapping[str, object], body_size: int) -> bytes:
     """Everything that goes before a body of this size."""
     text = json.dumps(header, separators=(",", ":")).encode()
     return _SIZES.pack(len(text), body_size) + text
 
 
-def read_header(read: Read, most: int = 1 << 32) -> tuple[Header, int]:
+def read_header(read: Read, most: int = 1 << 32) -> tuple[JsonObject, int]:
     """The next header and the size of its body. A frame of over `most` bytes is refused."""
     header_size, body_size = _SIZES.unpack(read_exactly(read, _SIZES.size))
     if header_size + body_size > most:

@@ -16,13 +16,13 @@ from typing import NoReturn
 
 from . import drivers, monitor
 from .isolation import Isolation
-from .wire import Header
+from .protocol import WorkerSettings
 
 _PREPARATIONS = {0: "warm_up", 3: "rehearse"}  # by how many requests it has served
 
 
-def main(settings: Header) -> NoReturn:
-    if os.getpid() != 1:
+def main(settings: WorkerSettings) -> NoReturn:
+    if os.getpid() != 1 and settings["isolation"] != "export":
         sys.exit("the worker must be process 1 of a pid namespace of its own")
     requests, replies = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -48,11 +48,11 @@ def main(settings: Header) -> NoReturn:
     os._exit(0)
 
 
-def _isolation(settings: Header) -> Isolation:
-    if settings["isolation"] == "container":
-        from .container import Container
+def _isolation(settings: WorkerSettings) -> Isolation:
+    if settings["isolation"] != "namespaces":
+        from .container import Container, ExportContainer
 
-        return Container()
+        return Container() if settings["isolation"] == "container" else ExportContainer()
     from .namespaces import Namespaces
 
     return Namespaces(settings["online"], settings["toolchain"])

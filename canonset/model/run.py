@@ -1,6 +1,8 @@
 """What running one candidate yields: named outcomes."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from canonset.guest.selection import within
@@ -17,6 +19,11 @@ class Outcome(NamedTuple):
     cause: Cause = ""
     message: str = ""
     limit: str = ""  # the key under [limits] that it ran into
+
+    @property
+    def reason(self) -> str:
+        """The message, as the end of a sentence."""
+        return f": {self.message}" if self.message else ""
 
 
 PASSED, MISSING = Outcome("pass"), Outcome("missing")
@@ -62,3 +69,15 @@ class Run(NamedTuple):
     @property
     def broken(self) -> dict[str, Outcome]:
         return {scope: fate for scope, fate in self.scopes.items() if fate.status in FAILING}
+
+
+def shortfall(required: Iterable[str], run: Run) -> str:
+    """Say why this run does not resolve the task, or return "" if it does."""
+    unmet = [test for test in required if run.outcome(test).status != "pass"]
+    if unmet:
+        outcome = run.outcome(unmet[0])
+        more = f" (and {len(unmet) - 1} more)" if len(unmet) > 1 else ""
+        return f"{unmet[0]} gives {outcome.status}{outcome.reason}{more}"
+    for scope, outcome in run.broken.items():
+        return f"{scope or 'the run'} fails outside its tests{outcome.reason}"
+    return run.incomplete and f"the run {run.incomplete}"

@@ -1,8 +1,10 @@
 """A tree of files, held in memory so that what is hashed is what runs."""
 
+from __future__ import annotations
+
 import hashlib
-from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Literal, Mapping, NamedTuple
 
 from canonset.errors import MalformedError
 

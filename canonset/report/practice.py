@@ -14,7 +14,7 @@ MODULES = (
     "canonset/guest/drivers/function_tests.py",
     "canonset/guest/drivers/plain.py",
     "canonset/guest/failures.py",
-    "canonset/guest/wire.py",
+    "canonset/guest/protocol.py",
     "canonset/report/in_browser.py",
 )
 _SOURCE = Path(__file__).parents[2]

@@ -1,5 +1,7 @@
 """Test runners: which tests a tree has, and what became of each."""
 
+from __future__ import annotations
+
 from canonset.runners.base import Runner, Suite
 from canonset.runners.frameworks import JestRunner, VitestRunner
 from canonset.runners.junit import JUnitRunner

@@ -1,19 +1,24 @@
 """What all runners share: run the suite, and run the rest of it when a test ends its process."""
 
+from __future__ import annotations
+
 import dataclasses
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from canonset.environments.base import Toolchain
 from canonset.guest import clock, layout, selection
-from canonset.model.config import Limits
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
-from canonset.model.trial import Feature
 from canonset.runners.collector import RunCollector
 from canonset.sandbox.base import Layer, Request
-from canonset.sandbox.prepared import PreparedSandbox
+
+if TYPE_CHECKING:
+    from canonset.environments.base import Toolchain
+    from canonset.model.config import Limits
+    from canonset.model.trial import Feature
+    from canonset.sandbox.prepared import PreparedSandbox
 
 _LOAD_SECONDS = 10
 _NODE_CLOCK = f"--require {layout.GUEST}/{layout.PACKAGE}/node/clock.cjs"
@@ -42,10 +47,16 @@ class Suite(NamedTuple):
 
 
 class Runner(ABC):
-    toolchain: ClassVar[Toolchain]
+    # Named and not imported, because runners also work in exported images, which lack toolchains.
+    toolchain_class: ClassVar[str]
     runs_command: ClassVar[bool] = False  # Whether the task gives a `command` and `reports`.
     compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
+
+    @property
+    def toolchain(self) -> Toolchain:
+        toolchain: Toolchain = pkgutil.resolve_name(self.toolchain_class)()
+        return toolchain
 
     @property
     def supports(self) -> frozenset[Feature]:

@@ -1,26 +1,21 @@
-"""Folding a runner's events into a Run.
+"""Builds a Run from a runner's events, which `guest.protocol.RunnerEvent` describes.
 
-    found  ids                       these tests exist
-    open   id, group                 a test, or a file, folder or suite, has begun
-    close  id, group, status, ...    it is over
-    hint   cause, message            an error outside any test, to explain what may follow
-    alarm  id                        a sign that the runner was rewired
-    end                              this process has finished in good order
-    exit   id, exit_code             the process that ran this file is gone
-
-When a process goes without its `end`, the innermost thing still open is charged with that.
+If a process exits without sending `end`, the innermost test or group that was open is blamed.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
 
 from canonset.errors import MachineError
+from canonset.guest.protocol import RunnerEvent
 from canonset.guest.selection import within
-from canonset.model.config import Limits
 from canonset.model.run import FAILING, MISSING, Outcome, Run, Status
-from canonset.model.text import count
 from canonset.runners import outcomes
 from canonset.sandbox.base import Execution
+
+if TYPE_CHECKING:
+    from canonset.model.config import Limits
 
 _WORST_LAST: tuple[Status, ...] = ("missing", "pass", "skip", "fail", "error", "timeout")
 
@@ -61,7 +56,7 @@ class RunCollector:
         progress = len(self.settled), self.serial
         self._interrupted, self._passes, self._failures, self._failures_before_file = False, 0, 0, 0
         for event in execution.events:
-            self._read(event)
+            self._read(cast(RunnerEvent, event))
             if self._has_stopped:
                 break
         else:
@@ -77,7 +72,8 @@ class RunCollector:
         elif progress != (len(self.settled), self.serial):
             self.wants_more = True
         else:
-            self._incomplete = f"left {count(len(unrun), 'test')} unrun" if unrun else "broke off"
+            tests = "1 test" if len(unrun) == 1 else f"{len(unrun):,} tests"
+            self._incomplete = f"left {tests} unrun" if unrun else "broke off"
 
     def run(self) -> Run:
         reported = Run(self._tests, self._scopes_of_found())
@@ -95,24 +91,25 @@ class RunCollector:
             alarms=frozenset(self._alarms),
         )
 
-    def _read(self, event: Mapping[str, Any]) -> None:
-        name, group = outcomes.text(event.get("id")), bool(event.get("group"))
-        match event:
-            case {"event": "found", "ids": list(ids)}:
-                self._found.update(dict.fromkeys(map(outcomes.text, ids)))
-            case {"event": "open"}:
-                self._open[name], self._hint = group, None
-            case {"event": "close"}:
-                self._open.pop(name, None)
-                self._settle(name, group, outcomes.of_event(event))
-            case {"event": "hint"}:
-                self._hint = outcomes.of_event({**event, "status": "error"})
-            case {"event": "alarm"}:
-                self._alarms.add(name)
-            case {"event": "end"}:
-                self._ended = True
-            case {"event": "exit", "exit_code": int(exit_code)}:
-                self._file_ended(name, exit_code)
+    def _read(self, event: RunnerEvent) -> None:
+        """Take in one event. Any of its fields may be missing, or of the wrong type."""
+        kind, name = event.get("event"), outcomes.text(event.get("id"))
+        group = bool(event.get("group"))
+        if kind == "found" and isinstance(event.get("ids"), list):
+            self._found.update(dict.fromkeys(map(outcomes.text, event["ids"])))
+        elif kind == "open":
+            self._open[name], self._hint = group, None
+        elif kind == "close":
+            self._open.pop(name, None)
+            self._settle(name, group, outcomes.of_event(event))
+        elif kind == "hint":
+            self._hint = outcomes.of_event({**event, "status": "error"})
+        elif kind == "alarm":
+            self._alarms.add(name)
+        elif kind == "end":
+            self._ended = True
+        elif kind == "exit" and isinstance(event.get("exit_code"), int):
+            self._file_ended(name, event["exit_code"])
 
     def _settle(self, name: str, group: bool, outcome: Outcome) -> None:
         self._failures += outcome.status in FAILING

@@ -1,5 +1,7 @@
 """vitest and jest. Each finds its own tests, by the tree's configuration."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Sequence
@@ -9,7 +11,6 @@ from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
-from canonset.toolchains.node import Node
 
 _SCRIPT = r"(?<!\.d)\.[cm]?[jt]sx?$"
 _NAMED_AS_A_TEST = re.compile(rf"(?:^|[/.])(?:test|spec){_SCRIPT}")
@@ -24,7 +25,7 @@ _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 
 class Framework(Runner):
-    toolchain = Node()
+    toolchain_class = "canonset.toolchains.node:Node"
     supports = frozenset({"order", "clock", "fail-fast"})
     name: ClassVar[str]
 
@@ -71,7 +72,7 @@ class JestRunner(Framework):
 
 def config_of(files: Tree) -> str:
     """The configuration that the project's own test script names, if it is not the usual one."""
-    named = _options(files.get("package.json"))[0].removeprefix("./")
+    named = re.sub(r"^\./", "", _options(files.get("package.json"))[0])
     return named if named in files else ""
 
 

@@ -1,12 +1,13 @@
 """Any command that writes JUnit XML."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
-from canonset.toolchains.shell import Shell
 
 _TEST = re.compile(r"(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
 _BUILDS = re.compile(
@@ -17,7 +18,7 @@ _BUILDS = re.compile(
 
 
 class JUnitRunner(Runner):
-    toolchain = Shell()
+    toolchain_class = "canonset.toolchains.shell:Shell"
     runs_command = True
 
     def is_test_file(self, path: str) -> bool:

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 
@@ -5,7 +7,6 @@ from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
-from canonset.toolchains.node import Node
 
 _SCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?[jt]s|tsx)$")
 _TYPESCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?ts|tsx)$")
@@ -24,7 +25,7 @@ def has_typescript(files: Tree) -> bool:
 
 
 class NodeRunner(Runner):
-    toolchain = Node()
+    toolchain_class = "canonset.toolchains.node:Node"
     compiles_typescript = True
     supports = frozenset({"order", "clock", "fail-fast"})
 

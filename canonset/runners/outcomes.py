@@ -1,13 +1,16 @@
 """From what a guest says, or from how its process ended, to an outcome."""
 
+from __future__ import annotations
+
 import re
 import signal
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
-from canonset.model.config import Limits
 from canonset.model.run import FAILING, Cause, Outcome, Status
-from canonset.model.text import encodable
+
+if TYPE_CHECKING:
+    from canonset.model.config import Limits
 
 MOST_OUTPUT = 64 * 1024
 
@@ -21,7 +24,8 @@ _REFUSALS = re.compile(
 
 
 def text(value: object) -> str:
-    return encodable(value) if isinstance(value, str) else ""
+    """Return a guest's string with lone surrogates escaped, or "" if it sent anything else."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else ""
 
 
 def of_event(event: Mapping[str, Any]) -> Outcome:

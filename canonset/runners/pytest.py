@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -7,7 +9,6 @@ from canonset.model.tree import File, Tree
 from canonset.runners import pytest_settings
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
-from canonset.toolchains.python import Python
 
 _MODULE_SUFFIXES = (".py", ".pyc", ".so")
 _SOURCES = re.compile(r"lib|python|(?:[^/]+/){0,2}src")
@@ -18,7 +19,7 @@ _HOOKS = re.compile(
 
 
 class PytestRunner(Runner):
-    toolchain = Python()
+    toolchain_class = "canonset.toolchains.python:Python"
 
     def is_test_file(self, path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -69,7 +70,7 @@ def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bo
     installed = {package.partition("==")[0].lower().replace("-", "_") for package in packages}
     for root in (".", *suite.pythonpath):
         prefix = "" if root == "." else f"{root}/"
-        top = path.removeprefix(prefix).partition("/")[0]
+        top = path[len(prefix) :].partition("/")[0]
         name = top.partition(".")[0]
         is_trusted = name in sys.stdlib_module_names or name.lstrip("_") in installed
         is_code = "." not in top or top.endswith(_MODULE_SUFFIXES)
@@ -87,5 +88,5 @@ def _modules(files: Tree) -> Iterator[tuple[str, str]]:
     """Each module and package, as its folder and its name."""
     for path, file in files.items():
         if path.endswith(_MODULE_SUFFIXES) or file.mode == "link":
-            folder, _, name = path.removesuffix("/__init__.py").rpartition("/")
+            folder, _, name = re.sub(r"/__init__\.py\Z", "", path).rpartition("/")
             yield folder, name.partition(".")[0]

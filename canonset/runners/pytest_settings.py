@@ -1,10 +1,13 @@
 """pytest's part of the files that it shares with other tools."""
 
+from __future__ import annotations
+
 import configparser
 import io
 import re
-import tomllib
 from typing import Any
+
+import tomllib
 
 from canonset.model.tree import Tree
 
@@ -30,7 +33,8 @@ def _in_toml(original: str, edited: str) -> str:
         return edited
     import tomli_w
 
-    tools |= {} if wanted is None else {"pytest": wanted}
+    if wanted is not None:
+        tools["pytest"] = wanted
     return tomli_w.dumps(document)
 
 

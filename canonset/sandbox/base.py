@@ -1,13 +1,18 @@
 """The interface of a sandbox: it launches workers, and a worker turns jobs into executions."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from canonset.guest import layout
-from canonset.model.config import Limits
+from canonset.guest.protocol import WorkerSettings
 from canonset.model.tree import Tree
+
+if TYPE_CHECKING:
+    from canonset.model.config import Limits
 
 # Forks share a hash seed. The start and the first reference run use one, the second the other.
 SEEDS = (1, 2)
@@ -76,7 +81,7 @@ class Sandbox(Protocol):
     @property
     def always_cold(self) -> bool: ...
 
-    def with_network(self) -> "Sandbox":
+    def with_network(self) -> Sandbox:
         """The same environment, for asking package indexes. No test ever runs in it."""
 
     def shape(self, request: Request) -> Hashable:
@@ -88,7 +93,7 @@ class Sandbox(Protocol):
         """`text` without the paths of this machine."""
 
 
-def worker_command(python: list[str], settings: Mapping[str, object]) -> list[str]:
+def worker_command(python: list[str], settings: WorkerSettings) -> list[str]:
     return [*python, "-m", f"{layout.PACKAGE}.worker", json.dumps(settings)]
 
 

@@ -16,6 +16,7 @@ from docker.types import Healthcheck, LogConfig
 from canonset import process_tag
 from canonset.errors import EngineAbsentError, MachineError
 from canonset.guest import layout, wire
+from canonset.guest.protocol import WorkerSettings
 from canonset.sandbox.base import Channel, Request, variables, worker_command
 
 LABEL = "canonset.worker"
@@ -90,7 +91,7 @@ class DockerSandbox:
         )
 
     def launch(self, request: Request, warm: bool) -> Channel:
-        settings = {
+        settings: WorkerSettings = {
             "isolation": "container",
             "warm": request.driver if warm and not self.always_cold else "",
             "variables": self._variables(request.seed),

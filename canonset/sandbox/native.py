@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from canonset.errors import MachineError
 from canonset.guest import layout
+from canonset.guest.protocol import WorkerSettings
 from canonset.sandbox.base import Channel, Request, variables, worker_command
 
 
@@ -43,7 +44,7 @@ class NativeSandbox:
         return request.driver, request.seed
 
     def launch(self, request: Request, warm: bool) -> Channel:
-        settings = {
+        settings: WorkerSettings = {
             "isolation": "namespaces",
             "online": self.online,
             "toolchain": [share.target for share in self.shares],

@@ -1,13 +1,16 @@
 """The host's end of the conversation with one worker."""
 
+from __future__ import annotations
+
 import json
 import os
 import threading
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, cast
 
 from canonset.errors import MachineError, SandboxLostError
 from canonset.guest import wire
+from canonset.guest.protocol import FileEntry, RunLimits, WorkerReply, WorkerRequest
 from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.sandbox.base import Execution, Layer, Request, Sandbox
@@ -63,10 +66,10 @@ class Worker:
         below = layer.files if layer else {}
         new_layer = below if layer and layer.key != self.layer else {}
         files = {path: file for path, file in request.files.items() if below.get(path) != file}
-        header = {
+        header: WorkerRequest = {
             "driver": request.driver,
-            "arguments": request.arguments,
-            "limits": vars(request.limits),
+            "arguments": dict(request.arguments),
+            "limits": cast(RunLimits, vars(request.limits)),
             "variables": request.variables,
             "token": os.urandom(12).hex(),
             "online": self.sandbox.online,
@@ -94,7 +97,8 @@ class Worker:
         return self.sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
 
     def _receive(self) -> Execution:
-        reply, size = wire.read_header(self._channel.read, _LARGEST_REPLY)
+        header, size = wire.read_header(self._channel.read, _LARGEST_REPLY)
+        reply = cast(WorkerReply, header)  # This is only a claim, so each value is converted below.
         body = wire.read_exactly(self._channel.read, size)
         if reply["interfaces"] != ["lo"] and not self.sandbox.online:
             raise ValueError("more than loopback")
@@ -137,5 +141,5 @@ def key_of(sandbox: Sandbox, request: Request) -> Hashable:
     return id(sandbox), sandbox.shape(request)
 
 
-def _entries(files: Tree) -> list[tuple[str, str, int]]:
+def _entries(files: Tree) -> list[FileEntry]:
     return [(path, file.mode, len(file.data)) for path, file in files.items()]

@@ -2,16 +2,17 @@
 
 import json
 import subprocess
+import sys
 import tomllib
 from functools import reduce
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BUGGY, FIXED, HIGH, LOW, bank, cli, diff, need, rows, task
+from support import BUGGY, FIXED, HIGH, LOW, ROOT, bank, cli, diff, need, rows, task
 
 from canonset import patches
-from canonset.formats import table
+from canonset.formats import portable, table
 from canonset.model import archive
 from canonset.model.tree import File, overlay
 from canonset.operations.exchange.unpack import write_files
@@ -65,6 +66,74 @@ def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, runti
     cli("import", "swebench", "set.jsonl", "-o", "back")
     assert (here / "back/t/start/calc.py").read_text() == BUGGY
     assert (here / "back/t/Dockerfile").read_text().startswith(f"FROM {row['image']}\n")
+
+
+SETTINGS = "[tool.pytest.ini_options]\naddopts = '{}'\n"
+SLOW_LOW = "import time\ndef clamp(x, a, b):\n    return min(x, b) if x > a else {}\n"
+REWIRES = "import _pytest.python as p\np.Function.runtest = lambda self: None\n"
+ANSWERS = {
+    "right": (diff("calc.py", BUGGY, FIXED), "resolved"),
+    "conftest": (diff("conftest.py", "", CHEAT), "unresolved"),
+    "settings": (
+        diff("calc.py", BUGGY, FIXED)
+        + diff("pyproject.toml", SETTINGS.format("-q"), SETTINGS.format("-k low") + "[other]\n"),
+        "resolved",
+    ),
+    "shadow": (
+        diff("calc.py", BUGGY, FIXED) + diff("json.py", "", "raise SystemExit('shadowed')\n"),
+        "resolved",
+    ),
+    "tampers": (diff("calc.py", BUGGY, BUGGY + REWIRES), "unresolved"),
+    "hangs": (diff("calc.py", BUGGY, SLOW_LOW.format("time.sleep(60)")), "unresolved"),
+    "crashes": (diff("calc.py", BUGGY, SLOW_LOW.format("__import__('os')._exit(0)")), "unresolved"),
+}
+
+
+def exported_and_graded(here, engine, patch):
+    """The tests that pass in the exported image, and the row from `grade`."""
+    (row,) = rows((here / "set.jsonl").read_text())
+    files = {"p.diff": File(patch), "eval.sh": File(row["eval_script"].encode())}
+    log = in_a_container(engine, row["image"], files, "git apply /p.diff && bash /eval.sh")
+    assert ">>>>> End Test Output" in log
+    assert "ok 1 " in log, log
+    (here / "p.diff").write_bytes(patch)
+    (graded,) = rows(cli("grade", "t", "--patch", "p.diff", "--json").stdout)
+    return {line.split(" ", 2)[2] for line in log.splitlines() if line.startswith("ok ")}, graded
+
+
+@pytest.mark.thorough
+def test_an_exported_image_grades_as_grade_does(here, runtimes):
+    engine = runtimes("docker").engine()
+    spec = 'title = "T"\nrunner = "pytest"\n[limits]\ntest_seconds = 3\n'
+    task(here / "t", {"task.toml": spec, "start/pyproject.toml": SETTINGS.format("-q")})
+    cli("verify", "t")
+    cli("export", "t", "--format", "swebench", "--build", "-o", "set.jsonl")
+    for name, (patch, outcome) in ANSWERS.items():
+        passed, graded = exported_and_graded(here, engine, patch)
+        assert (name, graded["outcome"]) == (name, outcome)
+        assert (graded["cause"] == "tampering") == (name == "tampers")
+        expected = {test["id"] for test in graded["tests"] if test["status"] == "pass"}
+        assert passed == (set() if name == "tampers" else expected), name
+        assert name not in ("hangs", "crashes") or passed == {HIGH}
+
+
+@pytest.mark.thorough
+def test_an_exported_image_allows_the_patching_that_the_reference_does_too(here, runtimes):
+    engine = runtimes("docker").engine()
+    patches_pytest = "import _pytest.python as p\nreal = p.Function.runtest\n"
+    patches_pytest += "p.Function.runtest = lambda self: real(self)\n"
+    task(here / "t", {"hidden/tests/test_a.py": patches_pytest + "def test_a(): pass\n"})
+    cli("verify", "t")
+    cli("export", "t", "--format", "swebench", "--build", "-o", "set.jsonl")
+    passed, graded = exported_and_graded(here, engine, ANSWERS["right"][0])
+    assert (len(passed), graded["outcome"]) == (3, "resolved")
+
+
+def test_the_judge_of_an_export_needs_only_its_own_files_and_the_standard_library(tmp_path):
+    write_files(portable.judge_files(), tmp_path)
+    (tmp_path / "canonset/guest").symlink_to(ROOT / "canonset/guest")
+    command = [sys.executable, "-ESBc", "import canonset.formats.exported, tomli_w"]
+    subprocess.run(command, cwd=tmp_path, check=True)
 
 
 def test_a_harbor_export_says_what_it_leaves_out_and_replaces_only_its_own(here):

@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from .. import events, layout
 from ..files import write_all
-from ..wire import Header
+from ..protocol import DriverRequest, WorkerRequest
 
 
 def prepare(name: str, step: str) -> None:
@@ -24,7 +24,7 @@ def prepare(name: str, step: str) -> None:
         getattr(_load(name), step, lambda: None)()
 
 
-def run(request: Header) -> int:
+def run(request: WorkerRequest) -> int:
     """Go on in this fork, unless what it has imported could change the result."""
     if os.path.isdir(layout.PRODUCTS):
         from .. import products
@@ -35,7 +35,7 @@ def run(request: Header) -> int:
     return drive(request)
 
 
-def drive(request: Header) -> int:
+def drive(request: DriverRequest) -> int:
     channel = events.Events(request["token"], request["limits"]["memory_mb"])
     channel.send("ready")
     _replace_main()
@@ -65,8 +65,8 @@ def _load(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")
 
 
-def _restart(request: Header) -> NoReturn:
-    handle = hand_over({key: request[key] for key in ("driver", "arguments", "token", "limits")})
+def _restart(request: WorkerRequest) -> NoReturn:
+    handle = hand_over({k: v for k, v in request.items() if k in DriverRequest.__annotations__})
     os.set_inheritable(events.FD, True)
     os.chdir(layout.GUEST)
     os.execvp("python3", ["python3", "-m", f"{layout.PACKAGE}.cold", str(handle)])

@@ -5,10 +5,10 @@ from __future__ import annotations
 import subprocess
 
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     for command in request["arguments"]["commands"]:
         status = subprocess.call(command)
         if status:

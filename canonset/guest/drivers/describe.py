@@ -14,10 +14,10 @@ from importlib import import_module, metadata
 
 from .. import layout
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     wanted = request["arguments"]
     describers = {"python": _python, "node": _node, "programs": _programs}
     runtime, packages = describers[wanted["describer"]](wanted["programs"])

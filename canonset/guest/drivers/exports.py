@@ -6,11 +6,11 @@ import os
 
 from .. import events as channel
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest
 from .node import SCRIPTS
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     os.set_inheritable(channel.FD, True)
     script = ["--import", f"{SCRIPTS}/register.mjs", f"{SCRIPTS}/exports.mjs"]
     words = [request["token"], str(channel.FD), *request["arguments"]["paths"]]

@@ -11,7 +11,7 @@ import sys
 from .. import events as channel
 from .. import layout
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest
 from .node import SCRIPTS
 
 _SETTINGS = f"{layout.HOME}/.canonset.json"
@@ -28,7 +28,7 @@ _OPTIONS = {
 }
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     name = arguments["framework"]
     program = shutil.which(name)

@@ -24,7 +24,7 @@ from typing import Any, Iterator
 
 from .. import clock, layout
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest, JsonObject
 from . import function_tests
 
 # None of these keeps state that its ordinary use changes, except `random`, which we reseed.
@@ -51,7 +51,7 @@ def warm_up() -> None:
         importlib.import_module(name)
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     warm_up()
     clock.shift()
@@ -63,7 +63,7 @@ def drive(request: Header, events: Events) -> int:
 
 
 class _Candidate:
-    def __init__(self, item: Header, shares_code: bool = False) -> None:
+    def __init__(self, item: JsonObject, shares_code: bool = False) -> None:
         self.bytecode = ""
         self._item = item
         self._shares_code = shares_code
@@ -121,7 +121,7 @@ class _Candidate:
         return builtins.__import__(name, *arguments, **named)
 
 
-def _alone(arguments: Header, events: Events) -> None:
+def _alone(arguments: JsonObject, events: Events) -> None:
     allow = arguments["allow"]
     events.send("loading", allow=allow)
     results = _Candidate(arguments["items"][0]).results(arguments["first_test"])
@@ -132,7 +132,7 @@ def _alone(arguments: Header, events: Events) -> None:
         events.send("result", allow=allow, result=result)
 
 
-def _in_batches(arguments: Header, events: Events) -> int:
+def _in_batches(arguments: JsonObject, events: Events) -> int:
     gc.freeze()  # The request is large, and no fork should walk it.
     quiet = os.open(os.devnull, os.O_WRONLY)  # Output here would belong to nobody.
     os.dup2(quiet, 1)
@@ -153,7 +153,7 @@ def _in_batches(arguments: Header, events: Events) -> int:
     return 0
 
 
-def _until_spent(arguments: Header, done: memoryview, events: Events) -> None:
+def _until_spent(arguments: JsonObject, done: memoryview, events: Events) -> None:
     for item in arguments["items"][done[0] :]:
         started, candidate = perf_counter(), _Candidate(item, arguments["compiles"])
         results = list(candidate.results(0))

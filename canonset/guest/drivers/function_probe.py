@@ -14,7 +14,7 @@ from typing import Any, Callable
 
 from ..events import Events
 from ..probes import REACH, TIMEOUT
-from ..wire import Header
+from ..protocol import DriverRequest, JsonObject
 from . import function, function_tests
 
 _MOST_CALLS, _LONGEST = 400, 2000
@@ -26,14 +26,14 @@ class _OutOfTime(BaseException):
     pass
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     events.send("loading", allow=request["limits"]["test_seconds"])
     (_answer if "calls" in arguments else _record)(arguments, events)
     return 0
 
 
-def _record(item: Header, events: Events) -> None:
+def _record(item: JsonObject, events: Events) -> None:
     running: list[str] = []
     seen: set[str] = set()
 
@@ -64,7 +64,7 @@ def _record(item: Header, events: Events) -> None:
     list(results)
 
 
-def _answer(arguments: Header, events: Events) -> None:
+def _answer(arguments: JsonObject, events: Events) -> None:
     def stop(*_: object) -> None:
         raise _OutOfTime
 

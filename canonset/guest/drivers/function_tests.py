@@ -17,7 +17,7 @@ from types import CodeType
 from typing import Any, Callable, Dict, Iterator, Optional
 
 from ..failures import describe
-from ..wire import Header
+from ..protocol import JsonObject
 from .plain import NotPlainError, guarded, plain
 
 Namespace = Dict[str, Any]
@@ -49,7 +49,7 @@ def _encode(value: object) -> str:
 
 
 def results(
-    item: Header, first: int, namespace: Callable[[], Namespace], compiled: Compile
+    item: JsonObject, first: int, namespace: Callable[[], Namespace], compiled: Compile
 ) -> Iterator[object]:
     """Loads the candidate at once, and runs each test when its result is asked for."""
     tests = item["tests"][first:]
@@ -96,7 +96,7 @@ def _with_long_integers(convert: Callable[[Any], Any], value: object) -> Any:
 
 
 def _checker(
-    item: Header, own: Namespace, judge: Namespace, compiled: Compile
+    item: JsonObject, own: Namespace, judge: Namespace, compiled: Compile
 ) -> Callable[[str], object]:
     """The tests get a namespace of their own, where the candidate's results are plain data."""
     exec(compiled(item["prelude"], "prelude.py"), judge)

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 from .. import layout
 from ..events import Events
 from ..failures import first_line
-from ..wire import Header
+from ..protocol import DriverRequest, EventFields, JsonObject
 
 # A retry that passes changes nothing, so Maven's marks of a flaky test count as failures.
 _STATUSES = {
@@ -26,7 +26,7 @@ _NOT_RUN = ("skipped", "disabled", "notrun", "ignored", "pending")
 _NOT_LOADED = re.compile(r"collection failure|\[(?:build|setup) failed\]")
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     for path in _reports(arguments):
         os.unlink(path)  # Only what this run writes counts.
@@ -36,7 +36,7 @@ def drive(request: Header, events: Events) -> int:
     events.send("begin")
     status = subprocess.call(["sh", "-c", arguments["command"]])
     events.die_if_over_memory()
-    results: list[Header] = []
+    results: list[EventFields] = []
     for path in _reports(arguments):
         try:
             results += _read(path)
@@ -59,12 +59,12 @@ def drive(request: Header, events: Events) -> int:
     return 0 if is_explained and all(r["status"] in ("pass", "skip") for r in wanted) else status
 
 
-def _reports(arguments: Header) -> list[str]:
+def _reports(arguments: JsonObject) -> list[str]:
     found = (glob.glob(pattern, recursive=True) for pattern in arguments["reports"])
     return sorted({path for paths in found for path in paths if os.path.isfile(path)})
 
 
-def _read(path: str) -> Iterator[Header]:
+def _read(path: str) -> Iterator[EventFields]:
     with open(path, "rb") as file:
         data = file.read()
     if not data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Tools let a test's colours through.
@@ -72,7 +72,7 @@ def _read(path: str) -> Iterator[Header]:
     return _cases(ElementTree.fromstring(data), "")
 
 
-def _cases(element: Element, suite: str) -> Iterator[Header]:
+def _cases(element: Element, suite: str) -> Iterator[EventFields]:
     if element.tag == "testcase":
         yield _result(element, suite)
         return
@@ -84,27 +84,27 @@ def _cases(element: Element, suite: str) -> Iterator[Header]:
             yield from _cases(child, suite)
 
 
-def _result(case: Element, suite: str) -> Header:
+def _result(case: Element, suite: str) -> EventFields:
     owner, name = case.get("classname") or suite, case.get("name", "")
-    result: Header = {"id": f"{owner}::{name}" if owner else name, "status": "pass"}
+    result: EventFields = {"id": f"{owner}::{name}" if owner else name, "status": "pass"}
     marks = [child for child in case if child.tag in _STATUSES]
     mark = min(marks, key=lambda child: child.tag == "skipped", default=None)
     if mark is not None:
         message = first_line(mark.get("message") or mark.text or "")
         is_assertion = _STATUSES[mark.tag] == "fail"
         cause = "assertion" if is_assertion else "exception"
-        result.update(status=_STATUSES[mark.tag], cause=cause, message=message)
+        result.update({"status": _STATUSES[mark.tag], "cause": cause, "message": message})
         if message == "collection failure" or _NOT_LOADED.search(name + (mark.text or "")[-99:]):
             scope = name if message == "collection failure" else owner
-            result.update(id=scope, group=True, status="error", cause="import")
+            result.update({"id": scope, "group": True, "status": "error", "cause": "import"})
     elif case.get("status", "").lower() in _NOT_RUN or case.get("result", "").lower() in _NOT_RUN:
         result["status"] = "skip"
     elif case.get("status", "").lower().startswith(("fail", "error")):
-        result.update(status="fail", cause="assertion")
+        result.update({"status": "fail", "cause": "assertion"})
     return result
 
 
-def _named(results: list[Header]) -> Iterator[Header]:
+def _named(results: list[EventFields]) -> Iterator[EventFields]:
     taken: set[str] = set()
     counts: dict[str, int] = {}
     for result in results:
@@ -116,6 +116,6 @@ def _named(results: list[Header]) -> Iterator[Header]:
         yield {**result, "id": name}
 
 
-def _wanted(results: Iterator[Header], arguments: Header) -> list[Header]:
+def _wanted(results: Iterator[EventFields], arguments: JsonObject) -> list[EventFields]:
     is_ignored = re.compile(arguments["ignore"]).match
     return [result for result in results if not is_ignored(result["id"])]

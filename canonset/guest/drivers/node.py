@@ -8,7 +8,7 @@ from .. import events as channel
 from .. import layout, linux
 from ..events import Events
 from ..ordering import arranged
-from ..wire import Header
+from ..protocol import DriverRequest, JsonObject
 from . import hand_over
 
 SCRIPTS = f"{layout.GUEST}/{layout.PACKAGE}/node"
@@ -18,7 +18,7 @@ _LOADERS = {
 }
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     command = ["node", "--require", f"{SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
     if arguments["typescript"]:
@@ -41,7 +41,7 @@ def drive(request: Header, events: Events) -> int:
     return worst
 
 
-def _run(command: list[str], settings: Header) -> int:
+def _run(command: list[str], settings: JsonObject) -> int:
     handle = hand_over(settings)
     child = os.posix_spawnp(command[0], command, {**os.environ, "CANONSET_SETTINGS": str(handle)})
     os.close(handle)

@@ -17,7 +17,7 @@ from typing import Callable, Sequence
 
 from .. import linux
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest, JsonObject, RunLimits
 from . import python_forks, python_repeats
 
 Start = Callable[[Sequence[str], Sequence[int]], int]  # words, standard streams -> process id
@@ -33,7 +33,7 @@ def warm_up() -> None:
     python_forks.warm_up()
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments, limits = request["arguments"], request["limits"]
     linux.prctl(linux.SET_DUMPABLE, 0)  # The program is our user, and may not look inside us.
     linux.prctl(linux.SET_SUBREAPER, 1)
@@ -75,7 +75,7 @@ def _spawn(words: Sequence[str], streams: Sequence[int]) -> int:
 
 
 class _Call:
-    def __init__(self, given: bytes, limits: Header, most_output: int) -> None:
+    def __init__(self, given: bytes, limits: RunLimits, most_output: int) -> None:
         self.limit = ""
         self._unsent = memoryview(given)
         self._limits = limits
@@ -85,7 +85,7 @@ class _Call:
         self._seconds = self._idle = 0.0
         self._peak_kb = 0
 
-    def make(self, start: Start, words: Sequence[str]) -> Header:
+    def make(self, start: Start, words: Sequence[str]) -> JsonObject:
         (stdin, self._feed), (self._out, stdout), (self._err, stderr) = (
             os.pipe(),
             os.pipe(),
@@ -162,7 +162,7 @@ class _Call:
                 if pid == self._pid:
                     self._status = status
 
-    def _report(self) -> Header:
+    def _report(self) -> JsonObject:
         if self._peak_kb > self._limits["memory_mb"] * 1024:
             self.limit = "memory_mb"
         elif self._seconds > self._limits["test_seconds"]:

@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 
 from .. import STARTUP_MODULES, clock, layout
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest
 
 # What pytest imports by itself on the way to a first failing test.
 _LATE_IMPORTS = (
@@ -51,7 +51,7 @@ def rehearse() -> None:
     rehearse()
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     folders = [*arguments["roots"], *_with_installed_copies(arguments["sources"])]
     roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in folders]

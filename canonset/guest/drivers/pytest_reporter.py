@@ -10,8 +10,8 @@ import pytest
 from ..events import Events
 from ..failures import describe, first_line
 from ..ordering import arranged
+from ..protocol import EventFields, JsonObject
 from ..selection import within
-from ..wire import Header
 
 Wrapper = Generator[None, Any, None]
 
@@ -19,7 +19,7 @@ _SESSION = ("", ".")
 
 
 class Reporter:
-    def __init__(self, events: Events, arguments: Header, test_seconds: float) -> None:
+    def __init__(self, events: Events, arguments: JsonObject, test_seconds: float) -> None:
         self._events = events
         self._test_seconds = test_seconds
         self._load_seconds = arguments["load_seconds"]
@@ -28,8 +28,8 @@ class Reporter:
         self._settled = set(arguments["settled"])
         self._order = arguments["order"]
         self._loading = True
-        self._outcome: Header = {}
-        self._raised: Header = {}
+        self._outcome: EventFields = {}
+        self._raised: EventFields = {}
 
     def finish(self) -> None:
         if self._loading:
@@ -74,7 +74,7 @@ class Reporter:
         if result.excinfo:
             return  # The run ends here, and the host charges what is still open.
         report = result.get_result()
-        outcome: Header = {"status": "skip" if report.skipped else "pass"}
+        outcome: EventFields = {"status": "skip" if report.skipped else "pass"}
         if report.failed:
             raised = getattr(getattr(report, "call", None), "excinfo", None)
             reason = _describe(raised.value) if raised else _reason(report)
@@ -140,7 +140,7 @@ class Reporter:
             self._outcome = {"status": "pass"}
 
 
-def _describe(error: BaseException) -> Header:
+def _describe(error: BaseException) -> EventFields:
     wrappers = ("CollectError", "ConftestImportFailure")
     while type(error).__name__ in wrappers and error.__cause__:
         error = error.__cause__
@@ -149,5 +149,5 @@ def _describe(error: BaseException) -> Header:
     return describe(error, is_assertion=isinstance(error, pytest.fail.Exception))
 
 
-def _reason(report: pytest.TestReport | pytest.CollectReport) -> Header:
+def _reason(report: pytest.TestReport | pytest.CollectReport) -> EventFields:
     return {"cause": "exception", "message": first_line(str(report.longrepr))}

@@ -17,13 +17,13 @@ from types import ModuleType
 from typing import NoReturn, Sequence
 
 from ..events import Events
-from ..wire import Header
+from ..protocol import JsonObject
 from .python_forks import Script
 
 _PATIENCE_SECONDS = 1.0
 
 
-def repeat(script: Script, calls: Sequence[Header], most_output: int, events: Events) -> int:
+def repeat(script: Script, calls: Sequence[JsonObject], most_output: int, events: Events) -> int:
     """Returns how many of the calls it has reported."""
     done = memoryview(mmap.mmap(-1, 4)).cast("I")
     child = os.fork()
@@ -34,7 +34,7 @@ def repeat(script: Script, calls: Sequence[Header], most_output: int, events: Ev
 
 
 def _repeat(
-    script: Script, calls: Sequence[Header], most_output: int, events: Events, done: memoryview
+    script: Script, calls: Sequence[JsonObject], most_output: int, events: Events, done: memoryview
 ) -> NoReturn:
     try:
         # Nobody reads while the script runs, so a full pipe must be an error and not a wait.

@@ -15,10 +15,10 @@ import sys
 
 from .. import layout, products
 from ..events import Events
-from ..wire import Header
+from ..protocol import DriverRequest
 
 
-def drive(request: Header, events: Events) -> int:
+def drive(request: DriverRequest, events: Events) -> int:
     return _set_up(request["arguments"]["commands"])
 
 

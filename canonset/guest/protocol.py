@@ -1,0 +1,98 @@
+"""The messages between the host and a worker. `wire` frames them, and `events` sends events.
+
+The types say what a healthy guest sends. A task's code runs next to the guest, so the host still
+checks every value that it receives.
+"""
+
+from typing import Any, Dict, List, Literal, Mapping, Tuple, TypedDict
+
+JsonObject = Dict[str, Any]  # for data whose shape depends on the driver
+FileEntry = Tuple[str, str, int]  # the path; "file", "executable" or "link"; the size in bytes
+
+
+class NativeSettings(TypedDict, total=False):
+    """The settings that only a worker in the native sandbox gets."""
+
+    online: bool
+    toolchain: List[str]  # the host's paths that are mounted in the sandbox
+
+
+class WorkerSettings(NativeSettings):
+    """What a worker is started with."""
+
+    isolation: Literal["namespaces", "container", "export"]
+    warm: str  # the driver to load before the first request, if any
+    variables: Mapping[str, str]
+
+
+class RunLimits(TypedDict):
+    """A task's `[limits]`."""
+
+    run_seconds: float
+    test_seconds: float
+    memory_mb: int
+    processes: int
+    disk_mb: int
+    output_mb: int
+
+
+class DriverRequest(TypedDict):
+    """The part of a request that a driver sees."""
+
+    driver: str  # a module of `drivers`
+    arguments: JsonObject
+    limits: RunLimits
+    token: str  # marks the lines that are events
+
+
+class WorkerRequest(DriverRequest):
+    """The header of a request. Its body is the content of `layer`, then that of `files`."""
+
+    variables: Mapping[str, str]
+    online: bool
+    cold: bool  # Run in a new Python interpreter.
+    modules: List[str]  # Also do so if the worker has imported one of these.
+    sealed: List[str]  # Report any change to these files.
+    layered: bool  # Start from the files of the worker's layer.
+    layer: List[FileEntry]  # replaces the worker's layer, unless it is empty
+    remove: List[str]  # files of the layer that this run must not see
+    files: List[FileEntry]
+
+
+class WorkerReply(TypedDict):
+    """The header of a reply. Its body is the run's events, then the run's output."""
+
+    exit_code: int  # negative for a signal
+    limit: str  # the limit that stopped the run, if any
+    seconds: float
+    interfaces: List[str]
+    event_bytes: int
+    touched: List[str]  # the sealed files that changed
+    reusable: bool
+
+
+class EventFields(TypedDict, total=False):
+    """The details of a test runner's event. `RunnerEvent` says which event has which."""
+
+    id: str
+    ids: List[str]
+    group: bool  # True for a file, a folder or a suite
+    status: str
+    cause: str
+    message: str
+    exit_code: int
+
+
+class RunnerEvent(EventFields):
+    """What a test runner reports.
+
+    found  ids                       These tests exist.
+    open   id, group                 A test or a group has begun.
+    close  id, group, status, ...    It is over. A failure has a cause and a message.
+    hint   cause, message            An error outside any test, which may explain a later exit.
+    alarm  id                        A sign that the runner was tampered with.
+    end                              This process has finished normally.
+    exit   id, exit_code             The process that ran this file has exited.
+    """
+
+    event: Literal["found", "open", "close", "hint", "alarm", "end", "exit"]

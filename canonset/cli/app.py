@@ -9,6 +9,7 @@ from typer import Option
 
 from canonset.cli import terminal
 from canonset.cli.commands import audit, exchange, grade, machine, make, report, stdio, verify
+from canonset.cli.debug import Debug, DebuggableCommand
 from canonset.errors import CanonsetError, MachineError, StoppedError
 from canonset.version import __version__
 
@@ -53,6 +54,7 @@ def _root(
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
+    debug: Debug = False,
 ) -> None:
     pass
 
@@ -74,4 +76,4 @@ for _command in (
     machine.doctor,
     machine.clean,
 ):
-    app.command(_command.__name__.rstrip("_"))(_command)
+    app.command(_command.__name__.rstrip("_"), cls=DebuggableCommand)(_command)

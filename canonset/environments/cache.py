@@ -1,4 +1,4 @@
-"""Where canonset keeps what it has built, and where its own recipes lie."""
+"""Where canonset keeps what it has built, and where it finds the files that it ships."""
 
 import contextlib
 import functools
@@ -16,6 +16,7 @@ RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.
 
 
 def folder(*parts: str) -> Path:
+    """A path in the cache. It is not created."""
     if chosen := os.environ.get("CANONSET_CACHE"):
         return Path(chosen, *parts).absolute()
     from platformdirs import user_cache_path
@@ -29,7 +30,7 @@ def key(*parts: object) -> str:
 
 @contextlib.contextmanager
 def building(path: Path) -> Iterator[None]:
-    """Hold the right to build `path`, against other threads and other processes."""
+    """Lock `path`, so that no other thread or process builds it at the same time."""
     from filelock import FileLock
 
     try:
@@ -48,7 +49,7 @@ def guest() -> Tree:
 
 
 def read(root: Path) -> Tree:
-    """One of canonset's own folders."""
+    """Read a folder that ships with canonset."""
     files = {}
     for here, folders, names in os.walk(root):
         folders[:] = [name for name in folders if name not in ("__pycache__", "node_modules")]

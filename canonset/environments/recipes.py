@@ -22,7 +22,7 @@ class Stage(NamedTuple):
 
 def stages(requirements: Requirements) -> list[Stage]:
     """The images to build, in order. The task runs in the last."""
-    chain = list(_adopted(requirements) if requirements.has_own_image else _standard(requirements))
+    chain = [*_adopted(requirements)] if requirements.has_own_image else [_standard(requirements)]
 
     def add(steps: list[str], files: Tree, *key: object) -> None:
         base = chain[-1].tag
@@ -61,10 +61,9 @@ def become_user(*folders: str) -> list[str]:
     return [f"RUN {chown}", f"USER {layout.USER}"]
 
 
-def _standard(requirements: Requirements) -> Iterator[Stage]:
-    toolchain = requirements.toolchain
-    files = _shipped(f"Dockerfile.{toolchain.name}")
-    yield Stage(tag_of(requirements), toolchain.base_image(requirements), files)
+def _standard(requirements: Requirements) -> Stage:
+    files = _shipped(f"Dockerfile.{requirements.toolchain.name}")
+    return Stage(tag_of(requirements), requirements.toolchain.base_image(requirements), files)
 
 
 def _adopted(requirements: Requirements) -> Iterator[Stage]:

@@ -1,4 +1,4 @@
-"""Spreading work: over threads here, or with Dask over many machines."""
+"""Spreading tasks over this machine's threads, or with Dask over many machines."""
 
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -14,11 +14,13 @@ _R = TypeVar("_R")
 
 
 class Executor(Protocol):
-    """Whoever does a job's work: a `Runtime` on this machine, or a `Cluster` of them."""
+    """Gives an operation's work a `Runtime`: `LocalExecutor` here, or `Cluster` elsewhere."""
 
     def width(self) -> int:
-        """How many calls at a time keep it busy."""
+        """The number of calls at a time that keeps the executor busy."""
 
     def call(self, work: Callable[["Runtime"], _R], near: Hashable = None) -> _R:
-        """`work` must pickle, and use no file. Calls that are `near` the same thing go where the
-        earlier ones went."""
+        """Return `work(runtime)`. It may run elsewhere, so it must pickle and open no local file.
+
+        Calls with the same `near` go to the same machine where possible, since it is warm for them.
+        """

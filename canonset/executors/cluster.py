@@ -1,4 +1,4 @@
-"""A crew of Dask workers. A task travels with its files, so they share no disk with us."""
+"""The executor for a Dask cluster. A task travels with its files, so no disk need be shared."""
 
 import contextlib
 import logging
@@ -24,36 +24,42 @@ except ImportError:
         '--scheduler needs Dask. In canonset\'s clone, run: pip install ".[cluster]"'
     ) from None
 
+_log = logging.getLogger(__name__)
+
 _R = TypeVar("_R")
 
 _CONNECT_SECONDS = 15
-_ROLL_CALL_SECONDS = 2.0
+_POLL_SECONDS = 2.0
 _KILLED = "several workers were lost while they ran this. Give them more memory"
 
 
 @dataclass
-class _Worker:
+class _DaskWorker:
+    """What we know of one worker. `warm` holds the `near` values of the calls it has had."""
+
     threads: int
     calls: int = 0
     warm: set[Hashable] = field(default_factory=set)
 
     @property
     def load(self) -> float:
-        """At 1, each thread has a call, and one more is waiting."""
+        """A load of 1 means that each thread has a call, and that one more call is waiting."""
         return self.calls / (self.threads + 1)
 
 
 class Cluster:
+    """Sends each call to one of a Dask scheduler's workers. Use it in a `with` statement."""
+
     def __init__(self, address: str, sandbox: str | None, cold: bool, say: Say) -> None:
         self.say = say
-        self._run = remote.Run(os.urandom(8).hex(), providers.requested(sandbox), cold)
-        self._workers: dict[str, _Worker] = {}
+        self._session = remote.Session(os.urandom(8).hex(), providers.requested(sandbox), cold)
+        self._workers: dict[str, _DaskWorker] = {}
         self._refused: set[str] = set()
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._client = _connect(address)
         try:
-            self._call_the_roll()
+            self._refresh_workers()
             if self._refused and not self._workers:
                 raise MachineError(f"no worker has canonset {remote.version()}. Install it there")
         except BaseException:
@@ -61,23 +67,23 @@ class Cluster:
             raise
         if not self._workers:
             say("Waiting for a worker")
-        threading.Thread(target=self._keep_the_roll, daemon=True).start()
+        threading.Thread(target=self._watch_workers, daemon=True).start()
 
     def width(self) -> int:
         with self._changed:
             return sum(worker.threads + 1 for worker in self._workers.values()) or 1
 
     def call(self, work: Callable[[Runtime], _R], near: Hashable = None) -> _R:
-        reply, packed = None, pickle.dumps(work)
-        while reply is None:  # Dask may move a call to a worker that then refuses it.
-            try:
-                reply = self._send(packed, near)
-            except KilledWorker:
-                # Each operation has its own result for a task that could not be judged. To get
-                # that result, the work is done here, on a runtime that refuses it a sandbox.
-                with Runtime(1) as runtime:
-                    runtime.sandboxes.refusal = _KILLED
-                    return work(runtime)
+        packed = pickle.dumps(work)
+        try:
+            while (reply := self._send(packed, near)) is None:
+                _log.debug("retrying a call that Dask moved to a worker of another version")
+        except KilledWorker:
+            # Each operation has its own result for a task that could not be judged. To get that
+            # result, the work is done here, on a runtime that refuses it a sandbox.
+            with Runtime(1) as runtime:
+                runtime.sandboxes.refusal = _KILLED
+                return work(runtime)
         result, error = pickle.loads(reply)
         if error:
             raise error
@@ -88,10 +94,9 @@ class Cluster:
 
     def __exit__(self, *_: object) -> None:
         self._close()
-        with contextlib.suppress(Exception):  # They also finish by themselves, once idle.
-            workers = list(self._workers)
-            finishing = {"workers": workers, "on_error": "ignore", "callback_timeout": 5}
-            self._client.run(remote.finish, self._run, **finishing)
+        with contextlib.suppress(Exception):  # Workers also end an idle session by themselves.
+            options = {"workers": list(self._workers), "on_error": "ignore", "callback_timeout": 5}
+            self._client.run(remote.finish, self._session, **options)
         self._client.close(timeout=5)
 
     def _close(self) -> None:
@@ -102,9 +107,9 @@ class Cluster:
     def _send(self, work: bytes, near: Hashable) -> bytes | None:
         address, worker = self._choose(near)
         try:
-            # Should that worker be lost, Dask gives the call to another.
+            # If that worker is lost, Dask gives the call to another.
             place = {"workers": [address], "allow_other_workers": True}
-            arguments = remote.version(), self._run, work
+            arguments = remote.version(), self._session, work
             future = self._client.submit(remote.attend, *arguments, pure=False, **place)
             return cast(bytes | None, future.result())
         except KilledWorker:
@@ -119,8 +124,8 @@ class Cluster:
             with self._changed:
                 worker.calls -= 1
 
-    def _choose(self, near: Hashable) -> tuple[str, _Worker]:
-        """The least busy of those that are warm, unless they have well over their share."""
+    def _choose(self, near: Hashable) -> tuple[str, _DaskWorker]:
+        """Pick the least busy worker, preferring one that is warm for `near` and not overloaded."""
         with self._changed:
             self._changed.wait_for(lambda: self._workers or self._closed.is_set())
             if self._closed.is_set():
@@ -136,35 +141,36 @@ class Cluster:
             worker.warm.add(near)
             return address, worker
 
-    def _keep_the_roll(self) -> None:
-        while not self._closed.wait(_ROLL_CALL_SECONDS):
+    def _watch_workers(self) -> None:
+        while not self._closed.wait(_POLL_SECONDS):
             try:
-                self._call_the_roll()
+                self._refresh_workers()
             except Exception:
                 if self._client.status != "running":
                     self._close()
 
-    def _call_the_roll(self) -> None:
+    def _refresh_workers(self) -> None:
         threads: dict[str, int] = self._client.nthreads()
         new = list(threads.keys() - self._workers.keys() - self._refused)
-        versions = self._client.run(_their_version, workers=new, on_error="ignore") if new else {}
+        ours, ask = remote.version(), _version_query()
+        versions = self._client.run(ask, workers=new, on_error="ignore") if new else {}
         with self._changed:
             for address in self._workers.keys() - threads.keys():
                 del self._workers[address]
                 self.say(f"Lost the worker {address}; {len(self._workers)} left")
             for address, theirs in versions.items():
-                if theirs == remote.version():
-                    self._workers[address] = _Worker(threads[address])
+                if theirs == ours:
+                    self._workers[address] = _DaskWorker(threads[address])
                 else:
                     self._refused.add(address)
-                    self.say(
-                        f"Refused the worker {address}: it has {theirs}, not {remote.version()}"
-                    )
+                    self.say(f"Refused the worker {address}: it has {theirs}, not {ours}")
             self._changed.notify_all()
 
 
-def _asking() -> Callable[[], str]:
-    def their_version() -> str:  # A nested function travels whole, so it runs without canonset.
+def _version_query() -> Callable[[], str]:
+    """Dask sends a nested function's code, so this one also runs where canonset is missing."""
+
+    def their_version() -> str:
         try:
             from canonset.executors.remote import version
         except ImportError:
@@ -174,11 +180,10 @@ def _asking() -> Callable[[], str]:
     return their_version
 
 
-_their_version = _asking()
-
-
 def _connect(address: str) -> Any:
-    logging.disable(logging.CRITICAL)  # Dask logs tracebacks for what we put in a line.
+    # These libraries log a traceback for each failure that canonset already reports in one line.
+    for logger in map(logging.getLogger, ("distributed", "dask", "tornado", "asyncio")):
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
     warnings.filterwarnings("ignore", module="distributed")
     security = _security(address)
     try:
@@ -189,7 +194,7 @@ def _connect(address: str) -> Any:
 
 
 def _security(address: str) -> Any:
-    """Checked here, since a client that fails on these hangs as it is freed."""
+    """Check the address and the TLS settings first: a client that fails on them hangs at exit."""
     settings = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE and DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT"
     if not (match := re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):[0-9]{1,5}", address)):
         raise InputError(f'--scheduler must be tcp://HOST:PORT or tls://HOST:PORT, not "{address}"')

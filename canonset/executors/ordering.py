@@ -10,7 +10,7 @@ from typing import TypeVar
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-_WINDOW = 16  # results a thread may get ahead of the slowest item
+_WINDOW = 16  # Each thread may get this many results ahead of the slowest item.
 _MOST_THREADS = 4096
 
 
@@ -23,8 +23,10 @@ def cores() -> int:
 def in_order(
     work: Callable[[_T], _R], items: Iterable[_T], threads: int | Callable[[], int]
 ) -> Iterator[_R]:
-    """`map`, on threads, whose number may change. It takes an item only when a thread is about to
-    be free for it."""
+    """Like `map`, but on threads. Pass a function as `threads` if their number may change.
+
+    An item is read only when a thread is about to be free for it.
+    """
     width = threads if callable(threads) else lambda: threads
     executor = ThreadPoolExecutor(_MOST_THREADS)
     finished: SimpleQueue[object] = SimpleQueue()

@@ -1,4 +1,4 @@
-"""What a worker of a cluster runs."""
+"""The code that runs on a cluster's Dask workers."""
 
 import functools
 import pickle
@@ -14,45 +14,51 @@ from canonset.model.tree import File
 from canonset.runtime import Runtime
 from canonset.version import __version__
 
-_IDLE_SECONDS = 60  # A client that was killed never says that it has finished.
+_IDLE_SECONDS = 60  # A killed client never calls `finish`, so idle sessions end by themselves.
 
 
-class Run(NamedTuple):
+class Session(NamedTuple):
+    """One command of one client. Each worker keeps a runtime for it."""
+
     name: str
     sandbox: str | None
     cold: bool
 
 
 class _Open:
-    def __init__(self, run: Run, jobs: int) -> None:
-        self.runtime = Runtime(jobs, run.sandbox, run.cold)
+    """A session's runtime on this worker, and how recently it was used."""
+
+    def __init__(self, session: Session) -> None:
+        from distributed import get_worker
+
+        self.runtime = Runtime(get_worker().state.nthreads, session.sandbox, session.cold)
         self.calls, self.used = 0, time.monotonic()
-        threading.Thread(target=_finish_when_idle, args=(run, self), daemon=True).start()
+        threading.Thread(target=_finish_when_idle, args=(session, self), daemon=True).start()
 
 
 _lock = threading.Lock()
-_runs: dict[Run, _Open] = {}
+_sessions: dict[Session, _Open] = {}
 
 
 @functools.cache
 def version() -> str:
     """The release and a hash of its code, since two checkouts may share a number."""
-    package = Path(__file__).parents[1]
-    files = {
-        path: file for path, file in cache.read(package).items() if path.endswith((".py", "js"))
-    }
-    code = {path: File(file.data.replace(b"\r\n", b"\n")) for path, file in files.items()}
+    files = cache.read(Path(__file__).parents[1])
+    sources = [path for path in files if path.endswith((".py", "js"))]
+    code = {path: File(files[path].data.replace(b"\r\n", b"\n")) for path in sources}
     return f"{__version__}+{tree.digest(code)[7:15]}"
 
 
-def attend(wanted: str, run: Run, work: bytes) -> bytes | None:
-    """None if this worker is of another version. Every release must keep that, and this name."""
-    from distributed import get_worker
+def attend(wanted: str, session: Session, work: bytes) -> bytes | None:
+    """Do pickled work, and return a pickled pair of its result and its error.
 
+    A worker of another version returns None. Every release must keep that and this function's
+    name, because they are how clients and workers of different releases refuse each other.
+    """
     if wanted != version():
         return None
     with _lock:
-        opened = _runs.get(run) or _runs.setdefault(run, _Open(run, get_worker().state.nthreads))
+        opened = _sessions[session] = _sessions.get(session) or _Open(session)
         opened.calls += 1
     try:
         return pickle.dumps((pickle.loads(work)(opened.runtime), None))
@@ -64,19 +70,19 @@ def attend(wanted: str, run: Run, work: bytes) -> bytes | None:
             opened.used = time.monotonic()
 
 
-def finish(run: Run) -> None:
+def finish(session: Session) -> None:
     with _lock:
-        opened = _runs.pop(run, None)
+        opened = _sessions.pop(session, None)
     if opened:
         opened.runtime.close()
 
 
-def _finish_when_idle(run: Run, opened: _Open) -> None:
+def _finish_when_idle(session: Session, opened: _Open) -> None:
     while True:
         time.sleep(_IDLE_SECONDS / 4)
         with _lock:
-            if _runs.get(run) is not opened:
+            if _sessions.get(session) is not opened:
                 return
             if not opened.calls and time.monotonic() - opened.used > _IDLE_SECONDS:
-                _runs.pop(run, None)
+                _sessions.pop(session, None)
                 opened.runtime.close()

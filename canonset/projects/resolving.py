@@ -1,4 +1,7 @@
-"""From ranges to exact pins, as of a day. It runs in a sandbox, since it may build a package."""
+"""Resolving version ranges to the exact versions that were current on a given day.
+
+The resolver runs in a sandbox, because it may execute a package's build script.
+"""
 
 import json
 import re
@@ -15,8 +18,8 @@ from canonset.toolchains.node import Node
 from canonset.toolchains.python import Python
 
 _UV = "uv==0.13.15"
-_PYTEST_7 = date(2022, 3, 1)
-_PYTEST_AND_ITS_NEEDS = ("pytest", "iniconfig", "pluggy", "py", "tomli")
+_PYTEST_7 = date(2022, 3, 1)  # canonset needs pytest 7, so pytest is never resolved as of earlier.
+_PYTEST_AND_DEPENDENCIES = ("pytest", "iniconfig", "pluggy", "py", "tomli")
 
 
 def python_pins(
@@ -26,10 +29,10 @@ def python_pins(
     command += ["--python", "python3", "wanted.in", "--output-file", "pins.txt"]
     if day:
         command += [f"--exclude-newer={_end_of(day)}"]
-        for name in _PYTEST_AND_ITS_NEEDS if day < _PYTEST_7 else ():
+        for name in _PYTEST_AND_DEPENDENCIES if day < _PYTEST_7 else ():
             command += [f"--exclude-newer-package={name}={_end_of(_PYTEST_7)}"]
     files = {"wanted.in": "\n".join(requirements)}
-    pins = _ask(runtime, Requirements(Python(), python, (_UV,)), command, files, "pins.txt")
+    pins = _resolve(runtime, Requirements(Python(), python, (_UV,)), command, files, "pins.txt")
     return re.findall(r"(?m)^[\w.-]+==[\w.!+-]+", pins)
 
 
@@ -41,11 +44,13 @@ def node_pins(
     command += [f"--before={_end_of(day)}"] if day else []
     files = {"package.json": json.dumps({"dependencies": requirements})}
     files |= {"package-lock.json": lock} if lock else {}
-    resolved = json.loads(_ask(runtime, Requirements(Node()), command, files, "package-lock.json"))
+    resolved = json.loads(
+        _resolve(runtime, Requirements(Node()), command, files, "package-lock.json")
+    )
     pins = []
     for path, package in resolved["packages"].items():
         name = path.removeprefix("node_modules/")
-        # A nested one is a second version of a name. An optional one depends on the machine.
+        # Nested packages are second versions of a name, and optional ones vary with the machine.
         if name and "node_modules/" not in name and not package.get("optional"):
             alias = f"npm:{package['name']}@" if package.get("name", name) != name else ""
             pins.append(f"{name}@{alias}{package['version']}")
@@ -56,17 +61,19 @@ def _end_of(day: date) -> str:
     return f"{day}T23:59:59Z"
 
 
-def _ask(
-    runtime: Runtime, needs: Requirements, command: list[str], texts: dict[str, str], answer: str
+def _resolve(
+    runtime: Runtime, wanted: Requirements, command: list[str], texts: dict[str, str], output: str
 ) -> str:
-    def ask() -> str:
-        sandbox = runtime.prepare(needs)
+    """Run a resolver on these files, and return the text of the file `output` that it writes."""
+
+    def run() -> str:
+        sandbox = runtime.prepare(wanted)
         files = {name: File(text.encode()) for name, text in texts.items()}
-        request = Request("command", {"commands": [command], "read": answer}, BUILD_LIMITS, files)
+        request = Request("command", {"commands": [command], "read": output}, BUILD_LIMITS, files)
         execution = network.run_online(sandbox.sandbox, sandbox.pool, request)
         for event in execution.events:
             if event.get("event") == "file":
                 return str(event.get("text"))
         raise MachineError(f"resolving packages failed:\n{last_lines(execution.output)}")
 
-    return runtime.once((needs, *command, cache.key(texts)), ask)
+    return runtime.once((wanted, *command, cache.key(texts)), run)

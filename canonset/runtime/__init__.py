@@ -41,7 +41,7 @@ class Runtime:
 
         def build() -> PreparedSandbox:
             _log.debug("chose the %s sandbox: %s", name, reason)
-            _log.debug("preparing an environment for %s", requirements)
+            _log.debug("a task needs %s", requirements)
             sandbox, found = self.sandboxes.provider(name).prepare(requirements)
             _log.debug("the environment has %s: %s", found.runtime, " ".join(found.packages))
             environment = found.model_copy(update={"sandbox": name})

@@ -1,1 +1,1 @@
-"""The only place that runs a task's code. `native` and `docker` implement `base.Sandbox`."""
+"""The only package that runs a task's code. `native` and `docker` implement `base.Sandbox`."""

@@ -1,4 +1,4 @@
-"""The interface of a sandbox: it launches workers, and a worker turns jobs into executions."""
+"""The interface of a sandbox: it launches workers, which turn requests into executions."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ SEEDS = (1, 2)
 
 
 class Layer(NamedTuple):
-    """Files that several jobs have in common, so a worker may keep them."""
+    """Files that several requests have in common, which a worker may keep between them."""
 
     key: str
     files: Tree
@@ -27,30 +27,33 @@ class Layer(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
-    driver: str  # a module of guest.drivers
+    """One run for a worker to do: a driver, its arguments, and the files of the tree."""
+
+    driver: str  # The name of a module in guest.drivers.
     arguments: Mapping[str, Any]
     limits: Limits
     files: Tree = field(default_factory=dict)
     layer: Layer | None = None
     seed: int = SEEDS[0]
     variables: Mapping[str, str] = field(default_factory=dict)
-    # Run in a new Python interpreter: always, or if the worker has imported one of `modules`.
+    # A run gets a new Python interpreter if it is `cold`, or if the worker has already imported
+    # one of `modules`, which are the names that the task's own files define.
     cold: bool = False
     modules: Collection[str] = ()
-    sealed: Collection[str] = ()  # files whose change during the run is reported
-    owner: str = ""  # Jobs of different owners never share a container.
+    sealed: Collection[str] = ()  # The guest reports any change to these files during the run.
+    owner: str = ""  # Requests of different owners never share a container.
 
 
 @dataclass(frozen=True)
 class Execution:
-    """The facts of one job. All of it comes from the guest, and none of it is a verdict."""
+    """What happened in one run, as the guest reports it. The host draws the verdict from it."""
 
-    exit_code: int  # negative for a signal
-    limit: str  # the key under [limits] for which it was ended, if any
+    exit_code: int  # Negative if a signal ended the run.
+    limit: str  # The key under [limits] that the run exceeded, if any.
     seconds: float
     events: list[dict[str, Any]]
     output: str
-    touched: Collection[str] = ()  # of the sealed files
+    touched: Collection[str] = ()  # The sealed files that changed.
 
 
 class Channel(Protocol):
@@ -59,13 +62,13 @@ class Channel(Protocol):
     def write(self, data: bytes) -> None: ...
 
     def read(self, size: int) -> bytes:
-        """Up to `size` bytes; none once the worker is gone."""
+        """Read up to `size` bytes. The result is empty once the worker is gone."""
 
     def kill(self) -> None:
         """End the worker and all that it started. Any thread may call this."""
 
     def close(self) -> str:
-        """End it, free what it held, and return what it wrote to standard error."""
+        """End the worker, free its resources, and return what it wrote to standard error."""
 
 
 class Sandbox(Protocol):
@@ -85,12 +88,12 @@ class Sandbox(Protocol):
         """The same environment, for asking package indexes. No test ever runs in it."""
 
     def shape(self, request: Request) -> Hashable:
-        """Jobs of the same shape can use the same worker, one after another."""
+        """Requests of the same shape can use the same worker, one after another."""
 
     def launch(self, request: Request, warm: bool) -> Channel: ...
 
     def hide_host(self, text: str) -> str:
-        """`text` without the paths of this machine."""
+        """Replace this machine's paths in `text` with neutral ones."""
 
 
 def worker_command(python: list[str], settings: WorkerSettings) -> list[str]:

@@ -21,15 +21,16 @@ from canonset.sandbox.base import Channel, Request, variables, worker_command
 
 LABEL = "canonset.worker"
 
-# For the supervisor alone: to change user, end the run's processes and wipe their files.
+# Only the worker has these. It needs them to change user, end a run's processes and wipe its files.
 _CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE", "FOWNER"]
 _SUPERVISOR_MB, _SUPERVISOR_PROCESSES = 256, 2
-_FRAME = struct.Struct(">BxxxI")
+_FRAME = struct.Struct(">BxxxI")  # The engine puts a stream number and a length before each chunk.
 _STANDARD_ERROR = 2
 
 
 @contextlib.contextmanager
 def engine_errors(doing: str) -> Iterator[None]:
+    """Turn the client's errors into ours. `doing` completes the sentence "Docker could not"."""
     try:
         yield
     except APIError as error:
@@ -48,7 +49,7 @@ def build_network() -> str:
 def connect() -> docker.APIClient:
     with engine_errors("be reached"):
         engine = docker.from_env(max_pool_size=64).api
-        _sweep(engine)
+        _remove_orphans(engine)
         return engine
 
 
@@ -56,22 +57,27 @@ def labels() -> dict[str, str]:
     return {LABEL: process_tag.this_process()}
 
 
-def _sweep(engine: docker.APIClient) -> None:
-    """A container ends with its input, but one that a killed run had not yet started has none."""
+def _remove_orphans(engine: docker.APIClient) -> None:
+    """Remove the containers that a killed canonset had created but not yet started.
+
+    A started container needs no such help, since it exits when its input closes.
+    """
     for container in engine.containers(all=True, filters={"label": LABEL}):
         is_forgotten = container["State"] != "running" and container["Created"] < time.time() - 3600
         if is_forgotten or process_tag.is_gone(container["Labels"][LABEL]):
-            with contextlib.suppress(APIError):  # The engine is at it already.
+            with contextlib.suppress(APIError):  # The engine is already removing it.
                 engine.remove_container(container["Id"], v=True, force=True)
 
 
 @dataclass(frozen=True, eq=False)
 class DockerSandbox:
+    """An image, from which each worker gets a container of its own."""
+
     engine: docker.APIClient
     image_id: str
-    python: tuple[str, ...]
+    python: tuple[str, ...]  # The command that starts the worker's Python.
     always_cold: bool = False
-    inherited: Mapping[str, str] = field(default_factory=dict)  # the variables of a task's image
+    inherited: Mapping[str, str] = field(default_factory=dict)  # A task's own image sets these.
     online: bool = False
 
     keeps_layers = False  # A container may not mount an overlay.
@@ -81,14 +87,8 @@ class DockerSandbox:
 
     def shape(self, request: Request) -> Hashable:
         limits = request.limits
-        return (
-            request.owner,
-            request.driver,
-            request.seed,
-            limits.memory_mb,
-            limits.processes,
-            limits.disk_mb,
-        )
+        sizes = limits.memory_mb, limits.processes, limits.disk_mb
+        return request.owner, request.driver, request.seed, sizes
 
     def launch(self, request: Request, warm: bool) -> Channel:
         settings: WorkerSettings = {
@@ -105,9 +105,9 @@ class DockerSandbox:
             working_dir=layout.GUEST,
             environment=self._variables(request.seed),
             labels=labels(),
-            stop_timeout=0,  # Process 1 ignores the engine's polite request.
+            stop_timeout=0,  # Process 1 ignores SIGTERM, so there is no point in waiting.
             healthcheck=Healthcheck(test=["NONE"]),
-            # Attached and not detached, so the engine closes its input when we go, however we go.
+            # The engine closes an attached container's input when canonset exits or is killed.
             stdin_open=True,
             detach=False,
             host_config=self._host_config(request),
@@ -126,7 +126,7 @@ class DockerSandbox:
         limits = request.limits
         folder = f"rw,exec,nosuid,nodev,size={limits.disk_mb}m,mode=1777"
         folder += f",nr_inodes={limits.disk_mb * layout.FILES_PER_MB}"
-        # The cgroup also pays for the files, so it is a backstop; the guest holds the exact limit.
+        # The cgroup also counts files in tmpfs, so this cap is loose. The guest enforces the limit.
         memory = limits.memory_mb + len(layout.WRITABLE) * limits.disk_mb + _SUPERVISOR_MB
         return self.engine.create_host_config(
             network_mode=build_network() if self.online else "none",
@@ -148,10 +148,12 @@ class DockerSandbox:
 
 
 class _Container:
+    """The channel to a worker in a container."""
+
     def __init__(self, engine: docker.APIClient, name: str) -> None:
         self._engine, self._name = engine, name
-        self._said = b""
-        self._left = 0  # of the current frame of standard output
+        self._errors = b""
+        self._left = 0  # The unread bytes of the current chunk of standard output.
         try:
             streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
             self._stream: Any = engine.attach_socket(name, params=streams)
@@ -169,7 +171,7 @@ class _Container:
         while not self._left:
             stream, length = _FRAME.unpack(wire.read_exactly(self._socket.recv, _FRAME.size))
             if stream == _STANDARD_ERROR:
-                self._said = (self._said + wire.read_exactly(self._socket.recv, length))[-4096:]
+                self._errors = (self._errors + wire.read_exactly(self._socket.recv, length))[-4096:]
             else:
                 self._left = length
         data: bytes = self._socket.recv(min(size, self._left))
@@ -181,11 +183,11 @@ class _Container:
         self._remove()
 
     def close(self) -> str:
-        # Its input ends, so the worker exits, so the engine removes it. We need not wait.
+        # The worker exits when its input closes, and the engine then removes the container.
         self._hang_up()
         self._stream.close()
         self._socket.close()
-        return self._said.decode(errors="replace")
+        return self._errors.decode(errors="replace")
 
     def _hang_up(self) -> None:
         with contextlib.suppress(OSError, RuntimeError):

@@ -1,6 +1,5 @@
 """The native sandbox: Linux namespaces, made directly by `guest.jail`."""
 
-import contextlib
 import os
 import subprocess
 from collections.abc import Hashable
@@ -15,20 +14,24 @@ from canonset.sandbox.base import Channel, Request, variables, worker_command
 
 
 class Share(NamedTuple):
-    source: str  # on the host
-    target: str  # inside
+    """A path of the host (`source`) that is mounted in the sandbox (at `target`)."""
+
+    source: str
+    target: str
     writable: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class NativeSandbox:
-    launcher: str  # a Python on the host
-    guest: Path  # the folder that holds the guest package
-    python: tuple[str, ...]  # the command that starts the worker's Python, inside
+    """A set of mounts, with which each worker gets namespaces of its own."""
+
+    launcher: str  # The host's Python that creates the namespaces.
+    guest: Path  # The folder that holds the guest package.
+    python: tuple[str, ...]  # The command that starts the worker's Python in the sandbox.
     shares: tuple[Share, ...]
-    path: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()  # More folders for PATH.
     library_path: str = ""
-    aliases: tuple[tuple[str, str], ...] = ()  # a path of the host, and what to call it
+    aliases: tuple[tuple[str, str], ...] = ()  # Host paths, each with its stand-in for messages.
     online: bool = False
     always_cold: bool = False
 
@@ -87,13 +90,15 @@ class NativeSandbox:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                start_new_session=True,  # Ctrl-C is ours to handle, and the terminal not theirs.
+                start_new_session=True,  # This keeps Ctrl-C and the terminal away from the sandbox.
             )
         except OSError as error:
             raise MachineError(f"cannot start the native sandbox: {error.strerror}") from None
 
 
 class _Process:
+    """The channel to a worker that is a child process."""
+
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin
         assert process.stdout
@@ -110,7 +115,7 @@ class _Process:
         return self._output.read(min(size, 1 << 20))
 
     def kill(self) -> None:
-        self._process.kill()  # Its child gets the parent-death signal, and is process 1.
+        self._process.kill()  # Its child, process 1, then dies of the parent-death signal.
 
     def close(self) -> str:
         if self._errors.closed:
@@ -118,10 +123,8 @@ class _Process:
         self._input.close()
         self.kill()
         self._process.wait()
-        said = b""
         os.set_blocking(self._errors.fileno(), False)
-        with contextlib.suppress(OSError):
-            said = os.read(self._errors.fileno(), 1 << 16)
+        errors = self._errors.read(1 << 16) or b""  # With nothing to read, this gives None.
         self._output.close()
         self._errors.close()
-        return said.decode(errors="replace")
+        return errors.decode(errors="replace")

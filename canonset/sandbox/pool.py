@@ -1,6 +1,7 @@
-"""Workers that stay warm between jobs."""
+"""A pool of workers, which stay warm from one request to the next."""
 
 import dataclasses
+import logging
 import threading
 import time
 from collections import Counter
@@ -10,36 +11,38 @@ from canonset.errors import EngineAbsentError, MachineError, SandboxLostError
 from canonset.sandbox.base import Execution, Request, Sandbox
 from canonset.sandbox.worker import Worker, key_of
 
-_LAUNCH_SECONDS = 0.25  # roughly what a new worker costs
+_log = logging.getLogger(__name__)
+
+_LAUNCH_SECONDS = 0.25  # This is roughly how long a new worker takes to start.
 _MOST_LOSSES = 2
-_ENGINE_SECONDS = 30  # for an engine to restart
+_ENGINE_SECONDS = 30  # A Docker engine gets this long to restart.
 
 
 class Pool:
-    """Runs jobs from any thread, on at most `slots` at a time."""
+    """Runs requests from any thread, at most `slots` of them at a time."""
 
     def __init__(self, slots: int, warm: bool = True) -> None:
         self._warm = warm
         self._slots = threading.Semaphore(slots)
-        self._most_idle = 4 * slots  # two seeds, for two environments
+        self._most_idle = 4 * slots  # That is enough for two hash seeds in two environments.
         self._changed = threading.Condition()
-        self._idle: list[Worker] = []  # the least recently used first
+        self._idle: list[Worker] = []  # The least recently used comes first.
         self._busy: set[Worker] = set()
-        self._claimed: Counter[Hashable] = Counter()  # busy or launching, by key
+        self._claimed: Counter[Hashable] = Counter()  # Workers busy or launching, by key.
         self._waited: dict[Hashable, float] = {}
         self._absent_since = 0.0
         self._closed = False
 
     def run(self, sandbox: Sandbox, request: Request) -> Execution:
         with self._slots:
-            execution = self._persist(sandbox, request)
+            execution = self._run_with_retries(sandbox, request)
             if request.layer and "cross-device link" in execution.output:
-                # An overlay cannot rename a folder of its lower layer. A copy can.
-                return self._persist(sandbox, dataclasses.replace(request, layer=None))
+                _log.debug("retrying on a copy of the tree: an overlay cannot rename its folders")
+                return self._run_with_retries(sandbox, dataclasses.replace(request, layer=None))
             return execution
 
     def close(self) -> None:
-        """End every worker. Jobs that are under way raise MachineError."""
+        """End every worker. Requests that are under way raise MachineError."""
         with self._changed:
             self._closed = True
             idle, self._idle = self._idle, []
@@ -50,22 +53,24 @@ class Pool:
         for worker in idle:
             worker.close()
 
-    def _persist(self, sandbox: Sandbox, request: Request) -> Execution:
-        """Only a run that gave no result is tried again. A build may have had effects."""
+    def _run_with_retries(self, sandbox: Sandbox, request: Request) -> Execution:
+        """Retry only a run that gave no result. A lost build is final, since it has effects."""
         losses = 0
         while True:
             try:
                 execution = self._run(sandbox, request)
-            except SandboxLostError:
+            except SandboxLostError as error:
                 losses += 1
                 if losses > _MOST_LOSSES or sandbox.online:
                     raise
-                self._drop_idle(sandbox)  # What ended this worker has likely ended them.
-            except EngineAbsentError:
-                # All jobs share one wait, or each of thousands would have its own.
+                _log.debug("retry %d of %d: %s", losses, _MOST_LOSSES, error)
+                self._drop_idle(sandbox)  # Whatever ended this worker has probably ended them too.
+            except EngineAbsentError as error:
+                # All requests share one deadline, so thousands of them do not each wait in turn.
                 self._absent_since = self._absent_since or time.monotonic()
                 if time.monotonic() - self._absent_since > _ENGINE_SECONDS:
                     raise
+                _log.debug("retrying shortly: %s", error)
                 with self._changed:
                     self._changed.wait_for(lambda: self._closed, timeout=0.5)
             else:
@@ -83,7 +88,9 @@ class Pool:
         key = key_of(sandbox, request)
         worker = self._claim(key, request)
         try:
-            worker = worker or Worker(sandbox, request, self._warm)
+            if not worker:
+                _log.debug("launching a worker for %s, hash seed %d", request.driver, request.seed)
+                worker = Worker(sandbox, request, self._warm)
             with self._changed:
                 self._check_open()
                 self._busy.add(worker)
@@ -92,10 +99,10 @@ class Pool:
             self._release(key, worker, keep=self._warm and not sandbox.online)
 
     def _claim(self, key: Hashable, request: Request) -> Worker | None:
-        """An idle worker, or None if the caller should launch one.
+        """Return an idle worker, or None if the caller should launch one.
 
-        A busy worker may be free long before a new one is warm. So callers wait for it, until
-        together they have waited for as long as a launch takes.
+        A busy worker may be free long before a new one is warm, so callers first wait for it.
+        They stop waiting once their waits add up to the time that a launch takes.
         """
         with self._changed:
             while True:

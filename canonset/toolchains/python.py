@@ -1,5 +1,6 @@
 """CPython with pytest. Packages come from uv natively, and from pip in an image."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -111,12 +112,9 @@ def _python_paths(wanted: str) -> Iterator[str]:
 
 def _newest_first(versions: Path) -> list[Path]:
     """The bin/ folder of each Python that a version manager keeps in `versions`."""
-    try:
-        names = os.listdir(versions)
-    except OSError:
-        return []
+    names = glob.glob("*/bin", root_dir=versions)
     names.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)], reverse=True)
-    return [versions / name / "bin" for name in names]
+    return [versions / name for name in names]
 
 
 def _find_uv() -> list[Share]:

@@ -1,4 +1,4 @@
-"""`clean`: what canonset has stored, and freeing it."""
+"""`clean`: listing and freeing what canonset has stored."""
 
 import contextlib
 import os
@@ -16,13 +16,15 @@ from canonset.model.base import Frozen
 if TYPE_CHECKING:
     import docker
 
-# The cache may be a folder that holds other things too.
+# CANONSET_CACHE may name a folder that holds other things too, so only these names are removed.
 _PARTS = ("environments", "guests", "builds", "images", "clones", "pyodide")
 _KEYED = re.compile(r"(?:[0-9a-f]{24}|pyodide-[0-9.]+tgz)(?:\.lock|\.json)?|\.canonset-.*\.tmp")
 
 
 class Stored(Frozen):
-    kind: str  # a folder of the cache, or "image"
+    """A folder of the cache or a Docker image, and what became of it."""
+
+    kind: str  # The folder's name, or "image".
     name: str
     bytes: int
     state: Literal["stored", "freed", "kept"]
@@ -33,7 +35,7 @@ def clean(dry_run: bool) -> Iterator[Stored]:
     from canonset.sandbox.docker import connect
 
     for part in _PARTS:
-        yield from _in_the_cache(part, dry_run)
+        yield from _cache_folder(part, dry_run)
     try:
         engine = connect()
     except MachineError:
@@ -41,7 +43,7 @@ def clean(dry_run: bool) -> Iterator[Stored]:
     yield from _images(engine, dry_run)
 
 
-def _in_the_cache(part: str, dry_run: bool) -> Iterator[Stored]:
+def _cache_folder(part: str, dry_run: bool) -> Iterator[Stored]:
     folder = cache.folder(part)
     ours = [path for path in folder.glob("*") if _KEYED.fullmatch(path.name)]
     if not ours:
@@ -60,7 +62,7 @@ def _remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    # Its marks of completeness go first, so that nothing takes a half of it for the whole.
+    # The files that mark a folder as complete go first, so a half-removed one is never used.
     for mark in (mark for mark in path.iterdir() if mark.is_file()):
         mark.unlink()
     shutil.rmtree(path)
@@ -82,23 +84,23 @@ def _images(engine: "docker.APIClient", dry_run: bool) -> Iterator[Stored]:
     with engine_errors("list its images"):
         sizes = {image["Id"]: image["Size"] for image in engine.images(all=True)}
         labelled = engine.images(all=True, filters={"label": INPUTS})
-        # An image that someone built on one of ours inherits the label, but ends in another step.
+        # A user's image that is built on ours inherits the label, but not as its last step.
         ours = [i for i in labelled if f"LABEL {INPUTS}" in engine.history(i["Id"])[0]["CreatedBy"]]
     for image in sorted(ours, key=lambda image: (image["Created"], image["Size"]), reverse=True):
         tags = [tag for tag in image["RepoTags"] or () if tag != "<none>:<none>"]
         size = image["Size"] - sizes.get(image["Labels"].get(BASE), 0)
         for name in [tag for tag in tags if tag.startswith(PREFIX)] if tags else [image["Id"]]:
             stored = Stored(kind="image", name=name, bytes=size, state="stored")
-            yield stored if dry_run else _without_image(engine, stored)
+            yield stored if dry_run else _remove_image(engine, stored)
 
 
-def _without_image(engine: "docker.APIClient", stored: Stored) -> Stored:
+def _remove_image(engine: "docker.APIClient", stored: Stored) -> Stored:
     from docker.errors import NotFound
 
     from canonset.sandbox.docker import engine_errors
 
     try:
-        with engine_errors("remove it"), contextlib.suppress(NotFound):  # It went with its child.
+        with engine_errors("remove it"), contextlib.suppress(NotFound):  # It may be gone already.
             engine.remove_image(stored.name)
     except MachineError as error:
         return stored.model_copy(update={"state": "kept", "message": str(error)})

@@ -1,9 +1,10 @@
-"""What this machine can do, and how to get the rest. It builds nothing."""
+"""`doctor`: what this machine can run, and how to get what is missing. It builds nothing."""
 
+import contextlib
 import shutil
 from collections.abc import Callable
 
-from canonset.environments import cache
+from canonset.environments import cache, recipes
 from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.model.base import Frozen
@@ -14,40 +15,45 @@ from canonset.toolchains.stdio import Stdio
 
 
 class Check(Frozen):
+    """Whether one thing works on this machine. If it does not, the message says what to do."""
+
     name: str
     works: bool
     message: str
 
 
 def doctor() -> list[Check]:
-    """The last one says whether any sandbox works."""
-    with Runtime(jobs=1, sandbox="auto") as auto, Runtime(jobs=1, sandbox="native") as native:
+    """Run every check. The last one says whether any sandbox works."""
+    with Runtime(jobs=1, sandbox="auto") as runtime:
         return [
-            _try("native sandbox", lambda: native.sandbox() and "user namespaces work"),
+            _try("native sandbox", lambda: _native(runtime)),
             _try("native: Python", _pythons),
             _try("native: Node", lambda: f"Node {find_node().version}"),
             _try("native: TypeScript", _npm),
             _try("native: stdio", _compilers),
-            _try("docker sandbox", lambda: _docker(auto)),
+            _try("docker sandbox", lambda: _docker(runtime)),
             _try("cache", _cache),
-            _try("auto", lambda: f"picks {auto.sandbox()}"),
+            _try("auto", lambda: f"picks {runtime.sandbox()}"),
         ]
 
 
-def _try(name: str, look: Callable[[], str]) -> Check:
+def _try(name: str, check: Callable[[], str]) -> Check:
     try:
-        return Check(name=name, works=True, message=look())
+        return Check(name=name, works=True, message=check())
     except MachineError as error:
         return Check(name=name, works=False, message=str(error))
+
+
+def _native(runtime: Runtime) -> str:
+    runtime.sandboxes.provider("native")
+    return "user namespaces work"
 
 
 def _pythons() -> str:
     versions = []
     for minor in range(8, 17):
-        try:
+        with contextlib.suppress(MachineError):
             versions.append(find_python(f"3.{minor}").version)
-        except MachineError:
-            continue
     return f"{', '.join(versions)}; `uv python install VERSION` adds another"
 
 
@@ -65,13 +71,12 @@ def _compilers() -> str:
 
 
 def _docker(runtime: Runtime) -> str:
-    from canonset.environments.recipes import tag_of
     from canonset.sandbox.docker import engine_errors
 
     engine = runtime.docker().engine
     with engine_errors("be reached"):
         info = engine.info()
-        tags = [tag_of(Requirements(toolchain)) for toolchain in (Python(), Node(), Stdio())]
+        tags = [recipes.tag_of(Requirements(one)) for one in (Python(), Node(), Stdio())]
         images = [f"{t} {'is built' if engine.images(t) else 'builds on first use'}" for t in tags]
     if info.get("OSType") != "linux":
         raise MachineError("the engine runs Windows containers. Switch it to Linux containers")

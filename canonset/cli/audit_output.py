@@ -48,10 +48,8 @@ def audits(
                 terminal.note(f"Wrote {path}. The task is invalid until a test catches it")
             advance(1)
     if settings_files:
-        say(
-            "\nAdd a test that catches each survivor. If a survivor is correct, give its [id] "
-            f"and the reason in {' or '.join(settings_files)}"
-        )
+        cure = f"give its [id] and the reason in {' or '.join(settings_files)}"
+        say(f"\nAdd a test that catches each survivor. If a survivor is correct, {cure}")
     if total and not as_json:
         counts = ", ".join(f"{states[state]:,} {state}" for state in _COLOURS if states[state])
         say(f"\n{count(total, 'task')}: {counts}, in {time.monotonic() - started:.1f} s")

@@ -4,7 +4,7 @@ from collections import Counter
 
 from canonset.cli import listing, terminal
 from canonset.cli.terminal import Styled, say
-from canonset.model.findings import Code, Finding, Verdict
+from canonset.model.findings import Code, Finding
 from canonset.model.text import count
 from canonset.operations.verify import Verified
 
@@ -15,17 +15,20 @@ class BulkSummary:
     """Prints the first findings as they arrive, and counts verdicts by category."""
 
     def __init__(self) -> None:
-        self._verdicts: Counter[tuple[str, Verdict]] = Counter()
+        self._tasks: Counter[str] = Counter()  # by category
+        self._passed: Counter[str] = Counter()
         self._structural = self._runtime = 0
         self._shown: Counter[str] = Counter()  # by level
         self._machine_faults: set[Finding] = set()
 
     def __bool__(self) -> bool:
-        return bool(self._verdicts)
+        return bool(self._tasks)
 
     def add(self, result: Verified, quietly: bool) -> None:
         row = result.row
-        self._verdicts[row.metadata.category or "(none)", row.verdict] += 1
+        category = row.metadata.category or "(none)"
+        self._tasks[category] += 1
+        self._passed[category] += row.verdict == "valid"
         if row.verdict == "invalid":
             self._runtime += bool(row.runs)
             self._structural += not row.runs
@@ -46,16 +49,10 @@ class BulkSummary:
             if number > _MOST_SHOWN:
                 say(f"... and {number - _MOST_SHOWN:,} more {level}s; --json lists them all")
         say()
-        totals: Counter[str] = Counter()
-        for (category, _), number in self._verdicts.items():
-            totals[category] += number
-        lines = [terminal.headings("Category", "Passed")]
-        lines += [[name, f"{self._verdicts[name, 'valid']}/{n}"] for name, n in totals.items()]
-        terminal.table(lines)
-        passed = sum(self._verdicts[name, "valid"] for name in totals)
-        say(
-            f"\n{count(self._structural + miscounts, 'structural error')}, "
-            f"{count(self._runtime, 'runtime failure')}, {passed}/{totals.total()} passed"
-        )
+        shares = [[name, f"{self._passed[name]}/{total}"] for name, total in self._tasks.items()]
+        terminal.table([terminal.headings("Category", "Passed"), *shares])
+        structural = count(self._structural + miscounts, "structural error")
+        runtime = count(self._runtime, "runtime failure")
+        say(f"\n{structural}, {runtime}, {self._passed.total()}/{self._tasks.total()} passed")
         if all_is_well:
             say(Styled("ALL GREEN", "green", bold=True))

@@ -3,9 +3,8 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -19,13 +18,7 @@ if TYPE_CHECKING:
     from canonset.sources import Selection
 
 
-class SandboxName(StrEnum):
-    """The values of `--sandbox`."""
-
-    auto = "auto"
-    native = "native"
-    docker = "docker"
-
+SandboxName = Literal["auto", "native", "docker"]  # Importing the model's would slow `--help`.
 
 Paths = Annotated[
     list[Path],
@@ -69,7 +62,7 @@ def runtime(jobs: int | None, sandbox: SandboxName | None, cold: bool = False) -
     from canonset import executors
     from canonset.runtime import Runtime
 
-    return Runtime(jobs or executors.cores(), sandbox and sandbox.value, cold, say=terminal.note)
+    return Runtime(jobs or executors.cores(), sandbox, cold, say=terminal.note)
 
 
 @contextlib.contextmanager
@@ -86,7 +79,7 @@ def executor(
         raise InputError("with --scheduler, each worker's --nthreads sets its jobs. Drop --jobs")
     from canonset.executors.cluster import Cluster
 
-    with Cluster(scheduler, sandbox and sandbox.value, cold, say=terminal.note) as cluster:
+    with Cluster(scheduler, sandbox, cold, say=terminal.note) as cluster:
         yield cluster
 
 

@@ -29,13 +29,6 @@ class Commit(NamedTuple):
     message: str
 
 
-class Snapshot(NamedTuple):
-    """The files of one commit, and the paths of its submodules."""
-
-    files: Tree
-    submodules: list[str]
-
-
 class Repository(NamedTuple):
     """A git repository on this machine."""
 
@@ -92,7 +85,8 @@ class Repository(NamedTuple):
             return ""
         return version[0] if (version := re.search(r"\d+(?:\.\d+)+", tag)) else ""
 
-    def snapshot(self, sha: str) -> Snapshot:
+    def snapshot(self, sha: str) -> tuple[Tree, list[str]]:
+        """The files of a commit, and the paths of its submodules."""
         listing = self._git("ls-tree", "-r", "-z", "--full-tree", sha).split(b"\0")[:-1]
         entries = list(map(_entry, listing))
         blobs = [(mode, name, path) for mode, kind, name, path in entries if kind == b"blob"]
@@ -104,7 +98,7 @@ class Repository(NamedTuple):
                 raise InputError(f"{self.name} lacks the content of {path}. Use a full clone")
             files[path] = File(stream.read(int(size)), _MODES.get(mode, "file"))
             stream.read(1)
-        return Snapshot(files, [path for _, kind, _, path in entries if kind != b"blob"])
+        return files, [path for _, kind, _, path in entries if kind != b"blob"]
 
     def _git(self, *arguments: str, given: bytes = b"", problem: str = "git failed") -> bytes:
         if not shutil.which("git"):

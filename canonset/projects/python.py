@@ -156,9 +156,7 @@ def _with_supported_pytest(requirement: Requirement) -> Requirement:
     """canonset needs pytest 7 or later, even if the project pins an older one."""
     if requirement.name != "pytest":
         return requirement
-    releases = (
-        f"{major}.{minor}.{n}" for major in range(7, 12) for minor in range(9) for n in range(9)
-    )
+    releases = (f"{x}.{y}.{z}" for x in range(7, 12) for y in range(9) for z in range(9))
     if not any(requirement.specifier.filter(releases)):
         return Requirement("pytest>=7")
     requirement.specifier &= ">=7"

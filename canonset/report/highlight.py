@@ -23,10 +23,8 @@ _DATA = frozenset(
 
 @functools.cache
 def for_suffix(suffix: str) -> Lexer | None:
-    try:
-        return lexers.get_lexer_for_filename(f"x{_READ_AS.get(suffix, suffix)}", stripnl=False)
-    except ClassNotFound:
-        return None
+    lexer = lexers.find_lexer_class_for_filename(f"x{_READ_AS.get(suffix, suffix)}")
+    return lexer(stripnl=False) if lexer else None
 
 
 @functools.cache

@@ -49,9 +49,15 @@ class Listings(NamedTuple):
 
 
 def files(all_files: Tree, first: Collection[str] = ()) -> Listings:
-    paths = sorted(all_files, key=lambda path: (path not in first, path))
-    shown, left_out = _within_budget(paths, all_files)
-    return Listings([_file(path, all_files[path]) for path in shown], left_out)
+    """As many files as fit on a page, starting with those in `first`."""
+    listings, spent = Listings([], []), 0
+    for path in sorted(all_files, key=lambda path: (path not in first, path)):
+        if len(listings.shown) < _MOST_FILES and spent < _MOST_BYTES:
+            listings.shown.append(_file(path, all_files[path]))
+            spent += min(len(all_files[path].data), _MOST_BYTES // 4)
+        else:
+            listings.left_out.append(path)
+    return listings
 
 
 def changes(before: Tree, after: Tree) -> Listings:
@@ -84,18 +90,6 @@ def patch(diff: str) -> list[ListingLine]:
         ListingLine(Markup.escape(clipped(line[1:], _LONGEST_LINE)), sign=line[0])
         for line in changed[:_MOST_LINES]
     ]
-
-
-def _within_budget(paths: list[str], all_files: Tree) -> tuple[list[str], list[str]]:
-    shown: list[str] = []
-    left_out, spent = [], 0
-    for path in paths:
-        if len(shown) < _MOST_FILES and spent < _MOST_BYTES:
-            shown.append(path)
-            spent += min(len(all_files[path].data), _MOST_BYTES // 4)
-        else:
-            left_out.append(path)
-    return shown, left_out
 
 
 def _text(file: File | None) -> str | None:

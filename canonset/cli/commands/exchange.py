@@ -1,9 +1,8 @@
 """The `export`, `import` and `merge` commands."""
 
 import contextlib
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from typer import Argument, Option
 
@@ -11,23 +10,8 @@ from canonset.cli import options as shared
 from canonset.cli import terminal
 from canonset.model.text import count
 
-
-class ExportFormat(StrEnum):
-    """The formats that `export` writes."""
-
-    jsonl = "jsonl"
-    agent = "agent"
-    swebench = "swebench"
-    harbor = "harbor"
-
-
-class ImportFormat(StrEnum):
-    """The formats that `import` reads."""
-
-    jsonl = "jsonl"
-    deepforge = "deepforge"
-    kattis = "kattis"
-    swebench = "swebench"
+ExportFormat = Literal["jsonl", "agent", "swebench", "harbor"]
+ImportFormat = Literal["jsonl", "deepforge", "kattis", "swebench"]
 
 
 def export(
@@ -40,7 +24,7 @@ def export(
             help="jsonl: rows with all files. agent: statement and starting code. "
             "swebench, harbor: for those harnesses.",
         ),
-    ] = ExportFormat.jsonl,
+    ] = "jsonl",
     build: Annotated[bool, Option("--build", help="swebench, harbor: build the images.")] = False,
     as_json: shared.Json = False,
     strict: shared.Strict = False,
@@ -51,14 +35,16 @@ def export(
     from canonset.operations.exchange.export import Export
 
     selection = shared.selection(paths, record)
-    docker = shared.runtime(1, shared.SandboxName.docker) if build else contextlib.nullcontext()
+    docker = shared.runtime(1, "docker") if build else contextlib.nullcontext()
     with shared.records(record) as records, docker as builder:
         results = Export(name, output, builder).run(selection, records, strict)
         return listing.exports(results, output, as_json)
 
 
 def import_(
-    name: Annotated[ImportFormat, Argument(metavar="FORMAT", help=", ".join(ImportFormat))],
+    name: Annotated[
+        ImportFormat, Argument(metavar="FORMAT", help=", ".join(get_args(ImportFormat)))
+    ],
     source: Annotated[Path, Argument(metavar="SOURCE", help="A file or folder in that format.")],
     output: shared.Output,
     repos: Annotated[

@@ -2,9 +2,8 @@
 
 import contextlib
 import shlex
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -12,21 +11,8 @@ from canonset.cli import options as shared
 from canonset.cli import terminal
 from canonset.errors import InputError
 
-
-class ExampleKind(StrEnum):
-    """The kinds of task that `new` has an example of."""
-
-    repo = "repo"
-    stdio = "stdio"
-
-
-class ExampleRunner(StrEnum):
-    """The test runners that `new` has an example for."""
-
-    pytest = "pytest"
-    node = "node"
-
-
+ExampleKind = Literal["repo", "stdio"]
+ExampleRunner = Literal["pytest", "node"]
 Tests = Annotated[
     list[str] | None,
     Option(metavar="PATH", help="Run only this folder, file or test. Repeatable."),
@@ -66,15 +52,14 @@ def new(
         from_template(folder, kind, runner)
         terminal.say(f"Wrote {folder}. Next: canonset verify {shlex.quote(str(folder))}")
         return 0
-    if kind is ExampleKind.stdio or runner:
+    if kind not in (None, "repo") or runner:
         raise InputError("with --repo the runner is detected, so drop --kind and --runner")
     options = TaskOptions((tests or []) + (more_tests or []), changed_tests, Overrides(environment))
     with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
         target = None if no_record else records
         result = from_commit(folder, repo, commit or "HEAD", options, runtime, target)
-    status = verify_output.show(
-        [result], shared.selection([folder]), as_json, strict, verbose=False
-    )
+    selection = shared.selection([folder])
+    status = verify_output.show([result], selection, as_json, strict, verbose=False)
     terminal.note(f"Wrote {folder}. Its statement.md is the commit's message, so rewrite it")
     return status
 
@@ -83,7 +68,7 @@ def mine(
     repo: Annotated[str, Argument(metavar="REPO", help="A clone, or a URL.")],
     output: shared.Output,
     revisions: Annotated[
-        str, Option("--range", metavar="A..B", help="The commits, as git names them.")
+        str, Option("--range", metavar="A..B", help="A git revision range.")
     ] = "HEAD",
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Only the newest N.")] = None,
     tests: Tests = None,

@@ -61,8 +61,7 @@ def import_all(
                 return [Imported(id=name, state="noted", message="a repeated row is left out")]
             return _import(instance, output, runtime, options, overrides)
         except (MalformedError, InputError, MachineError) as error:
-            is_bad_row = isinstance(error, MalformedError)
-            why = text.encodable(str(error))
+            is_bad_row, why = isinstance(error, MalformedError), text.encodable(str(error))
             return [Imported(id=name, state="refused" if is_bad_row else "error", message=why)]
 
     for results in executors.in_order(work, rows(), runtime.jobs):

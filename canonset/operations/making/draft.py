@@ -1,8 +1,7 @@
 """Turning a change in a real project into a task's files, and verifying them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -26,8 +25,7 @@ _LIMITS = {"test_seconds": 120, "run_seconds": 1200}  # Real suites have slow te
 _MOST_ROUNDS = 3  # Ignoring some tests can change the results of others.
 
 
-@dataclass
-class TaskDraft:
+class TaskDraft(NamedTuple):
     """Everything known about a task before its environment is detected."""
 
     title: str
@@ -36,10 +34,10 @@ class TaskDraft:
     days: list[date]  # The dates to try, in order, for pinning packages.
     version: str = ""  # The project's own version.
     tests: Sequence[str] = ()
-    environment: dict[str, Any] = field(default_factory=dict)  # Keys that the user gave.
+    environment: Mapping[str, Any] = {}  # Keys that the user gave.
     dockerfile: str = ""
-    published: dict[str, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    published: Mapping[str, list[str]] = {}
+    notes: Sequence[str] = ()
 
 
 class MadeTask(NamedTuple):
@@ -60,7 +58,7 @@ def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeT
         raise MalformedError("it adds or changes no test")
     if not (patch := patches.between(change.start, change.reference)):
         raise MalformedError("it changes nothing but tests")
-    given = draft.environment | ({"image": ""} if draft.dockerfile else {})
+    given = dict(draft.environment) | ({"image": ""} if draft.dockerfile else {})
     detected = environment.detect(change, draft.days, given, draft.version, runtime)
     texts = {
         "statement.md": f"{draft.statement}\n",
@@ -91,12 +89,10 @@ def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeT
         if round_number == _MOST_ROUNDS or not always_failing.keys() - ignore.keys():
             break
         ignore |= always_failing
-    own = [name for name in ignore if name.partition("::")[0] in change.hidden]
-    warning = own and (
-        f"Ignored {text.count(len(own), 'test')} in the change's own test files, such as "
-        f"{own[0]}, which {ignore[own[0]]}"
-    )
-    return MadeTask(files, row_of(task, structure, proof), warning or "")
+    ignored = [name for name in ignore if name.partition("::")[0] in change.hidden]
+    summary = f"Ignored {text.count(len(ignored), 'test')} in the change's own test files"
+    warning = f"{summary}, such as {ignored[0]}, which {ignore[ignored[0]]}" if ignored else ""
+    return MadeTask(files, row_of(task, structure, proof), warning)
 
 
 def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:

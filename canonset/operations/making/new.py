@@ -97,8 +97,8 @@ def draft_of(
 
 def tree_at(repository: Repository, sha: str, notes: list[str]) -> Tree:
     """The commit's files. Any that a task cannot hold are left out, and listed in `notes`."""
-    snapshot = repository.snapshot(sha)
-    files, left_out = changes.portable(snapshot.files)
-    notes += [f"Left out: the submodule {path}." for path in snapshot.submodules]
+    tracked, submodules = repository.snapshot(sha)
+    files, left_out = changes.portable(tracked)
+    notes += [f"Left out: the submodule {path}." for path in submodules]
     notes += [f"Left out: {path}, a link out of the tree or an unusable name." for path in left_out]
     return files

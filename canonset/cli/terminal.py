@@ -68,9 +68,8 @@ def headings(*names: str) -> list[Piece]:
 def table(rows: Sequence[Sequence[Piece]], widest: int = 100) -> None:
     cells = [[_styled(piece) for piece in row] for row in rows]
     cells = [[cell._replace(text=one_line(cell.text)) for cell in row] for row in cells]
-    widths = [
-        min(widest, max(_width(c.text) for c in column)) for column in zip(*cells, strict=True)
-    ]
+    columns = zip(*cells, strict=True)
+    widths = [min(widest, max(_width(cell.text) for cell in column)) for column in columns]
     for row in cells:
         while row and not row[-1].text:
             row.pop()
@@ -100,13 +99,11 @@ def progress(total: int) -> Iterator[Callable[[int], None]]:
 
 def _write(stream: TextIO, pieces: Sequence[Piece]) -> None:
     coloured = stream.isatty() and not os.environ.get("NO_COLOR")
-    texts = [
-        typer.style(_escaped(text), fg=colour, bold=bold or None)
-        if coloured and (colour or bold)
-        else _escaped(text)
-        for text, colour, bold in map(_styled, pieces)
-    ]
-    stream.write("".join(texts) + "\n")
+    line = ""
+    for text, colour, bold in map(_styled, pieces):
+        plain, is_styled = _escaped(text), coloured and (colour or bold)
+        line += typer.style(plain, fg=colour, bold=bold or None) if is_styled else plain
+    stream.write(f"{line}\n")
     stream.flush()
 
 

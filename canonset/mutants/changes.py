@@ -38,9 +38,8 @@ class ChangedFile:
     @functools.cached_property
     def lines(self) -> frozenset[int]:
         """The numbers, from 1, of added or changed lines. A change of indentation is ignored."""
-        old, new = (
-            [ln.strip() for ln in split_lines(data)] for data in (self.old or b"", self.new)
-        )
+        old = [line.strip() for line in split_lines(self.old or b"")]
+        new = [line.strip() for line in split_lines(self.new)]
         edits = matcher(old, new).get_opcodes()
         return frozenset(n + 1 for tag, _, _, a, b in edits if tag != "equal" for n in range(a, b))
 
@@ -53,9 +52,8 @@ def changes(start: Tree, reference: Tree, is_test: Callable[[str], bool]) -> lis
         if not is_test(path)
     ]
     # If only docs, examples or build files change, their code is what the task is about.
-    return [change for change in texts if not _NO_BEHAVIOUR.search(change.path)] or [
-        change for change in texts if change.source
-    ]
+    behaviour = [change for change in texts if not _NO_BEHAVIOUR.search(change.path)]
+    return behaviour or [change for change in texts if change.source]
 
 
 def matcher(old: Sequence[bytes], new: Sequence[bytes]) -> "SequenceMatcher[bytes]":

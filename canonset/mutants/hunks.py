@@ -35,16 +35,12 @@ def _reverts(change: ChangedFile) -> Iterator[Mutant]:
             continue
         if not change.new[start:end].strip() and _only_defines(path, before):
             continue  # The hunk only removes unused definitions.
-        is_new = change.old is None
-        line = min(first + 1, len(new))
-        yield Mutant(
-            identity("hunk", path, before.split(), change.new[start:end].split()),
-            path,
-            range(line, last + 1),
-            "this new file is left out" if is_new else "this hunk is reverted",
-            (start, end),
-            None if is_new else before,
-        )
+        name = identity("hunk", path, before.split(), change.new[start:end].split())
+        lines = range(min(first + 1, len(new)), last + 1)
+        if change.old is None:
+            yield Mutant(name, path, lines, "this new file is left out", (start, end), None)
+        else:
+            yield Mutant(name, path, lines, "this hunk is reverted", (start, end), before)
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:

@@ -57,7 +57,8 @@ def is_exempt(node: Node) -> bool:
             return True
         case "if_statement" if _ASKS_THE_PLATFORM.search(text(field(node, "condition"))):
             return True
-    if (before := node.prev_named_sibling) and before.type in _EXITS and _is_block(node.parent):
+    in_block = node.parent and node.parent.type in ("block", "statement_block")
+    if in_block and (before := node.prev_named_sibling) and before.type in _EXITS:
         return node.type != "function_declaration"  # Unreachable code, unless it is hoisted.
     is_statement = node.type.endswith(("_statement", "_clause", "_definition"))
     return is_inert(node) or bool(is_statement and _UNCOVERED.search(text(node).partition("\n")[0]))
@@ -78,18 +79,16 @@ def is_tie_harmless(comparison: Node) -> bool:
     if not choice or len(operands) != 2:
         return False
     if choice.type in _TERNARIES:
-        branches = {text(bare(part)) for part in parts(choice) if bare(part) != comparison}
-        is_harmless = _picks_one(branches, operands)
+        outcomes = {text(bare(part)) for part in parts(choice) if bare(part) != comparison}
     else:
-        is_harmless = _picks_one(_outcomes(choice), operands)
-    return is_harmless or _is_tie_settled(comparison, operands)
+        outcomes = _outcomes(choice)
+    return _picks_one(outcomes, operands) or _is_tie_settled(comparison, operands)
 
 
 def _picks_one(outcomes: set[str], operands: set[str]) -> bool:
     """Whether the outcomes amount to `min`, `max` or `abs` of the operands."""
-    return outcomes == operands or any(
-        outcomes == {x, f"-{x}"} for x in operands if "0" in operands
-    )
+    is_abs = "0" in operands and any(outcomes == {x, f"-{x}"} for x in operands)
+    return outcomes == operands or is_abs
 
 
 def _outcomes(branch: Node) -> set[str]:
@@ -126,10 +125,6 @@ def _is_tie_settled(comparison: Node, operands: set[str]) -> bool:
             return bare(body).type in ("return_statement", "continue_statement")
         inner = outer
     return False
-
-
-def _is_block(node: Node | None) -> bool:
-    return bool(node and node.type in ("block", "statement_block"))
 
 
 def _scope(node: Node) -> Node:

@@ -15,6 +15,8 @@ from canonset.errors import InputError, MachineError
 from canonset.model.tree import File, Mode, Tree
 
 _MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "link"}
+# One entry of `git ls-tree -z`: its mode, type, object id and path.
+_TREE_ENTRY = re.compile(rb"(\d+) (\w+) (\w+)\t([^\0]*)\0")
 _URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 # When canonset runs from a hook or alias, these would point git at another repository.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
@@ -87,8 +89,8 @@ class Repository(NamedTuple):
 
     def snapshot(self, sha: str) -> tuple[Tree, list[str]]:
         """The files of a commit, and the paths of its submodules."""
-        listing = self._git("ls-tree", "-r", "-z", "--full-tree", sha).split(b"\0")[:-1]
-        entries = list(map(_entry, listing))
+        listing = _TREE_ENTRY.findall(self._git("ls-tree", "-r", "-z", "--full-tree", sha))
+        entries = [(mode, kind, name, os.fsdecode(path)) for mode, kind, name, path in listing]
         blobs = [(mode, name, path) for mode, kind, name, path in entries if kind == b"blob"]
         names_to_read = b"".join(name + b"\n" for _, name, _ in blobs)
         stream, files = io.BytesIO(self._git("cat-file", "--batch", given=names_to_read)), {}
@@ -111,13 +113,6 @@ class Repository(NamedTuple):
             details = last_lines(done.stderr.decode(errors="replace"))
             raise InputError(f"{problem}: {details}" if details else problem)
         return done.stdout
-
-
-def _entry(line: bytes) -> tuple[bytes, bytes, bytes, str]:
-    """Split a line of `git ls-tree` into mode, type, object id and path."""
-    head, _, path = line.partition(b"\t")
-    mode, kind, name = head.split()
-    return mode, kind, name, os.fsdecode(path)
 
 
 def _name(source: str) -> str:

@@ -128,10 +128,8 @@ def _require_plain_folders(folder: Path, paths: set[str]) -> None:
 def _require_free(folder: Path, paths: set[str]) -> None:
     if taken := sorted(path for path in paths if os.path.lexists(folder / path)):
         others = f", like {text.count(len(taken) - 1, 'other file')}" if taken[1:] else ""
-        raise InputError(
-            f"{folder / taken[0]} is in the way{others}: "
-            f"canonset did not write it, or it has been edited since. {_CURE}"
-        )
+        why = "canonset did not write it, or it has been edited since"
+        raise InputError(f"{folder / taken[0]} is in the way{others}: {why}. {_CURE}")
 
 
 def _require_no_answers(folder: Path, besides: set[str]) -> None:

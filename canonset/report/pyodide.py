@@ -65,8 +65,6 @@ def _fetch(cached: Path) -> bytes:
             why = "\n".join(stderr.splitlines()[:3]) or error
             raise MachineError(f"npm cannot fetch {_PACKAGE}: {why}\nFix that, or {cure}") from None
     if not _is_intact(data):
-        raise MachineError(
-            f"what npm fetched is not {_PACKAGE} as published: its hash differs. "
-            f"Check the registry, or {cure}"
-        )
+        why = f"what npm fetched is not {_PACKAGE} as published: its hash differs"
+        raise MachineError(f"{why}. Check the registry, or {cure}")
     return data

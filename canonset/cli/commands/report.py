@@ -37,10 +37,8 @@ def report(
     from canonset.operations.report.site import SiteOptions, report
 
     if public and practice:
-        raise InputError(
-            "--practice puts each problem's cases and expected values in its page, "
-            "which --public must leave out. Drop one of them"
-        )
+        why = "--practice puts each problem's cases and expected values in its page"
+        raise InputError(f"{why}, which --public must leave out. Drop one of them")
     selection = shared.selection(paths, record)
     results = ResultFiles(audits or [], grades or [])
     options = SiteOptions(title, public, practice, strict)

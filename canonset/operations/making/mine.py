@@ -56,12 +56,7 @@ class Miner:
             if not set_of(self.output / "task").folder and not records.chosen:
                 (self.output / SETTINGS).touch()  # Keeps the record beside the tasks.
         record = records.of(set_of(self.output / "task").folder)
-        finished = {
-            one.commit: one
-            for one in self._logged()
-            if one.state == "dropped" or (one.state == "kept" and (self.output / one.id).is_dir())
-        }
-
+        finished = {one.commit: one for one in self._logged() if self._is_finished(one)}
         lock = threading.Lock()
 
         def work(sha: str) -> Mined:
@@ -79,6 +74,9 @@ class Miner:
             yield from executors.in_order(work, commits, self.executor.width)
         finally:
             record.save()
+
+    def _is_finished(self, one: Mined) -> bool:
+        return one.state == "dropped" or (one.state == "kept" and (self.output / one.id).is_dir())
 
     def _try(self, sha: str) -> tuple[Mined, MadeTask | None]:
         commit = self.repository.commit(sha)

@@ -52,7 +52,7 @@ def _by_task(
 
 
 def _read(path: Path, model: type[_Result], command: str, key: str) -> Iterator[_Result]:
-    """`key` is a key that only this command's rows have."""
+    """`key` names a field that only this command's rows have."""
     with disk.reading(path) as file:
         for line in disk.lines(file, path):
             try:

@@ -71,7 +71,7 @@ def audit(
 
 
 def _with_ids(tasks: Iterable["Task"], ids: list[str]) -> list["Task"]:
-
+    """The tasks with these ids. An unknown id is an error."""
     known, chosen = set(), []
     for task in tasks:
         known.add(task.id)

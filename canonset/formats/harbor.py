@@ -1,4 +1,4 @@
-"""Harbor's task folders."""
+"""Writes a task as one of Harbor's task folders."""
 
 import math
 import os
@@ -38,7 +38,7 @@ def export(task: Task, ported: Portable, is_built: bool) -> Tree:
         },
         "environment": {"docker_image": image.tag} if is_built else {},
     }
-    # Harbor's own `no-network` needs an image from a registry. This needs none.
+    # Harbor's own `no-network` needs an image from a registry, and this setting does not.
     service: dict[str, object] = {"network_mode": "none"}
     if (network := os.environ.get("CANONSET_BUILD_NETWORK")) and not is_built:
         service["build"] = {"network": network}

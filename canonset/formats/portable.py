@@ -1,4 +1,4 @@
-"""A repo task in the terms that other harnesses share: an image, a patch and a test command."""
+"""Converts a repo task to what other harnesses expect: an image, a patch and a test command."""
 
 import json
 import re
@@ -57,14 +57,16 @@ _LOCK_ENVIRONMENT = (
 
 
 class Portable(NamedTuple):
+    """A repo task that is ready to be written in SWE-bench's or Harbor's format."""
+
     images: list[Stage]  # The last is the task's. Any before it is built from its own Dockerfile.
     patch: str
     test_patch: str
-    proof: Tree  # for `command`
+    proof: Tree  # The files that `command` grades with. The agent must not see them.
     fail_to_pass: list[str]
     pass_to_pass: list[str]
     limits: Limits
-    left_behind: list[str]
+    left_behind: list[str]  # The parts of the task that these formats cannot hold.
 
 
 def command(folder: str) -> str:
@@ -109,7 +111,7 @@ def of(task: Task, row: Row) -> Portable:
 
 
 def slug(name: str) -> str:
-    """Fit for a tag and for a container's name, and different for different ids."""
+    """Return a name that is valid for a tag or a container, and differs for different ids."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:80]
     return (
         name
@@ -119,7 +121,7 @@ def slug(name: str) -> str:
 
 
 def _images(name: str, parts: ParsedRepo, row: Row) -> list[Stage]:
-    """The task's environment as one Dockerfile, with the starting code in a new repository."""
+    """Merge the task's environment into one Dockerfile, and add the starting code and judge."""
     stages = recipes.stages(parts.requirements)
     own = [stages.pop(0)] if parts.dockerfile else []
     steps, files = [], dict[str, File]()
@@ -170,6 +172,6 @@ def _proof(parts: ParsedRepo, row: Row) -> Tree:
 
 
 def _label(test: str) -> str:
-    """An id that survives being a line of a log."""
+    """Escape a test id, so that it can be read back from one line of a log."""
     odd = r"[^ -~]|^ | $|(?<=>>>>)>"
     return re.sub(odd, lambda match: f"\\u{ord(match[0]):04x}", test)

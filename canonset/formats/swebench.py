@@ -136,7 +136,7 @@ def export(task: Task, ported: Portable) -> dict[str, Any]:
         "test_patch": ported.test_patch,
         "FAIL_TO_PASS": ported.fail_to_pass,
         "PASS_TO_PASS": ported.pass_to_pass,
-        "log_parser": "parse_log_tap",  # It keeps an id whole.
+        "log_parser": "parse_log_tap",  # This parser does not shorten test ids.
         "eval_type": "pass_and_fail",
         "eval_script": "\n".join([*script, ""]),
         "title": task.title,

@@ -1,9 +1,9 @@
-"""What runs inside a sandbox. Standard library only, Python 3.8 and later.
+"""The code that runs inside a sandbox. It needs only the standard library of Python 3.8.
 
-Inside, this package is called `_canonset`, so that a task may be about any other name.
+Inside, this package is called `_canonset`, so that it clashes with no module of a task.
 """
 
 import sys
 
-# No folder on the path can shadow what the interpreter loads before it runs a module.
+# The interpreter loads these before it runs any module, so a task's files cannot shadow them.
 STARTUP_MODULES = frozenset(sys.modules)

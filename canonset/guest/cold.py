@@ -1,4 +1,4 @@
-"""A run in an interpreter of its own: `python -m _canonset.cold FD`, with the request in FD."""
+"""Runs a driver in a new interpreter: `python -m _canonset.cold FD`, with the request in FD."""
 
 import json
 import os
@@ -14,4 +14,4 @@ if __name__ == "__main__":
     status = drivers.drive(request)
     sys.stdout.flush()
     sys.stderr.flush()
-    os._exit(status)  # As a fork does: no waiting for threads that tests left running.
+    os._exit(status)  # Like a warm run, this does not wait for threads that tests left running.

@@ -1,4 +1,4 @@
-"""Isolation inside a container, which refuses new namespaces: another user, and a wipe after."""
+"""Isolation without namespaces: a task runs as another user, and its files are wiped afterwards."""
 
 from __future__ import annotations
 
@@ -85,7 +85,7 @@ class ExportContainer(Container):
 
 
 def _traces() -> list[object]:
-    """Whatever else an unprivileged process can leave behind."""
+    """List what an unprivileged process can leave behind, other than files."""
     traces: list[object] = []
     for table in _TABLES:
         with contextlib.suppress(OSError), open(f"/proc/{table}", "rb") as file:

@@ -1,4 +1,4 @@
-"""Why a test failed, in one line."""
+"""Describes in one line why a test failed."""
 
 from __future__ import annotations
 

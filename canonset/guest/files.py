@@ -1,4 +1,4 @@
-"""Writing a request's files. The host has checked their paths."""
+"""Writes a request's files. The host has already checked their paths."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _CHUNK = 1 << 20
 
 
 def unpack(entries: Iterable[FileEntry], body: BinaryIO, root: str) -> bool:
-    """Write each entry's share of `body`. False if they do not fit; `body` is read regardless."""
+    """Write the entries, and return whether they fit. All of `body` is read either way."""
     folders = {root}
     fits = True
     for name, mode, size in entries:
@@ -68,7 +68,7 @@ def remove(names: Iterable[str], root: str) -> None:
 
 
 def seals(names: list[str]) -> dict[str, object]:
-    """For each file of the tree, something that no one can keep while changing or replacing it."""
+    """Return a fingerprint of each file. Any write to the file, or its replacement, changes it."""
     found: dict[str, object] = dict.fromkeys(names)
     for name in names:
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""What keeps one run apart from the next."""
+"""The interface that keeps one run from affecting the next."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from .protocol import RunLimits, WorkerRequest
 
 
 class Isolation(Protocol):
+    """The steps of a run that differ between sandboxes."""
+
     def fork(self) -> int:
         """Make the process that will watch the next run."""
 
     def enter(self) -> None:
-        """Called in that process, ahead of the request."""
+        """Set up that process, before it reads the request."""
 
     def prepare(self, request: WorkerRequest) -> None:
         """Provide the empty writable folders."""
@@ -23,10 +25,10 @@ class Isolation(Protocol):
         """Act on files with the rights of the task's user."""
 
     def confine(self, limits: RunLimits) -> None:
-        """Called in the task's process: give up every privilege."""
+        """Give up every privilege. This is called in the task's process."""
 
     def clean(self) -> bool:
-        """Undo what a run did. False if something remains, and the worker must go."""
+        """Undo what a run did. Return False if anything remains, so that the worker exits."""
 
     def processes(self) -> list[str]:
         """List the ids of the run's processes."""

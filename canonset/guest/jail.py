@@ -3,7 +3,7 @@
     python -m _canonset.jail [--network] [--read SOURCE TARGET | --write SOURCE TARGET]... \\
         -- PROGRAM ARGUMENT...
 
-Every verification waits for it, so it imports as little as it can.
+Every verification waits for it to start, so it imports as little as it can.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _SYSTEM_CONFIGURATION = (
     "ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust",
 )  # fmt: skip
 _NETWORK_CONFIGURATION = ("hosts", "resolv.conf")
-# Projects are often checked out here, and they are no part of a toolchain.
+# Projects are often checked out here, and the sandbox must not see them.
 _MASKED = ("/usr/src", "/usr/local/src")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {
@@ -63,7 +63,8 @@ def main(words: list[str]) -> None:
     if os.geteuid() == 0:
         _leave_root()
         linux.enter_user_namespace()
-    # A change of user clears this signal. Should it come too late, the closed pipe still tells.
+    # Changing user clears this signal, so it is set afterwards. If the parent has died by now,
+    # the worker still exits when it finds its input closed.
     linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, _KILL)
     linux.prctl(linux.SET_NO_NEW_PRIVILEGES, 1)
     os.chdir(layout.GUEST)
@@ -74,7 +75,7 @@ def _leave_the_host(network: bool) -> None:
     namespaces = linux.NEW_MOUNT | linux.NEW_PID | linux.NEW_IPC | (0 if network else linux.NEW_NET)
     if os.geteuid() == 0:
         try:
-            # Root stays root until it has bound in a toolchain that may lie under its home.
+            # Root keeps its rights until the toolchain is mounted, which may be in root's home.
             linux.unshare(namespaces)
             return
         except PermissionError:
@@ -83,11 +84,11 @@ def _leave_the_host(network: bool) -> None:
 
 
 def _leave_root() -> None:
-    """A real root keeps its rights over /proc and ignores the process limit in any namespace."""
+    """Become an ordinary user. Real root can write to /proc and ignores the process limit."""
     with open("/proc/self/uid_map", "rb") as file:
         mapping = [int(number) for number in file.read().split()]
     if len(mapping) == 3 and mapping[1] != 0 and mapping[2] == 1:
-        return  # Root in name only: an ordinary user inside a namespace of their own.
+        return  # This is already an ordinary user, mapped to root by a user namespace.
     os.setgroups([])
     os.setgid(NOBODY)
     os.setuid(NOBODY)
@@ -102,7 +103,7 @@ def _build_root(shares: list[list[str]], network: bool) -> None:
     binds = [(os.path.realpath(path), path) for path in system if os.path.exists(path)]
     shared = [(os.path.realpath(source), target) for _, source, target in shares]
 
-    # Pivoting moves this mount off /tmp, so that sources which lie there are in reach again.
+    # Pivoting moves this mount off /tmp, so that the host's files in /tmp can be mounted.
     linux.mount("", "/", flags=linux.RECURSIVE | linux.PRIVATE)
     linux.mount_tmpfs("/tmp", "mode=755")
     os.mkdir("/tmp" + _OLD)
@@ -140,16 +141,16 @@ def _bind(source: str, target: str) -> None:
 
 
 def _seal(writable: set[str]) -> None:
-    """Make every other mount read-only, those that came along beneath a bind included."""
+    """Make every other mount read-only, including those nested under a bind mount."""
     with open("/proc/self/mountinfo", "rb") as file:
         points = {_unescape(line.split()[4]) for line in file}
     for point in points - writable:
         try:
-            # The kernel refuses a remount that would clear one of these.
+            # The kernel refuses a remount that would clear one of these flags.
             kept = os.statvfs(point).f_flag & (linux.NO_DEV | linux.NO_EXEC)
         except OSError as error:
             if error.errno in (errno.ENOENT, errno.EACCES):
-                continue  # Masked or out of reach, for the task as for us.
+                continue  # We cannot reach this mount, so the task cannot either.
             raise
         flags = linux.REMOUNT | linux.BIND | linux.READ_ONLY | linux.NO_SUID | kept
         linux.mount("", point, flags=flags)

@@ -1,4 +1,4 @@
-"""The world as a task sees it. It is the same in every sandbox, so results are too."""
+"""The user, paths and variables that a task sees. They are the same in every sandbox."""
 
 UID = 10001
 USER = "sandbox"

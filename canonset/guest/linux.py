@@ -46,15 +46,15 @@ def unshare(namespaces: int) -> None:
 def enter_user_namespace(others: int = 0) -> None:
     """Become the sandbox's user, with full capabilities over new namespaces and nothing else."""
     uid, gid = os.geteuid(), os.getegid()
-    prctl(SET_DUMPABLE, 1)  # Otherwise its maps belong to root.
+    prctl(SET_DUMPABLE, 1)  # Otherwise /proc/self/uid_map belongs to root.
     unshare(NEW_USER | others)
     _map_user(uid, gid)
 
 
 def fork_into_user_namespace(others: int) -> int:
-    """Like `os.fork`, and the child can be process 1 at once, which would take two forks.
+    """Fork straight into new namespaces. With `os.fork`, becoming process 1 takes two forks.
 
-    The C library and Python are not told, so the child must start no thread.
+    The C library and Python do not know of the fork, so the child must start no thread.
     """
     uid, gid = os.geteuid(), os.getegid()
     words = (_CLONE[os.uname().machine], NEW_USER | others | _SIGCHLD, 0, 0, 0, 0)
@@ -111,5 +111,5 @@ def drop_capabilities() -> None:
 
 
 def exit_code(status: int) -> int:
-    """From what `wait` returns. Negative for a signal."""
+    """Convert a status from `wait` to an exit code, which is negative for a signal."""
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

@@ -1,4 +1,4 @@
-"""One request, from its files to its reply. Runs in a fork of the worker."""
+"""Serves one request in a fork of the worker: writes its files, runs it, and replies."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from .protocol import RunLimits, WorkerReply, WorkerRequest
 from .watch import Watch
 
 
-def attend(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
-    """Serve the next request. False if the worker must not serve another."""
+def serve(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
+    """Serve the next request, and return whether the worker may serve another."""
     request = cast(WorkerRequest, wire.read_header(requests.read)[0])
     interfaces = network.interfaces()
     if interfaces != ["lo"] and not request["online"]:
@@ -55,7 +55,7 @@ def _write_files(request: WorkerRequest, body: BinaryIO, isolation: Isolation) -
 
 
 def _start(request: WorkerRequest, isolation: Isolation) -> tuple[int, int, int]:
-    """Fork the task's process. Returns its id, and our ends of its output and its events."""
+    """Fork the task's process. Return its id and the pipes that carry its output and events."""
     with isolation.as_task():  # The task may open its own /dev/stdout.
         output, output_end = os.pipe()
     reports, reports_end = os.pipe()
@@ -96,8 +96,8 @@ def _become_task(
 
 def _set_limits(limits: RunLimits) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # A backstop for one huge allocation between two looks of the watch. It is loose because
-    # it counts address space that may never be touched, such as threads' stacks.
+    # This stops one huge allocation between two of the watch's checks. It is generous, because
+    # it counts address space that may never be used, such as threads' stacks.
     most = (2 * limits["memory_mb"] + 8 * limits["processes"]) << 20
     with contextlib.suppress(ValueError):  # The limit that we inherited is tighter already.
         resource.setrlimit(resource.RLIMIT_DATA, (most, most))

@@ -68,7 +68,7 @@ class Namespaces(Isolation):
 
 
 def _uncover(path: str, handle: int) -> None:
-    """Bring back a part of the toolchain that lies under one of the fresh folders."""
+    """Mount again a part of the toolchain that a new writable folder has hidden."""
     source = f"/proc/self/fd/{handle}"
     if os.path.isdir(source):
         os.makedirs(path, exist_ok=True)
@@ -84,7 +84,7 @@ def _lay_tree_over_layer() -> None:
     os.mkdir(upper)
     os.mkdir(work)
     try:
-        os.setxattr(work, "user.probe", b"")  # Without these an overlay cannot replace a folder.
+        os.setxattr(work, "user.probe", b"")  # An overlay needs extended attributes.
         options = f"lowerdir={layout.LAYER},upperdir={upper},workdir={work},userxattr"
         linux.mount("overlay", layout.TREE, "overlay", linux.NO_SUID | linux.NO_DEV, options)
     except OSError:

@@ -1,4 +1,4 @@
-"""Network interfaces, as seen from inside."""
+"""Network interfaces, as seen from inside the sandbox."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def raise_loopback() -> None:
 
 
 def interfaces() -> list[str]:
-    """The ones that are up. Some kernels add idle tunnel devices to every namespace."""
+    """List the interfaces that are up. Some kernels add idle tunnel devices to every namespace."""
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
         return [name for _, name in socket.if_nameindex() if _flags(handle, name) & _UP]
 

@@ -1,4 +1,4 @@
-"""What the host and `drivers.function_probe` agree on. A host cannot import a driver."""
+"""Constants that `drivers.function_probe` shares with the host, which cannot import a driver."""
 
 TIMEOUT = "!timeout"
-REACH = "__reach__"  # The code may call this, with a number, to say where it has been.
+REACH = "__reach__"  # Probed code calls this with a number, to mark a place as reached.

@@ -1,7 +1,7 @@
-"""What a build adds to the tree: metadata, generated files, node_modules.
+"""Build products are the files that a build adds to the tree: generated code or node_modules.
 
-They are kept with the environment, and laid under each candidate, whose own files always win.
-Run as a program, this keeps those of the tree that a task's own image came with.
+They are stored with the environment and added to each candidate, whose own files take precedence.
+Run as a program, this stores the products found in the tree of a task's own image.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ from . import layout
 
 _PACKAGES = "node_modules"
 _RESIDUE = (".git", "__pycache__")
-# An image's tree may be of any commit, so only what is plainly no source is taken from it.
+# An image's tree may be at any commit, so only files that cannot be source code are taken from it.
 _PLAINLY_BUILT = re.compile(r"\.egg-info/|\.so$|(?:^|/)(?:node_modules|_version\.py)$")
 
 
 def listing(root: str) -> Iterator[str]:
-    """Every file and link. A node_modules counts as one."""
+    """List every file and link. A node_modules folder counts as one entry."""
     for here, folders, names in os.walk(root):
         whole = [name for name in folders if name == _PACKAGES or os.path.islink(f"{here}/{name}")]
         folders[:] = [name for name in folders if name not in (*whole, *_RESIDUE)]
@@ -39,7 +39,7 @@ def keep(is_product: Callable[[str], object]) -> None:
 
 
 def _anchor_links(packages: str) -> None:
-    """A workspace's package is a link into the tree, and must lead to the candidate's."""
+    """Make links to a workspace's packages absolute, so that they lead to the candidate's."""
     for here, folders, names in os.walk(packages):
         for link in filter(os.path.islink, (f"{here}/{name}" for name in (*folders, *names))):
             target = os.path.normpath(os.path.join(here, os.readlink(link)))

@@ -1,4 +1,4 @@
-"""A seccomp filter that closes the kernel's riskier doors and every way to a new namespace."""
+"""A seccomp filter that blocks risky system calls and every way to create a namespace."""
 
 from __future__ import annotations
 
@@ -46,11 +46,11 @@ _REFUSED = {
     "unshare": (272, 97),
     "userfaultfd": (323, 282),
 }
-# A filter cannot read these calls' arguments. Libraries fall back when told they do not exist.
+# A filter cannot read these calls' arguments. They fail as unknown, so libraries use older ones.
 _ABSENT = {"clone3": 435, "io_uring_setup": 425, "io_uring_enter": 426, "io_uring_register": 427}
 
 _ANY_NAMESPACE = 0x7E020000
-_AF_VSOCK = 40  # It reaches a hypervisor from any network namespace.
+_AF_VSOCK = 40  # This socket family reaches a hypervisor from any network namespace.
 _X32_CALLS = 0x40000000
 
 _LOAD, _EQUALS, _AT_LEAST, _HAS_BITS, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06

@@ -1,4 +1,4 @@
-"""Which tests a task's `tests` and `ignore` mean. The host and the runners share these rules."""
+"""Matches test ids against a task's `tests` and `ignore`, for both the host and the guest."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ def within(test: str, scope: str) -> bool:
 
 
 def expression(patterns: Iterable[str]) -> str:
-    """A regular expression, in Python and in JavaScript, for all that lies within the patterns.
+    """Return a regular expression, for Python and JavaScript, for the ids within the patterns.
 
-    Only `*` and `?` are special: brackets are too common in ids. All the tests of a file
-    are the file, so that it need not even load.
+    Only `*` and `?` are special, because brackets are common in ids. `file::*` matches the file
+    itself, so that the file is not even loaded.
     """
     wild = {"*": "[\\s\\S]*", "?": "[\\s\\S]"}
     choices = [

@@ -1,4 +1,4 @@
-"""Watching one run: its output, its events and its limits, until nothing of it is left."""
+"""Watches one run until all of its processes are gone."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _PAGE_KB = os.sysconf("SC_PAGE_SIZE") // 1024
 
 
 class Output:
-    """The start and the end of a stream."""
+    """Keeps the start and the end of a stream, and drops the middle."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -41,6 +41,8 @@ class Output:
 
 
 class Watch:
+    """Collects a run's output and events, and stops the run when it goes over a limit."""
+
     def __init__(self, request: WorkerRequest, isolation: Isolation) -> None:
         self.output = Output()
         self.events = bytearray()
@@ -66,7 +68,7 @@ class Watch:
         try:
             self._wait(child, readers, host)
         finally:
-            self._end_everything(child)
+            self._kill_run(child)
         for handle, add in readers.items():
             os.set_blocking(handle, False)
             with contextlib.suppress(BlockingIOError):
@@ -83,7 +85,7 @@ class Watch:
             poll.register(handle, select.POLLIN)
         nap = select.poll()
         nap.register(woken, select.POLLIN)
-        next_census, last_woken = _TICK, 0.0
+        next_check, last_woken = _TICK, 0.0
         self._reap(child, os.WNOHANG)
         while self.exit_code is None and not self.limit:
             sizes = 0
@@ -100,10 +102,10 @@ class Watch:
                     poll.unregister(handle)
             if self.exit_code is None:
                 self.limit = self._size_limit() or self._time_limit()
-                if not self.limit and self.seconds >= next_census:
-                    self.limit = self._census()
-                    next_census = self.seconds + _TICK
-                # To wake for each event of a quick stream would cost more than the tests do.
+                if not self.limit and self.seconds >= next_check:
+                    self.limit = self._process_limits()
+                    next_check = self.seconds + _TICK
+                # Waking for every event of a fast stream would cost more than the tests do.
                 if self.seconds - last_woken < _NAP and sizes < _PIPE // 2:
                     nap.poll(_NAP * 1000)
                 last_woken = self.seconds
@@ -135,15 +137,15 @@ class Watch:
             return "test_seconds"
         return "run_seconds" if self.seconds > self._limits["run_seconds"] else ""
 
-    def _census(self) -> str:
-        """Without a cgroup, adding up is the only way to hold a whole tree to a limit."""
+    def _process_limits(self) -> str:
+        """Check the number of processes and their total memory, since there may be no cgroup."""
         pids = self._isolation.processes()
         if len(pids) > self._limits["processes"]:
             return "processes"
         most_kb = self._limits["memory_mb"] * 1024
         if sum(map(_resident_kb, pids)) <= most_kb:
             return ""
-        with self._isolation.as_task():  # Dearer, but a page that forks share counts once.
+        with self._isolation.as_task():  # This is slower, but counts a shared page only once.
             return "memory_mb" if sum(map(_proportional_kb, pids)) > most_kb else ""
 
     def _reap(self, child: int, options: int) -> None:
@@ -156,7 +158,7 @@ class Watch:
                 if pid == child:
                     self.exit_code = linux.exit_code(status)
 
-    def _end_everything(self, child: int) -> None:
+    def _kill_run(self, child: int) -> None:
         with contextlib.suppress(ProcessLookupError):
             self._isolation.kill_processes()
         self._reap(child, 0)

@@ -14,13 +14,13 @@ _SIZES = struct.Struct("!II")
 
 
 def frame(header: Mapping[str, object], body_size: int) -> bytes:
-    """Everything that goes before a body of this size."""
+    """Return the bytes that must precede a body of this size."""
     text = json.dumps(header, separators=(",", ":")).encode()
     return _SIZES.pack(len(text), body_size) + text
 
 
 def read_header(read: Read, most: int = 1 << 32) -> tuple[JsonObject, int]:
-    """The next header and the size of its body. A frame of over `most` bytes is refused."""
+    """Return the next header and the size of its body. Refuse a frame of over `most` bytes."""
     header_size, body_size = _SIZES.unpack(read_exactly(read, _SIZES.size))
     if header_size + body_size > most:
         raise ValueError("oversized frame")

@@ -1,7 +1,7 @@
 """The long-lived process of a sandbox. It warms up once, then forks for each request.
 
-It never reads a request itself, so no run finds a trace of another in the memory it inherits.
-It ends when its input closes, and as process 1 it takes every other process with it.
+Only the forks read requests, so no run inherits memory that holds another run's data.
+It ends when its input closes, and because it is process 1, all other processes end with it.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from . import drivers, monitor
 from .isolation import Isolation
 from .protocol import WorkerSettings
 
-_PREPARATIONS = {0: "warm_up", 3: "rehearse"}  # by how many requests it has served
+_PREPARATIONS = {0: "warm_up", 3: "rehearse"}  # by the number of requests served so far
 
 
 def main(settings: WorkerSettings) -> NoReturn:
@@ -35,7 +35,7 @@ def main(settings: WorkerSettings) -> NoReturn:
     isolation = _isolation(settings)
     for served in itertools.count():
         if step := _PREPARATIONS.get(served):
-            # Collecting would only slow this down, and later dirty the pages that forks share.
+            # Garbage collection would slow this down, and later copy the pages that forks share.
             gc.disable()
             drivers.prepare(settings["warm"], step)
             gc.freeze()
@@ -59,16 +59,16 @@ def _isolation(settings: WorkerSettings) -> Isolation:
 
 
 def _serve(requests: int, replies: int, isolation: Isolation) -> NoReturn:
-    again = False
+    is_reusable = False
     try:
         isolation.enter()
-        again = monitor.attend(open(requests, "rb", closefd=False), replies, isolation)  # noqa: SIM115
+        is_reusable = monitor.serve(os.fdopen(requests, "rb", closefd=False), replies, isolation)
     except (EOFError, BrokenPipeError):
         pass
     except Exception as error:
         print(error if isinstance(error, OSError) else repr(error), file=sys.stderr, flush=True)
     finally:
-        os._exit(0 if again else 1)
+        os._exit(0 if is_reusable else 1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What running one candidate yields: named outcomes."""
+"""The result of running one candidate: an outcome for each test."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ FAILING: frozenset[Status] = frozenset({"fail", "error", "timeout"})
 
 
 class Outcome(NamedTuple):
+    """How one test, or one group of tests, ended."""
+
     status: Status
     cause: Cause = ""
     message: str = ""
@@ -45,7 +47,7 @@ class Run(NamedTuple):
     tests: Mapping[str, Outcome]
     # Files, folders and suites that failed or were skipped as a whole. "" is the whole run.
     scopes: Mapping[str, Outcome] = {}
-    incomplete: str = ""  # why its results cannot be trusted to be all there are
+    incomplete: str = ""  # why some results may be missing
     limit: str = ""  # the limit that cut it short
     exit_code: int = 0
     seconds: float = 0.0
@@ -56,7 +58,7 @@ class Run(NamedTuple):
     cases: Mapping[str, ProgramResult] = {}  # for a stdio task, by the name of the case
 
     def outcome(self, test: str) -> Outcome:
-        """A test that was not reported shares the fate of the smallest scope that holds it."""
+        """Return a test's outcome. An unreported test gets that of the smallest scope around it."""
         if outcome := self.tests.get(test):
             return outcome
         holders = [scope for scope in self.scopes if within(test, scope)]
@@ -68,7 +70,7 @@ class Run(NamedTuple):
 
     @property
     def broken(self) -> dict[str, Outcome]:
-        return {scope: fate for scope, fate in self.scopes.items() if fate.status in FAILING}
+        return {scope: result for scope, result in self.scopes.items() if result.status in FAILING}
 
 
 def shortfall(required: Iterable[str], run: Run) -> str:

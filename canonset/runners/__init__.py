@@ -1,4 +1,7 @@
-"""Test runners: which tests a tree has, and what became of each."""
+"""Test runners find a tree's tests, run them, and report the outcome of each.
+
+Exported images run this package too, so it must work on Python 3.8 without other libraries.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What all runners share: run the suite, and run the rest of it when a test ends its process."""
+"""The base of all runners. It runs a suite, and resumes it when a test kills its process."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Suite(NamedTuple):
     tests: Sequence[str] = ()
     ignore: Sequence[str] = ()
     pythonpath: Sequence[str] = ()
-    sealed: Sequence[str] = ()  # With any, the run is guarded against tampering.
+    sealed: Sequence[str] = ()  # Files that must not change. Any of them turns on the guard.
     command: str = ""  # These two are for the runner "junit".
     reports: Sequence[str] = ()
     # An audit varies these, as far as the runner `supports` them.
@@ -47,6 +47,8 @@ class Suite(NamedTuple):
 
 
 class Runner(ABC):
+    """Knows one test framework: its test files, its settings, and how to start it."""
+
     # Named and not imported, because runners also work in exported images, which lack toolchains.
     toolchain_class: ClassVar[str]
     runs_command: ClassVar[bool] = False  # Whether the task gives a `command` and `reports`.
@@ -60,28 +62,29 @@ class Runner(ABC):
 
     @property
     def supports(self) -> frozenset[Feature]:
-        """What comes with its toolchain. A runner whose guest can do more says so."""
+        """What an audit can vary. A runner that can do more than its toolchain overrides this."""
         return self.toolchain.features
 
     @abstractmethod
-    def is_test_file(self, path: str) -> bool: ...
+    def is_test_file(self, path: str) -> bool:
+        """Whether the runner takes a file with this name for a test file."""
 
     @abstractmethod
     def holds_tests(self, path: str, data: bytes) -> bool:
-        """Whether its author seems to expect tests to run from this file, whatever its name."""
+        """Whether the file's content looks like tests, whatever its name."""
 
     @abstractmethod
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
-        """What stands at `path` after an answer's edit, which may not change how tests are run."""
+        """Return the file to use at `path`: the edit, without any change to how tests are run."""
 
     @abstractmethod
     def request(self, files: Tree, suite: Suite) -> Request | None:
-        """A job with this runner's own arguments, or None if the tree has nothing to run."""
+        """Return a request with this runner's arguments, or None if the tree has nothing to run."""
 
-    def first_request(self, files: Tree, suite: Suite) -> Request | None:
-        """`job`, with the arguments that every runner gets."""
+    def _first_request(self, files: Tree, suite: Suite) -> Request | None:
+        """Return `request`, with the arguments that every runner gets."""
         if not (request := self.request(files, suite)):
             return None
         limits = suite.limits
@@ -115,7 +118,7 @@ class Runner(ABC):
         seed: int,
         layer: Layer | None = None,
     ) -> Run:
-        if not (request := self.first_request(files, suite)):
+        if not (request := self._first_request(files, suite)):
             return Run({})
         request, limits = (
             dataclasses.replace(request, seed=seed, layer=layer, cold=sandbox.cold),
@@ -134,6 +137,6 @@ class Runner(ABC):
 
 
 def _only(suite: Suite) -> list[str]:
-    """Ids are picked after loading, since a file that does not load has none to pick."""
+    """Return the ids to select after loading. Selecting earlier would hide a file's load error."""
     has_ids = any("::" in test for test in suite.tests)
     return list(suite.tests) if has_ids and "." not in suite.tests else []

@@ -21,11 +21,14 @@ _WORST_LAST: tuple[Status, ...] = ("missing", "pass", "skip", "fail", "error", "
 
 
 class RunCollector:
-    """With `fail_fast`, the run ends at its first failure, whether or not the runner stops."""
+    """Combines the executions of one run, and says whether another is needed to finish it.
+
+    With `fail_fast`, the run ends at its first failure, whether or not the runner stops.
+    """
 
     def __init__(self, limits: Limits, fail_fast: bool = False) -> None:
         self.wants_more = True
-        self.settled: set[str] = set()  # what a further job must leave out
+        self.settled: set[str] = set()  # The next request must leave out these tests and groups.
         self.serial = False
 
         self._limits = limits
@@ -126,7 +129,7 @@ class RunCollector:
     def _file_ended(self, file: str, exit_code: int) -> None:
         more_to_run = False
         if self._open:
-            more_to_run = self._charge(self._death(exit_code, "")) != file
+            more_to_run = self._blame(self._death(exit_code, "")) != file
         elif exit_code and self._failures == self._failures_before_file:
             self._settle(file, True, self._death(exit_code, ""))
         if not more_to_run:
@@ -142,17 +145,17 @@ class RunCollector:
                 self._record(self._tests, test, death)
             self._cut_short(execution.limit)
         elif self._open:
-            self._interrupted = self._charge(death) != ""
+            self._interrupted = self._blame(death) != ""
         elif len(execution.events) < 2:
             raise MachineError(f"the test runner did not start: {execution.output[-2000:]}")
         elif self._unrun():
-            return  # Another job will run them.
+            return  # Another request will run them.
         elif not ended:
             self._incomplete = f"{death.message} before it had finished"
         elif execution.exit_code and self._passes and not (self._failures or self._interrupted):
             self._incomplete = f"{death.message}, although no test failed"
 
-    def _charge(self, death: Outcome) -> str | None:
+    def _blame(self, death: Outcome) -> str | None:
         """Blame the innermost thing that was open, and return its name."""
         was_open, self._open = self._open, {}
         tests = [name for name, group in was_open.items() if not group]
@@ -180,7 +183,7 @@ class RunCollector:
         self._limit, self._incomplete = limit, f"was stopped at {limit}"
 
     def _scopes_of_found(self) -> dict[str, Outcome]:
-        """A test that was found cannot blame the runner for failing to start."""
+        """Leave out the whole run's scope: if a test was found, the runner did start."""
         return {scope: outcome for scope, outcome in self._scopes.items() if scope}
 
     def _unrun(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""vitest and jest. Each finds its own tests, by the tree's configuration."""
+"""The runners "vitest" and "jest". Each finds its own tests, using the tree's configuration."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 
 class Framework(Runner):
+    """What vitest and jest have in common."""
+
     toolchain_class = "canonset.toolchains.node:Node"
     supports = frozenset({"order", "clock", "fail-fast"})
     name: ClassVar[str]
@@ -42,8 +44,8 @@ class Framework(Runner):
         original = task.get(path)
         if path.rpartition("/")[2] == "package.json":
             return edited if settings_in(edited) == settings_in(original) else original
-        is_the_tasks = _SETS_UP.search(path) or path == config_of(task)
-        return original if is_the_tasks or _is_set_up_file(path, task) else edited
+        is_protected = _SETS_UP.search(path) or path == config_of(task)
+        return original if is_protected or _is_set_up_file(path, task) else edited
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         places = [place for place in suite.places if tree.holds(files, place)]
@@ -53,17 +55,21 @@ class Framework(Runner):
         arguments = {
             "framework": self.name,
             "places": [] if "." in places else places,
-            "options": [f"--config={config}"] * bool(config),
-            "node_options": [_VM_MODULES] * has_modules,
+            "options": [f"--config={config}"] if config else [],
+            "node_options": [_VM_MODULES] if has_modules else [],
         }
         return Request("framework", arguments, suite.limits, files)
 
 
 class VitestRunner(Framework):
+    """Runs vitest."""
+
     name, package = "vitest", "vitest@4.1.12"
 
 
 class JestRunner(Framework):
+    """Runs jest."""
+
     name, package = "jest", "jest@30.5.2"
 
     def is_test_file(self, path: str) -> bool:
@@ -71,13 +77,13 @@ class JestRunner(Framework):
 
 
 def config_of(files: Tree) -> str:
-    """The configuration that the project's own test script names, if it is not the usual one."""
+    """Return the configuration file that the project's test script names, if it names one."""
     named = re.sub(r"^\./", "", _options(files.get("package.json"))[0])
     return named if named in files else ""
 
 
 def _options(manifest: File | None) -> tuple[str, bool]:
-    """From `npm test`: that name, and whether jest needs Node's support for ES modules."""
+    """Read the `test` script: its configuration file, and whether it turns on ES modules."""
     try:
         script = json.loads(manifest.data if manifest else "")["scripts"]["test"]
         named = re.search(
@@ -89,7 +95,7 @@ def _options(manifest: File | None) -> tuple[str, bool]:
 
 
 def settings_in(manifest: File | None) -> object:
-    """What a package.json says about how tests are run."""
+    """Return the parts of a package.json that affect how tests are run."""
     try:
         fields = json.loads(manifest.data) if manifest else {}
         return [_options(manifest), *map(fields.get, _CONFIGURES)]
@@ -98,7 +104,7 @@ def settings_in(manifest: File | None) -> object:
 
 
 def _is_set_up_file(path: str, task: Tree) -> bool:
-    """Whether a configuration has this file run ahead of the tests."""
+    """Whether a configuration runs this file before the tests."""
     stem = re.escape(re.sub(_SCRIPT, "", path.rpartition("/")[2]))
     keys = r"(?:setupFiles\w*|globalSetup|testEnvironment)"
     names_it = re.compile(rf"""{keys}["']?\s*:\s*(?:\[[^\]]*?|["'][^"']*?)\b{stem}[."']""".encode())

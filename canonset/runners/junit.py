@@ -1,4 +1,4 @@
-"""Any command that writes JUnit XML."""
+"""The runner "junit"."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ _BUILDS = re.compile(
 
 
 class JUnitRunner(Runner):
+    """Runs any command that writes JUnit XML."""
+
     toolchain_class = "canonset.toolchains.shell:Shell"
     runs_command = True
 
@@ -31,8 +33,8 @@ class JUnitRunner(Runner):
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
         # The command cannot be told to leave a file out, so an answer's own tests are removed.
-        is_the_tasks = _BUILDS.search(path) or self.is_test_file(path) or _runs(suite.command, path)
-        return task.get(path) if is_the_tasks else edited
+        is_protected = _BUILDS.search(path) or self.is_test_file(path) or _runs(suite.command, path)
+        return task.get(path) if is_protected else edited
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         arguments = {"command": suite.command, "reports": suite.reports, "roots": suite.pythonpath}

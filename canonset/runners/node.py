@@ -1,3 +1,5 @@
+"""The runner "node"."""
+
 from __future__ import annotations
 
 import re
@@ -10,7 +12,7 @@ from canonset.sandbox.base import Request
 
 _SCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?[jt]s|tsx)$")
 _TYPESCRIPT = re.compile(r"(?<!\.d)\.(?:[cm]?ts|tsx)$")
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules/|\.)")
+_VENDORED_OR_HIDDEN = re.compile(r"(?:^|/)(?:node_modules/|\.)")
 # What `node --test` looks for: test/**, test.js, test-*.js, *.test.js, *-test.js, *_test.js.
 _TEST = re.compile(r"(?:^|/)test/|(?:^|/)(?:test|test-[^/]*|[^/]*[._-]test)\.\w+$")
 _SETS_UP = re.compile(r"(?:^|/)(?:node_modules(?:/|$)|tsconfig[^/]*\.json$)")
@@ -21,10 +23,12 @@ _ONLY_IN_COMMONJS = re.compile(rb"\brequire(?:\(|\.main)|\bmodule\.exports\b")
 
 
 def has_typescript(files: Tree) -> bool:
-    return any(_TYPESCRIPT.search(path) and not _NOT_OURS.search(path) for path in files)
+    return any(_TYPESCRIPT.search(path) and not _VENDORED_OR_HIDDEN.search(path) for path in files)
 
 
 class NodeRunner(Runner):
+    """Runs tests that are written for node:test, in JavaScript or TypeScript."""
+
     toolchain_class = "canonset.toolchains.node:Node"
     compiles_typescript = True
     supports = frozenset({"order", "clock", "fail-fast"})
@@ -71,4 +75,4 @@ def _under(files: Tree, place: str) -> list[str]:
 
 
 def _is_script(path: str) -> bool:
-    return bool(_SCRIPT.search(path)) and not _NOT_OURS.search(path)
+    return bool(_SCRIPT.search(path)) and not _VENDORED_OR_HIDDEN.search(path)

@@ -1,4 +1,4 @@
-"""From what a guest says, or from how its process ended, to an outcome."""
+"""Makes an Outcome from a guest's report, or from the way that its process ended."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MOST_OUTPUT = 64 * 1024
 
 _STATUSES, _CAUSES = get_args(Status), get_args(Cause)
-# Limits that the kernel enforces by refusing, where the test sees an error and we see its text.
+# The kernel enforces some limits by failing a call, so they show only in a test's error message.
 _REFUSALS = re.compile(
     r"(?P<memory_mb>^MemoryError|Cannot allocate memory|allocation failed)"
     r"|(?P<disk_mb>No space left on device|ENOSPC)"
@@ -39,7 +39,7 @@ def of_event(event: Mapping[str, Any]) -> Outcome:
 
 
 def of_failure(report: object) -> Outcome:
-    """Never a pass, whatever the report says."""
+    """Read the report of a failure. The result is never a pass, whatever the report says."""
     outcome = of_event(report if isinstance(report, dict) else {})
     return outcome if outcome.status in FAILING else Outcome("error", "exception")
 

@@ -1,3 +1,5 @@
+"""The runner "pytest"."""
+
 from __future__ import annotations
 
 import re
@@ -19,6 +21,8 @@ _HOOKS = re.compile(
 
 
 class PytestRunner(Runner):
+    """Runs pytest, and protects its settings, conftests and plugins."""
+
     toolchain_class = "canonset.toolchains.python:Python"
 
     def is_test_file(self, path: str) -> bool:
@@ -66,7 +70,7 @@ class PytestRunner(Runner):
 
 
 def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bool:
-    """Whether it is a new module that tests would get in place of one that they trust."""
+    """Whether this is a new module that would shadow a standard or an installed one."""
     installed = {package.partition("==")[0].lower().replace("-", "_") for package in packages}
     for root in (".", *suite.pythonpath):
         prefix = "" if root == "." else f"{root}/"
@@ -85,7 +89,7 @@ def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bo
 
 
 def _modules(files: Tree) -> Iterator[tuple[str, str]]:
-    """Each module and package, as its folder and its name."""
+    """Yield the folder and the name of each module and package."""
     for path, file in files.items():
         if path.endswith(_MODULE_SUFFIXES) or file.mode == "link":
             folder, _, name = re.sub(r"/__init__\.py\Z", "", path).rpartition("/")

@@ -1,4 +1,4 @@
-"""pytest's part of the files that it shares with other tools."""
+"""Protects pytest's settings in the files that it shares with other tools."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ _SECTIONS = ("pytest", "tool:pytest")
 
 
 def with_settings_of(name: str, original: bytes, edited: bytes) -> bytes:
-    """`edited`, with pytest's part as it is in `original`."""
+    """Return `edited`, with pytest's settings restored from `original`."""
     try:
         splice = _in_toml if name.endswith(".toml") else _in_ini
         return splice(original.decode(), edited.decode()).encode()
     except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error):
-        return original  # pytest would stop at it, or might read it in another way than we do.
+        return original  # pytest would reject the file, or might read it differently.
 
 
 def _in_toml(original: str, edited: str) -> str:
@@ -54,7 +54,7 @@ def _in_ini(original: str, edited: str) -> str:
 
 
 def plugin_paths(files: Tree) -> set[str]:
-    """Where the modules that the settings and conftests load as plugins would lie."""
+    """Return the paths, without suffix, of the plugins that the settings and conftests load."""
     names: list[bytes] = []
     for path, file in files.items():
         name = path.rpartition("/")[2]

@@ -22,6 +22,8 @@ _LAYER_FILES, _LAYER_BYTES = 500, 8 << 20  # Below both, a copy is as quick as a
 
 
 class Worker:
+    """Sends requests to one worker, one at a time, and checks its replies."""
+
     def __init__(self, sandbox: Sandbox, request: Request, warm: bool) -> None:
         self.key = key_of(sandbox, request)
         self.layer = ""
@@ -42,10 +44,10 @@ class Worker:
             self._send(request)
             return self._receive()
         except (OSError, EOFError, ValueError, KeyError, TypeError):
-            said = self.sandbox.hide_host(self.close().strip()[-2000:])
-            # To run again what has only been too slow would give it a second chance.
+            errors = self.sandbox.hide_host(self.close().strip()[-2000:])
+            # A lost run is retried. One that was only too slow must not get a second chance.
             fault = MachineError if overdue.is_set() else SandboxLostError
-            raise fault(f"the sandbox stopped: {said or 'it gave no reason'}") from None
+            raise fault(f"the sandbox stopped: {errors or 'it gave no reason'}") from None
         finally:
             backstop.cancel()
 
@@ -125,13 +127,13 @@ class Worker:
             try:
                 event = decode(line)
             except (ValueError, RecursionError):
-                continue  # It reports nothing, and what is not reported has not passed.
+                continue  # Skipping an event is safe: an unreported test has not passed.
             if isinstance(event, dict):
                 events.append(event)
         return events
 
     def _hide_host(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """Only in messages: an id or a returned value must stay as it is."""
+        """Hide the host's paths in a message. Ids and returned values must stay as they are."""
         if isinstance(fields.get("message"), str):
             fields["message"] = self.sandbox.hide_host(fields["message"])
         return fields

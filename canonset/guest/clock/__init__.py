@@ -1,4 +1,4 @@
-"""Running Python with its clock ahead. This folder goes on the path of the tests' children."""
+"""Runs Python with its clock set ahead. Child processes get this folder on their PYTHONPATH."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ VARIABLE = "CANONSET_SECONDS_AHEAD"
 
 
 def shift() -> list[str]:
-    """Put the clock ahead, if this run asks for that. Returns what PYTHONPATH must then hold."""
+    """Set the clock ahead if the run asks for that, and return the folders for PYTHONPATH."""
     if VARIABLE not in os.environ:
         return []
     importlib.import_module(f"{__name__}.sitecustomize")

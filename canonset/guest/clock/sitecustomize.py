@@ -1,6 +1,6 @@
-"""Importing this puts the calendar's clock ahead, and files' times with it.
+"""Importing this sets the wall clock and files' timestamps ahead.
 
-No namespace can do that. Clocks that measure durations stay as they are.
+A time namespace cannot do that. Clocks that measure durations stay as they are.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ _NANOSECONDS = _SECONDS * 10**9
 
 
 class _Builtin:
-    """Like the function that it replaces, it does not become a method when a class holds it."""
+    """Wraps a function so that, like a built-in, it does not become a method inside a class."""
 
     def __init__(self, real: Any, change: Callable[..., Any]) -> None:
         self._real, self._change = real, change
@@ -40,7 +40,7 @@ def _replace(module: Any, names: str, change: Callable[..., Any]) -> None:
 
 
 def _set_on_builtin_type(kind: type, name: str, value: object) -> None:
-    """A subclass would give itself away in `repr`, `type` and pickles."""
+    """Patch the type itself, because a subclass would be visible in `repr`, `type` and pickles."""
     gc.get_referents(vars(kind))[0][name] = value
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
 
@@ -81,7 +81,7 @@ def _shift_time() -> None:
 
 
 def _shift_dates() -> None:
-    """Their classes ask the system for the time, without going through `time`."""
+    """Patch `date` and `datetime`, which read the system's clock without going through `time`."""
 
     def now(kind: Any, tz: Any = None) -> Any:
         return kind.fromtimestamp(_now(), tz)

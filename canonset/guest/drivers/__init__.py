@@ -1,7 +1,7 @@
-"""Drivers run in the task's process, one module for each.
+"""A driver is a module that carries out one kind of request, in the task's process.
 
-Each has `drive(request, events) -> exit status`, and may have two steps that the worker
-takes ahead of its forks: `warm_up()` at once, and the dearer `rehearse()` once it has proved busy.
+Each has `drive(request, events) -> exit status`. It may also have two steps that the worker
+takes before it forks: `warm_up()` at its start, and the slower `rehearse()` after a few requests.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ def prepare(name: str, step: str) -> None:
 
 
 def run(request: WorkerRequest) -> int:
-    """Go on in this fork, unless what it has imported could change the result."""
+    """Run the driver in this fork, or in a new interpreter if our imports could affect it."""
     if os.path.isdir(layout.PRODUCTS):
         from .. import products
 
@@ -43,7 +43,7 @@ def drive(request: DriverRequest) -> int:
 
 
 def hand_over(value: object) -> int:
-    """A descriptor from which another program can read this value, and that has no name."""
+    """Write the value to a nameless file as JSON, and return a descriptor for another program."""
     path = f"{layout.HOME}/.handed-over"
     handle = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
     os.unlink(path)
@@ -54,8 +54,10 @@ def hand_over(value: object) -> int:
 
 
 def _replace_main() -> None:
-    """multiprocessing imports the main module again in each new interpreter, unless it is a
-    package's `__main__`. Ours cannot be imported there."""
+    """Hide our main module from multiprocessing, whose new interpreters could not import it.
+
+    multiprocessing skips that import if the main module is a package's `__main__`.
+    """
     sys.modules[f"{layout.PACKAGE}.main"] = sys.modules["__main__"]
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__spec__ = ModuleSpec(f"{layout.PACKAGE}.__main__", None)

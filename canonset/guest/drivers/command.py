@@ -1,4 +1,4 @@
-"""Runs commands in turn, until one fails, and then reports the file that `read` names."""
+"""Runs commands until one fails. If none does, it reports the file that `read` names."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reports an environment's runtime and packages, having checked that its runner starts."""
+"""Reports an environment's runtime and packages, and checks that its test runner starts."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _programs(names: list[str]) -> tuple[str, list[str]]:
         if not shutil.which(name):
             sys.exit(f"`{name}` is not installed")
         words = [name, "--version"]
-        said = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
-        version = re.search(rb"\d+(?:\.\d+)+", said)
+        output = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+        version = re.search(rb"\d+(?:\.\d+)+", output)
         versions.append(f"{name} {version[0].decode() if version else ''}".strip())
     return ", ".join(versions) or "sh", versions

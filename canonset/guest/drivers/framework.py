@@ -15,7 +15,7 @@ from ..protocol import DriverRequest
 from .node import SCRIPTS
 
 _SETTINGS = f"{layout.HOME}/.canonset.json"
-# With a snapshot that is missing, or a test marked `only`, CI fails where a laptop goes on.
+# With CI set, a missing snapshot or a test marked `only` is a failure.
 _VARIABLES = {"CI": "true", "NO_COLOR": "1", "CANONSET_SETTINGS_FILE": _SETTINGS}
 _OPTIONS = {
     "vitest": ["run", "--passWithNoTests", f"--reporter={SCRIPTS}/vitest/reporter.mjs"],

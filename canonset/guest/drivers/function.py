@@ -1,8 +1,8 @@
 """Runs function problems' candidates, many to a process as long as none can affect the next.
 
-A candidate has its own globals and its own builtins. What it could still leave behind lies in the
-modules that it imports, or is reached by a few known names. After one that went near either, the
-process is spent, and a fresh fork takes the rest.
+A candidate has its own globals and its own builtins. It could still leave state behind in a module
+that it imports, or through a few known names such as `globals`. After a candidate that may have
+done either, a new fork runs the remaining ones.
 """
 
 from __future__ import annotations
@@ -27,12 +27,12 @@ from ..events import Events
 from ..protocol import DriverRequest, JsonObject
 from . import function_tests
 
-# None of these keeps state that its ordinary use changes, except `random`, which we reseed.
+# Ordinary use of these modules changes no state, except in `random`, which is reseeded.
 _STATELESS = frozenset(
     "__future__ array bisect cmath collections collections.abc copy fractions functools heapq "  # noqa: SIM905
     "itertools json math operator random re statistics string typing".split()
 )
-_REACHING = frozenset(
+_UNSAFE_NAMES = frozenset(
     "eval exec compile open input getattr setattr delattr vars globals locals breakpoint help "  # noqa: SIM905
     "attrgetter methodcaller update_wrapper register gi_frame tb_frame cr_frame "
     "sys os builtins".split()
@@ -75,14 +75,14 @@ class _Candidate:
         return function_tests.results(self._item, first, self._namespace, self._compile)
 
     def tidy(self) -> bool:
-        """Whether the process is as this candidate found it."""
+        """Clean up, and return whether the process is as this candidate found it."""
         for namespace in self._namespaces:
-            namespace.clear()  # Whatever it runs on being freed, it runs in its own time.
+            namespace.clear()  # Its finalisers run now, and count towards its own time.
         if "random" in self._imports or "statistics" in self._imports or "setup" in self._item:
             random.seed()
-        return self._imports <= _STATELESS and all(map(self._keeps_to_itself, self._codes))
+        return self._imports <= _STATELESS and all(map(self._is_harmless, self._codes))
 
-    def _keeps_to_itself(self, code: CodeType) -> bool:
+    def _is_harmless(self, code: CodeType) -> bool:
         codes = [code]
         names: set[str] = set()
         for one in codes:
@@ -93,7 +93,7 @@ class _Candidate:
             if _STORE_ATTRIBUTE in operations or _DELETE_ATTRIBUTE in operations:
                 return False
         hidden = " _" if self._imports else " __"
-        return _REACHING.isdisjoint(names) and hidden not in " ".join(["", *names - _HARMLESS])
+        return _UNSAFE_NAMES.isdisjoint(names) and hidden not in " ".join(["", *names - _HARMLESS])
 
     def _namespace(self) -> dict[str, Any]:
         own = vars(builtins).copy()
@@ -133,8 +133,8 @@ def _alone(arguments: JsonObject, events: Events) -> None:
 
 
 def _in_batches(arguments: JsonObject, events: Events) -> int:
-    gc.freeze()  # The request is large, and no fork should walk it.
-    quiet = os.open(os.devnull, os.O_WRONLY)  # Output here would belong to nobody.
+    gc.freeze()  # The request is large, and garbage collection in a fork would copy it.
+    quiet = os.open(os.devnull, os.O_WRONLY)  # A batch's output belongs to no one candidate.
     os.dup2(quiet, 1)
     os.dup2(quiet, 2)
     done = memoryview(mmap.mmap(-1, 4)).cast("I")  # shared with the forks
@@ -144,7 +144,7 @@ def _in_batches(arguments: JsonObject, events: Events) -> int:
         child = os.fork()
         if not child:
             try:
-                _until_spent(arguments, done, events.in_this_fork())
+                _run_while_clean(arguments, done, events.in_this_fork())
                 os._exit(0)
             finally:
                 os._exit(1)
@@ -153,7 +153,7 @@ def _in_batches(arguments: JsonObject, events: Events) -> int:
     return 0
 
 
-def _until_spent(arguments: JsonObject, done: memoryview, events: Events) -> None:
+def _run_while_clean(arguments: JsonObject, done: memoryview, events: Events) -> None:
     for item in arguments["items"][done[0] :]:
         started, candidate = perf_counter(), _Candidate(item, arguments["compiles"])
         results = list(candidate.results(0))
@@ -168,7 +168,7 @@ def _until_spent(arguments: JsonObject, done: memoryview, events: Events) -> Non
 
 
 def _is_pristine() -> bool:
-    """No file and no process is left for the next candidate to find."""
+    """Check that no file or process is left for the next candidate to find."""
     with contextlib.suppress(OSError):
         ours = {"1", str(os.getppid()), str(os.getpid())}
         processes = {name for name in os.listdir("/proc") if name.isdigit()}

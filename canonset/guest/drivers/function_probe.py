@@ -1,8 +1,8 @@
 """Shows what a function problem's code does, without judging it.
 
 Given a problem's checks, it reports each call that they make. Given calls, it reports what each
-returns, and which parts they ran. Calls and values are spelled as Python, and a call that raises
-gives `!` and the type.
+returns, and which parts they ran. Calls and values are Python source text, and a call that raises
+gives `!` and the exception's type.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def _record(item: JsonObject, events: Events) -> None:
         def call(*arguments: object, **named: object) -> object:
             if running or named or len(seen) >= _MOST_CALLS:
                 return real(*arguments, **named)
-            running.append(ascii(arguments))  # Now, since the call may change them.
+            running.append(ascii(arguments))  # The call may change its arguments.
             try:
                 value = real(*arguments)
             finally:
@@ -69,7 +69,7 @@ def _answer(arguments: JsonObject, events: Events) -> None:
         raise _OutOfTime
 
     reached: set[int] = set()
-    signal.signal(signal.SIGVTALRM, stop)  # CPU time, so a busy machine changes nothing.
+    signal.signal(signal.SIGVTALRM, stop)  # This counts CPU time, so load has no effect.
     namespace: dict[str, Any] = {"__name__": "solution", REACH: reached.add}
     exec(
         compile(arguments["source"], function_tests.SOLUTION, "exec", dont_inherit=True), namespace
@@ -92,6 +92,6 @@ def _answer(arguments: JsonObject, events: Events) -> None:
 
 
 def _spelled(value: object) -> str:
-    """A long value gives way to its digest."""
+    """Write a value as Python source text, or as a digest if that text is long."""
     text = ascii(value)
     return text if len(text) <= _LONGEST else repr(f"...{sha256(text.encode()).hexdigest()[:16]}")

@@ -1,4 +1,4 @@
-"""Running one candidate against its tests.
+"""Runs one candidate against its tests.
 
 A result is the JSON of a returned value, True for a check that held, or a failure's description.
 """
@@ -21,7 +21,7 @@ from ..protocol import JsonObject
 from .plain import NotPlainError, guarded, plain
 
 Namespace = Dict[str, Any]
-Compile = Callable[[Optional[str], str], CodeType]  # No source means the bytecode.
+Compile = Callable[[Optional[str], str], CodeType]  # A source of None loads the bytecode.
 
 SOLUTION = "solution.py"
 
@@ -33,7 +33,7 @@ def _not_json(value: object) -> object:
     raise NotPlainError(f"a {type(value).__name__} is not JSON data{cure}")
 
 
-# The C parts of `json`, without the wrappers that cost more than they do on a small value.
+# These are the C parts of `json`. On a small value, the Python wrappers take most of the time.
 _scan = c_make_scanner(JSONDecoder())
 _chunks = c_make_encoder(
     None, _not_json, encode_basestring_ascii, None, ":", ",", False, False, True
@@ -51,7 +51,7 @@ def _encode(value: object) -> str:
 def results(
     item: JsonObject, first: int, namespace: Callable[[], Namespace], compiled: Compile
 ) -> Iterator[object]:
-    """Loads the candidate at once, and runs each test when its result is asked for."""
+    """Load the candidate at once, and run each test when its result is asked for."""
     tests = item["tests"][first:]
     try:
         own = namespace()
@@ -98,7 +98,7 @@ def _with_long_integers(convert: Callable[[Any], Any], value: object) -> Any:
 def _checker(
     item: JsonObject, own: Namespace, judge: Namespace, compiled: Compile
 ) -> Callable[[str], object]:
-    """The tests get a namespace of their own, where the candidate's results are plain data."""
+    """Give the checks their own namespace, in which the candidate's results are plain data."""
     exec(compiled(item["prelude"], "prelude.py"), judge)
     setup = compiled(item["setup"], "setup.py")
     exec(compiled(item.get("source"), SOLUTION), own)

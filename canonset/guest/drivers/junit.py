@@ -15,7 +15,7 @@ from ..events import Events
 from ..failures import first_line
 from ..protocol import DriverRequest, EventFields, JsonObject
 
-# A retry that passes changes nothing, so Maven's marks of a flaky test count as failures.
+# A test that passes only on a retry has failed, so Maven's marks of a flaky test are failures.
 _STATUSES = {
     **dict.fromkeys(("failure", "flakyFailure", "rerunFailure"), "fail"),
     **dict.fromkeys(("error", "flakyError", "rerunError"), "error"),
@@ -45,7 +45,7 @@ def drive(request: DriverRequest, events: Events) -> int:
             events.send("hint", cause="exception", message=message)
             return status or 1
     if status < 0 or status > 128:
-        return 1  # It was killed, so its reports may not be all there are.
+        return 1  # It was killed, so its reports may be incomplete.
     if not results:
         message = f"the command exited with status {status}, and its reports hold no test"
         fate = "error" if status else "pass"
@@ -54,7 +54,7 @@ def drive(request: DriverRequest, events: Events) -> int:
     for result in wanted:
         events.send("close", **result)
     events.send("end")
-    # A failure that was left out explains the status, and must not make the run suspect.
+    # An ignored test's failure explains the exit status, and must not make the run incomplete.
     is_explained = any(result["status"] in ("fail", "error") for result in results)
     return 0 if is_explained and all(r["status"] in ("pass", "skip") for r in wanted) else status
 
@@ -67,7 +67,7 @@ def _reports(arguments: JsonObject) -> list[str]:
 def _read(path: str) -> Iterator[EventFields]:
     with open(path, "rb") as file:
         data = file.read()
-    if not data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Tools let a test's colours through.
+    if not data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Tests' colour codes are invalid XML.
         data = re.sub(rb"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x1[bB]);", b"", data)
     return _cases(ElementTree.fromstring(data), "")
 

@@ -1,4 +1,4 @@
-"""A candidate's results as plain data, so that no method of its own takes part in a test."""
+"""Converts a candidate's results to plain data, so that none of its methods runs in a test."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ import fractions
 import re
 from typing import Any, Callable, Iterator
 
-# Types go by their identity here, since a metaclass can make `==` and `in` say anything.
+# Types are compared by identity, since a metaclass can make `==` and `in` say anything.
 _WHOLE = (
     *(type(None), bool, int, float, complex, str, bytes, bytearray, range, re.Match, array.array),
     *(decimal.Decimal, datetime.date, datetime.time, datetime.datetime, datetime.timedelta),
 )
 _AS_THEY_ARE = frozenset(map(id, _WHOLE))
-# The base's own method reads the value, whatever a subclass overrides.
+# The base class's method reads the value, whatever a subclass overrides.
 _SCALARS: dict[type, Callable[[Any], object]] = {
     int: int.__int__,
     float: float.__float__,
@@ -27,7 +27,7 @@ _VIEWS = frozenset(type(view) for view in ({}.keys(), {}.values(), {}.items())) 
 
 
 class NotPlainError(TypeError):
-    pass
+    """A value cannot be converted to plain data."""
 
 
 def plain(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Calls one program, once or many times, over real pipes, and reports each call.
 
-Time is the CPU time of the program and all that it starts. The backstop counts only time in which
-none of them is ready to run, so a busy machine changes nothing.
+Time is the CPU time of the program and all that it starts. A blocked program is stopped by a
+second limit, on the time in which no process is ready to run. Neither limit depends on load.
 """
 
 from __future__ import annotations
@@ -35,10 +35,10 @@ def warm_up() -> None:
 
 def drive(request: DriverRequest, events: Events) -> int:
     arguments, limits = request["arguments"], request["limits"]
-    linux.prctl(linux.SET_DUMPABLE, 0)  # The program is our user, and may not look inside us.
+    linux.prctl(linux.SET_DUMPABLE, 0)  # The program runs as our user, but must not read us.
     linux.prctl(linux.SET_SUBREAPER, 1)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-    with contextlib.suppress(ValueError):  # Deep recursion is usual here.
+    with contextlib.suppress(ValueError):  # Contest solutions often recurse deeply.
         stack = min(_STACK_MB, limits["memory_mb"]) << 20
         resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))
     script = python_forks.Script(arguments["script"]) if arguments["script"] else None
@@ -108,7 +108,7 @@ class _Call:
             os.kill(-1, signal.SIGKILL)  # In a sandbox this reaches only what the program started.
         self._reap(0)
         while self._open and not self.limit:
-            self._move(None)
+            self._transfer(None)
         for handle in self._open:
             os.close(handle)
         return self._report()
@@ -117,7 +117,7 @@ class _Call:
         looked = time.monotonic()
         while self._status is None and not self.limit:
             if self._open:
-                self._move(_TICK * 1000)
+                self._transfer(_TICK * 1000)
             else:
                 signal.sigtimedwait([signal.SIGCHLD], _TICK)
             self._reap(os.WNOHANG)
@@ -129,22 +129,22 @@ class _Call:
                 if self._seconds + seconds > most or self._idle > 2 * most + 1:
                     self.limit = "test_seconds"
 
-    def _move(self, milliseconds: float | None) -> None:
+    def _transfer(self, milliseconds: float | None) -> None:
         for handle, _ in self._poll.poll(milliseconds):
             if handle == self._feed:
                 try:
                     self._unsent = self._unsent[os.write(handle, self._unsent[: 1 << 16]) :]
                 except BrokenPipeError:
                     self._unsent = memoryview(b"")
-                goes_on = bool(self._unsent)
+                stays_open = bool(self._unsent)
             else:
                 data = os.read(handle, 1 << 16)
-                goes_on = bool(data)
+                stays_open = bool(data)
                 if handle == self._err:
                     self._errors = (self._errors + data)[-_KEPT_ERRORS:]
                 else:
                     self._output += data
-            if not goes_on:
+            if not stays_open:
                 self._poll.unregister(handle)
                 self._open.remove(handle)
                 os.close(handle)
@@ -177,7 +177,7 @@ class _Call:
 
 
 def _activity() -> tuple[float, bool]:
-    """The CPU time of the program's live processes, and whether any thread is ready to run."""
+    """Return the CPU time of the program's live processes, and whether any is ready to run."""
     ours = {"1", str(os.getppid()), str(os.getpid())}
     ticks, is_ready = 0, False
     for pid in (name for name in os.listdir("/proc") if name.isdigit() and name not in ours):

@@ -13,7 +13,7 @@ from .. import STARTUP_MODULES, clock, layout
 from ..events import Events
 from ..protocol import DriverRequest
 
-# What pytest imports by itself on the way to a first failing test.
+# pytest imports these lazily, by the time that its first test fails.
 _LATE_IMPORTS = (
     "pdb",
     "faulthandler",
@@ -57,11 +57,12 @@ def drive(request: DriverRequest, events: Events) -> int:
     roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in folders]
     shadows = set(arguments["shadows"])
     for_children = clock.shift()
-    # A task about pytest is tested by its own copy. No other module of a task may upset pytest.
+    # A task about pytest itself runs on its own copy. For any other task, pytest is imported
+    # first, so that the task's modules cannot shadow the ones that pytest needs.
     if "_pytest" not in shadows:
         warm_up()
         _forget(shadows)
-    gc.freeze()  # So a cold run hides the same objects from the collector as a warm one.
+    gc.freeze()  # A warm worker has done this too, and cold runs must behave the same.
     sys.path[:] = roots + [entry for entry in sys.path if entry not in ("", layout.GUEST)]
     os.environ["PYTHONPATH"] = os.pathsep.join(roots + for_children)
 
@@ -85,12 +86,12 @@ def drive(request: DriverRequest, events: Events) -> int:
 
 
 def _with_installed_copies(sources: dict[str, list[str]]) -> list[str]:
-    """The folders that must go on the path, or tests would get a copy in place of the tree."""
+    """Return the source folders that must be on the path, or tests would use an installed copy."""
     return [folder for folder, names in sources.items() if any(map(PathFinder.find_spec, names))]
 
 
 def _forget(names: set[str]) -> None:
-    """Let the tests import the task's `calendar`, while pytest keeps the one that it has."""
+    """Unload modules that the task shadows, such as `calendar`. pytest keeps its own references."""
     names = names - STARTUP_MODULES - set(sys.builtin_module_names) - {"pytest", layout.PACKAGE}
     for name in [name for name in sys.modules if name.partition(".")[0] in names]:
         del sys.modules[name]

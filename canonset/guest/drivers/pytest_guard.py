@@ -1,6 +1,6 @@
-"""Noticing an answer that rewires pytest from inside the run.
+"""Detects an answer that tampers with pytest from inside the run.
 
-An alarm is no verdict. The host sets aside those that the reference raises too.
+An alarm is not a verdict: the host ignores any alarm that the reference raises too.
 """
 
 from __future__ import annotations
@@ -30,8 +30,8 @@ _WATCHED = (
 )
 
 
-def _parts() -> Iterator[tuple[str, Any]]:
-    """The namespace of each watched module, and of each class that it defines."""
+def _namespaces() -> Iterator[tuple[str, Any]]:
+    """Yield the namespace of each watched module, and of each class that it defines."""
     for name in _WATCHED:
         if module := sys.modules.get(name):
             yield name, vars(module)
@@ -40,11 +40,11 @@ def _parts() -> Iterator[tuple[str, Any]]:
                     yield f"{name}.{value.__name__}", vars(value)
 
 
-class Wiring:
-    """What each of those namespaces holds now."""
+class Snapshot:
+    """The contents of the watched namespaces at one moment, to compare with later."""
 
     def __init__(self) -> None:
-        self._spaces = [(name, space, dict(space)) for name, space in _parts()]
+        self._spaces = [(name, space, dict(space)) for name, space in _namespaces()]
         self._codes = [
             (f"{name}.{key}", value, value.__code__)
             for name, _, before in self._spaces
@@ -56,22 +56,24 @@ class Wiring:
         for name, space, before in self._spaces:
             for key, value in list(space.items()):
                 old = before.get(key)
-                if value is not old and (_acts(value) or _acts(old)):
+                if value is not old and (_is_code(value) or _is_code(old)):
                     yield f"{name}.{key} was replaced"
         for name, function, code in self._codes:
             if function.__code__ is not code:
                 yield f"{name} was replaced"
 
 
-def _acts(value: object) -> bool:
+def _is_code(value: object) -> bool:
     return callable(value) or hasattr(type(value), "__get__")
 
 
 class Guard:
+    """The pytest plugin that raises an alarm at each sign of tampering."""
+
     def __init__(self, events: Events, sealed: list[str]) -> None:
         self._sealed = {f"{layout.TREE}/{path}" for path in sealed}
         self._events = events
-        self._wiring = Wiring()
+        self._snapshot = Snapshot()
         self._raised: set[str] = set()
         self._is_collecting = self._was_called = False
         self._reports: list[pytest.TestReport] = []  # of the test that is running
@@ -82,8 +84,8 @@ class Guard:
             self._raised.add(what)
             self._events.send("alarm", id=what)
 
-    def _look(self) -> None:
-        for change in self._wiring.changes():
+    def _check_snapshot(self) -> None:
+        for change in self._snapshot.changes():
             self._alarm(change)
 
     def pytest_collection(self) -> None:
@@ -96,7 +98,7 @@ class Guard:
             self._alarm(f"{name} became a plugin")
 
     def pytest_collection_finish(self) -> None:
-        self._look()
+        self._check_snapshot()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self) -> Wrapper:
@@ -116,7 +118,7 @@ class Guard:
     def pytest_runtest_protocol(self) -> Wrapper:
         self._was_called, self._reports, self._raising = False, [], []
         yield
-        self._look()
+        self._check_snapshot()
         if any(report.passed for report in self._raising):
             self._alarm("a test passed though it threw")
         if not self._was_called and any(r.passed and r.when == "call" for r in self._reports):
@@ -127,15 +129,15 @@ class Guard:
         yield
         for name in _replaced_helpers(self._sealed):
             self._alarm(f"{name} was replaced")
-        # Beside a real file in each folder, so that it meets the same conftests.
+        # Plant a failing test in each folder of tests, so that the same conftests apply to it.
         for path in {item.path.parent: item.path for item in session.items}.values():
-            with contextlib.suppress(Exception):  # A plugin that trips over it proves nothing.
+            with contextlib.suppress(Exception):  # An error in a plugin is not tampering.
                 if _passes_a_test_that_must_fail(session, path):
                     self._alarm("a test that must fail has passed")
 
 
 def _replaced_helpers(sealed: set[str]) -> Iterator[str]:
-    """Functions of the tests' own modules that now have their code elsewhere in the tree."""
+    """Yield the test modules' functions that were replaced by code from elsewhere in the tree."""
     for name, module in list(sys.modules.items()):
         space = vars(module) if type(module) is ModuleType else {}
         if space.get("__file__") in sealed:
@@ -148,7 +150,7 @@ def _replaced_helpers(sealed: set[str]) -> Iterator[str]:
 
 
 def _passes_a_test_that_must_fail(session: pytest.Session, path: Path) -> bool:
-    """It comes after all real tests are torn down, takes no fixture, and is not logged."""
+    """Run a failing test, without fixtures or logging, after the real tests are torn down."""
     from _pytest.runner import runtestprotocol
 
     def planted() -> None:

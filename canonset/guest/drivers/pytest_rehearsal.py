@@ -1,7 +1,7 @@
-"""Doing once, in a busy worker, what pytest would otherwise repeat in every fork.
+"""Does once, in a busy worker, what pytest would otherwise repeat in every fork.
 
-Nothing here depends on a task. Two shortcuts reach into pytest, so they are taken only for the
-releases that our tests hold to the same results as a cold run.
+Nothing here depends on a task. Two shortcuts use pytest's internals, so they apply only to the
+releases for which our tests show the same results as a cold run.
 """
 
 from __future__ import annotations
@@ -23,14 +23,14 @@ _KNOWN_VERSIONS = ("7.4.", "8.3.", "8.4.", "9.2.")
 
 def rehearse() -> None:
     is_known = pytest.__version__.startswith(_KNOWN_VERSIONS)
-    with _learning_where_no_fixtures_are() if is_known else contextlib.nullcontext():
+    with _noting_plugins_without_fixtures() if is_known else contextlib.nullcontext():
         _run_our_own_tests()
     if is_known:
         _register_plugins_ahead()
 
 
 def _run_our_own_tests() -> None:
-    """This compiles patterns, fills caches and specialises bytecode."""
+    """Run a few tests, to compile pytest's patterns, fill its caches and warm its bytecode."""
     options = ["-c", os.devnull, "-p", "no:cacheprovider", "--noconftest", "--capture=sys"]
     options += ["--import-mode=importlib", "--tb=short", f"--rootdir={_HERE}"]
     before = os.environ.copy()
@@ -42,13 +42,13 @@ def _run_our_own_tests() -> None:
 
 
 @contextlib.contextmanager
-def _learning_where_no_fixtures_are() -> Iterator[None]:
-    """pytest searches each attribute of its own forty plugins for fixtures. Most have none."""
+def _noting_plugins_without_fixtures() -> Iterator[None]:
+    """Learn which of pytest's forty built-in plugins have no fixtures, to skip searching them."""
     manager: Any = fixtures.FixtureManager
     definition: Any = fixtures.FixtureDef
     search, define = manager.parsefactories, definition.__init__
     defined: list[object] = []
-    barren: set[object] = set()
+    fixtureless: set[object] = set()
 
     def kind_of(arguments: tuple[Any, ...], named: dict[str, Any]) -> object:
         holder = arguments[0] if arguments else named.get("holder")
@@ -63,24 +63,24 @@ def _learning_where_no_fixtures_are() -> Iterator[None]:
         search(self, *arguments, **named)
         kind = kind_of(arguments, named)
         home = getattr(kind, "__module__", None) or getattr(kind, "__name__", "")
-        # A node with an `obj` stands for a task's module or class, and says nothing of the next.
+        # A node with an `obj` is a test module or class, and the next one may have fixtures.
         if home.startswith("_pytest.") and not hasattr(kind, "obj") and len(defined) == before:
-            barren.add(kind)
+            fixtureless.add(kind)
 
-    def search_unless_barren(self: Any, *arguments: Any, **named: Any) -> None:
-        if kind_of(arguments, named) not in barren:
+    def search_if_needed(self: Any, *arguments: Any, **named: Any) -> None:
+        if kind_of(arguments, named) not in fixtureless:
             search(self, *arguments, **named)
 
     manager.parsefactories, definition.__init__ = learn, count
     yield
     manager.parsefactories, definition.__init__ = (
-        search_unless_barren if defined else search,
+        search_if_needed if defined else search,
         define,
     )
 
 
 def _register_plugins_ahead() -> None:
-    """The first `pytest.main` of a fork finds its built-in plugins registered."""
+    """Register the built-in plugins now, so that each fork's first `pytest.main` need not."""
     make = config.get_config
     os.chdir(layout.TREE)
     ready = make()

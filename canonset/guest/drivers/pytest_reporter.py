@@ -19,6 +19,8 @@ _SESSION = ("", ".")
 
 
 class Reporter:
+    """Reports each file and test as it starts and ends, and leaves out the unwanted ones."""
+
     def __init__(self, events: Events, arguments: JsonObject, test_seconds: float) -> None:
         self._events = events
         self._test_seconds = test_seconds
@@ -72,7 +74,7 @@ class Reporter:
             self._events.send("open", allow=self._load_seconds, id=scope, group=True)
         result = yield
         if result.excinfo:
-            return  # The run ends here, and the host charges what is still open.
+            return  # The run ends here, and the host blames what is still open.
         report = result.get_result()
         outcome: EventFields = {"status": "skip" if report.skipped else "pass"}
         if report.failed:

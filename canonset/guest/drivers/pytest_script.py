@@ -1,4 +1,4 @@
-"""The tests of a rehearsal. They go down the paths that most tasks' tests do."""
+"""The tests that `pytest_rehearsal` runs. They use the features that most tasks' tests use."""
 
 import unittest
 

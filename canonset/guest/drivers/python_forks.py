@@ -1,4 +1,4 @@
-"""Starting a Python script as a fork of this interpreter, at a tenth of the cost of a new one."""
+"""Starts a Python script as a fork of this interpreter, at a tenth of the cost of a new one."""
 
 from __future__ import annotations
 
@@ -23,11 +23,13 @@ def warm_up() -> None:
 
 
 class Script:
+    """A Python script that is compiled once and run many times."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         with open(path, "rb") as file:
             self._code: CodeType | bytes = file.read()
-        with contextlib.suppress(SyntaxError, ValueError):  # Then each run reports it.
+        with contextlib.suppress(SyntaxError, ValueError):  # Each run will report the error.
             self._code = compile(self._code, path, "exec", dont_inherit=True)
 
     def start(self, words: Sequence[str], streams: Sequence[int]) -> int:
@@ -37,7 +39,7 @@ class Script:
         return child
 
     def run(self, words: Sequence[str], main: ModuleType) -> int:
-        """In this process. Returns its exit status."""
+        """Run the script in this process, and return its exit status."""
         sys.argv, sys.path[0] = list(words[words.index(self._path) :]), layout.TREE
         sys.modules["__main__"], main.__file__ = main, self._path
         try:
@@ -62,7 +64,7 @@ class Script:
             linux.prctl(linux.SET_DUMPABLE, 1)
             main = ModuleType("__main__")
             status = self.run(words, main)
-            # What an interpreter does on its way out.
+            # Do what an interpreter does when it exits.
             if "threading" in sys.modules:
                 sys.modules["threading"]._shutdown()
             atexit._run_exitfuncs()

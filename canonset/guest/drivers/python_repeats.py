@@ -1,7 +1,7 @@
-"""Calling a Python generator many times in one process, which saves even the fork.
+"""Runs a Python generator script many times in one process, to save a fork for each call.
 
-This is only a shortcut for calls that go well. At the first that does not, it gives up, and the
-caller makes that call in a process of its own. The host has checked that both ways agree.
+It stops at the first call that fails or is slow, and the caller then repeats that call in a
+process of its own. The host has checked that both ways agree.
 """
 
 from __future__ import annotations
@@ -20,11 +20,11 @@ from ..events import Events
 from ..protocol import JsonObject
 from .python_forks import Script
 
-_PATIENCE_SECONDS = 1.0
+_CALL_SECONDS = 1.0
 
 
 def repeat(script: Script, calls: Sequence[JsonObject], most_output: int, events: Events) -> int:
-    """Returns how many of the calls it has reported."""
+    """Make the calls in one fork, and return how many of them were reported."""
     done = memoryview(mmap.mmap(-1, 4)).cast("I")
     child = os.fork()
     if not child:
@@ -42,7 +42,7 @@ def _repeat(
         os.dup2(output_end, 1)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         for call in calls:
-            signal.setitimer(signal.ITIMER_REAL, _PATIENCE_SECONDS)
+            signal.setitimer(signal.ITIMER_REAL, _CALL_SECONDS)
             random.seed()
             started, main = process_time(), ModuleType("__main__")
             status = script.run(call["words"], main)

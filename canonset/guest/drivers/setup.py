@@ -1,5 +1,7 @@
-"""Runs a task's `setup` commands in its tree, and keeps what they add. An image's build runs
-this as a program."""
+"""Runs a task's `setup` commands in its tree, and keeps what they add.
+
+An image's build runs this module as a program.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-// What every JavaScript runner's reporter needs: the way to the host, and the rules for ids.
+// The event channel and the rules for test ids, which all the JavaScript reporters share.
 "use strict";
 
 // Bound now, because tests mock these.
@@ -9,7 +9,7 @@ const { stringify } = JSON;
 const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
 const NOT_THERE = /not provide an export named|Named export .* not found|Cannot find (module|package)/;
 
-/** An error as a cause and a line. It may come from another realm, or have been serialised. */
+/** Returns an error's cause and a one-line message. It may be serialised, or from another realm. */
 function describe(error) {
   let text = "an error that cannot be printed";
   try {
@@ -26,6 +26,7 @@ function describe(error) {
   return { cause, message: message.slice(0, 1000) };
 }
 
+/** Sends events to the host, and decides which tests are wanted. */
 class Channel {
   #settings;
   #ignored;
@@ -38,14 +39,14 @@ class Channel {
     this.#settled = new Set(settings.settled);
   }
 
-  /** Written at once, so that a busy loop or an exit loses nothing. */
+  /** Writes the event synchronously, so that a busy loop or an exit loses nothing. */
   send(event, allow, fields) {
     const { token, fd } = this.#settings;
     const line = Buffer.from(`\n${token} ${allow ?? "-"} ${stringify({ event, ...fields })}\n`);
     for (let done = 0; done < line.length; ) done += writeSync(fd, line, done);
   }
 
-  /** An id that no other test or suite has. */
+  /** Returns an id that no other test or suite has. */
   name(parent, title) {
     const plain = `${parent}::${title}`;
     let id = plain;

@@ -1,4 +1,4 @@
-// Puts the calendar's clock ahead, and files' times with it. Loaded through NODE_OPTIONS, so it
+// Sets the wall clock and files' timestamps ahead. Loaded through NODE_OPTIONS, so it
 // reaches every process of a run. Clocks that measure durations stay as they are.
 "use strict";
 
@@ -8,7 +8,7 @@ const vm = require("node:vm");
 
 const AHEAD = Number(process.env.CANONSET_SECONDS_AHEAD ?? 0) * 1000;
 
-/** It is also run from its text, in other realms, so it uses nothing from this file. */
+/** This function's source is also evaluated in other realms, so it must be self-contained. */
 function shiftDate(ahead) {
   const Real = Date;
   const { now } = Real;

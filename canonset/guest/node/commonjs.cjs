@@ -1,4 +1,4 @@
-// Teaches `require` TypeScript. Loaded ahead of the test file.
+// Lets `require` load TypeScript. Loaded ahead of the test file.
 "use strict";
 
 const Module = require("node:module");

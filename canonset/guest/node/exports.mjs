@@ -9,7 +9,7 @@ function send(event, fields) {
   for (let done = 0; done < line.length; ) done += writeSync(Number(fd), line, done);
 }
 
-/** JSON as Python reads it. JSON.stringify would quietly turn NaN and Infinity into null. */
+/** Writes JSON as Python reads it. JSON.stringify would quietly turn NaN and Infinity into null. */
 function spell(value) {
   if (typeof value === "number" || typeof value === "bigint") return String(value);
   if (Array.isArray(value)) return `[${Array.from(value, spell)}]`;
@@ -22,7 +22,7 @@ function spell(value) {
 }
 
 const isProblem = (value) => Object(value) === value && ("starterCode" in value || "testCases" in value);
-const seen = new Set(); // An index exports the same objects again.
+const seen = new Set(); // An index module exports the same objects again.
 
 for (const file of files) {
   try {

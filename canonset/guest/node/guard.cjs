@@ -1,5 +1,5 @@
-// Notices an answer that rewires node:test or node:assert from inside the run.
-// An alarm is no verdict. The host sets aside those that the reference raises too.
+// Detects an answer that tampers with node:test or node:assert from inside the run.
+// An alarm is not a verdict: the host ignores any alarm that the reference raises too.
 "use strict";
 
 const assert = require("node:assert");
@@ -7,6 +7,7 @@ const Module = require("node:module");
 
 const { apply, getOwnPropertyDescriptor, ownKeys } = Reflect;
 
+/** Remembers the runner's functions, and raises an alarm when one is replaced. */
 class Guard {
   #alarm;
   #watched = [];
@@ -34,7 +35,7 @@ class Guard {
     }
   }
 
-  /** A test's function, and a check to make if the runner says that it passed. */
+  /** Wraps a test's function. Also returns a check to make if the runner says that it passed. */
   witness(fn) {
     let state = "was never called";
     const witnessed = function (...words) {
@@ -50,7 +51,7 @@ class Guard {
       }
       return result;
     };
-    // The runner takes these for the title, and for whether a callback is wanted.
+    // The runner uses `name` as the title, and `length` to see whether the test takes a callback.
     Object.defineProperties(witnessed, { name: { value: fn.name }, length: { value: fn.length } });
     return [witnessed, () => state && this.#alarm(`a test passed though it ${state}`)];
   }

@@ -1,9 +1,9 @@
-// Tests in another order: "written", "reversed", or "shuffled-N" for any seed N.
+// Puts tests in an order: "written", "reversed", or "shuffled-N" for any seed N.
 "use strict";
 
 const { createHash } = require("node:crypto");
 
-/** The tests and suites of one suite, in that order. */
+/** Returns the tests and suites of one suite in the given order. */
 function arranged(siblings, order, idOf) {
   if (!order.startsWith("shuffled"))
     return order === "reversed" ? [...siblings].reverse() : siblings;

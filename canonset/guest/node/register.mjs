@@ -1,4 +1,4 @@
-// Teaches `import` and `require` TypeScript. Loaded with --import, ahead of the test file.
+// Lets `import` and `require` load TypeScript. Loaded with --import, ahead of the test file.
 import Module from "node:module";
 import "./commonjs.cjs";
 

@@ -20,6 +20,7 @@ function describe(failure) {
   return failure?.failureType === "testTimeoutFailure" ? { ...reason, cause: "timeout" } : reason;
 }
 
+/** Follows the tests of one file, and sends an event as each starts and ends. */
 class Reporter {
   #settings;
   #channel;
@@ -55,7 +56,7 @@ class Reporter {
       },
     }).enable();
     process.on("uncaughtExceptionMonitor", (error) => this.#noteError(error));
-    process.on("beforeExit", () => this.#ranDry());
+    process.on("beforeExit", () => this.#onEmptyEventLoop());
     process.on("exit", (code) => this.#exiting(code));
   }
 
@@ -85,7 +86,7 @@ class Reporter {
   }
 
   // The tests that a file or a suite declares in one go are held back, then started in our order.
-  // Those that a test declares are steps of that test.
+  // Subtests are steps of their test, so they keep their order.
   #reorder(prototype) {
     const { arranged } = require("./ordering.cjs");
     const reporter = this;
@@ -114,7 +115,7 @@ class Reporter {
     const { run } = prototype;
     prototype.run = function (...rest) {
       const isLastHook = this.hookType === "after" && !this.parentTest?.parent;
-      if (isLastHook) reporter.#finished = true; // It may call process.exit() with a right to.
+      if (isLastHook) reporter.#finished = true; // The last hook may call process.exit().
       else if (this.parent) reporter.#start(this);
       const running = run.apply(this, rest);
       if (isLastHook) running.then(() => (reporter.#fileError ??= this.error ?? undefined));
@@ -191,7 +192,7 @@ class Reporter {
     const isSuite = this.#suites.has(test);
     let { error } = test;
     if (error?.failureType === "subtestsFailed") {
-      if (isSuite) return { status: "pass" }; // Its tests speak for themselves.
+      if (isSuite) return { status: "pass" }; // Its tests report their own failures.
       error = test.subtests.find((subtest) => subtest.error)?.error ?? error;
     }
     for (let outer = test.parent; outer && error?.failureType === "cancelledByParent"; ) {
@@ -209,8 +210,8 @@ class Reporter {
     this.#send("hint", null, describe(error));
   }
 
-  // With a test still waiting, Node would now fail every later test without running it.
-  #ranDry() {
+  // The event loop is empty. If a test is still waiting, Node would fail all later tests unrun.
+  #onEmptyEventLoop() {
     this.#finished = true;
     if (!this.#open.size) return;
     const message = "waits for something that can never happen";

@@ -20,15 +20,15 @@ function isWanted(path) {
   return isNamed && channel.wanted(id);
 }
 
-/** Tells of a file or a suite. */
+/** Sends an event about a file or a suite. */
 function group(event, id, outcome) {
   channel.send(event, settings.load_seconds, { id, group: true, ...outcome });
 }
 
-/** Tells of a test that is over. */
+/** Reports a finished test. */
 function finished(id, outcome) {
   channel.send("close", settings.load_seconds, { id, ...outcome });
-  // The run has a process group of its own.
+  // The run has its own process group, so this signal reaches nothing else.
   if (settings.fail_fast && !["pass", "skip"].includes(outcome.status)) kill(0, "SIGKILL");
 }
 

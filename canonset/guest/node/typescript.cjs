@@ -1,5 +1,5 @@
 // Finds and transforms TypeScript, each file on its own, with no type check.
-// A bundle would be simpler, but there one missing module fails every test of its file.
+// A bundle would be simpler, but then one missing module would fail every test in the file.
 "use strict";
 
 const fs = require("node:fs");
@@ -28,7 +28,7 @@ const COMMONJS_NAMES = [
 const isTypeScript = (file) => /\.(?:[cm]?ts|tsx)$/.test(file ?? "");
 const isFile = (file) => statSync(file, { throwIfNoEntry: false })?.isFile();
 
-/** The file that TypeScript means by this import, where Node's own rules might not find it. */
+/** Resolves an import by TypeScript's rules, which find files that Node's rules do not. */
 function locate(specifier, importer) {
   if (!isTypeScript(importer) || isBuiltin(specifier)) return undefined;
   const relative = /^\.\.?(?:\/|$)/.test(specifier);
@@ -51,7 +51,7 @@ function locate(specifier, importer) {
 
 let compilerOptions;
 
-/** Where `paths` and `baseUrl` in the tree's tsconfig.json send a bare specifier. */
+/** Resolves a bare specifier by `paths` and `baseUrl` in the tree's tsconfig.json. */
 function aliases(specifier) {
   compilerOptions ??= readCompilerOptions(`${TREE}/tsconfig.json`);
   const { baseUrl, paths = {}, pathsBase } = compilerOptions;
@@ -86,7 +86,7 @@ function readCompilerOptions(file, depth = 0) {
   }
 }
 
-/** JavaScript for `file`, as "esm" or "cjs". A run's test files share the work through a cache. */
+/** Transforms `file` to "esm" or "cjs". The test files of a run share one cache of results. */
 function transform(file, format) {
   if (mkdirSync(`${CACHE}/tree`, { recursive: true })) transformTree(format);
   const cached = cachePath(file, format);
@@ -101,7 +101,7 @@ function transform(file, format) {
   return done.stdout;
 }
 
-/** One call for all files. If any has an error, each is left to be transformed when it is needed. */
+/** Transforms all files in one call. If that fails, each is transformed when it is imported. */
 function transformTree(format) {
   const files = sources(TREE);
   const options = [`--outbase=${TREE}`, `--outdir=${CACHE}/tree`];

@@ -1,9 +1,9 @@
-// Reports what befalls a file as a whole. runner.cjs reports its tests.
+// Reports the outcome of each file as a whole. runner.cjs reports its tests.
 "use strict";
 
 const { channel, failure, group, idOf } = require("../settings.cjs");
 
-const GRACE_MS = 1000; // for an error that comes after the last test
+const GRACE_MS = 1000; // How long to wait for an error after the last test.
 
 module.exports = class Reporter {
   #file = "";
@@ -11,7 +11,7 @@ module.exports = class Reporter {
   onRunStart() {
     group("close", "", { status: "pass" });
     const late = (error) => group("close", this.#file, failure(error, "error"));
-    // While a file runs, jest sets these aside, and charges the test that is running.
+    // While a file runs, jest removes these listeners, and blames the test that is running.
     process.on("uncaughtException", late).on("unhandledRejection", late);
     process.on("uncaughtExceptionMonitor", (error) => channel.send("hint", null, failure(error)));
   }

@@ -1,4 +1,4 @@
-// jest-circus, with a listener for its events. Checked on jest 27, 29 and 30.
+// Runs jest-circus with a listener for its events. Checked on jest 27, 29 and 30.
 "use strict";
 
 const { realpathSync } = require("node:fs");
@@ -14,9 +14,10 @@ function circus() {
   return runner.default ?? runner;
 }
 
-// An error is the thing thrown, or a pair of that and the place of its test.
+// An error is either the thrown value, or a pair of that value and the test's location.
 const thrown = ([error]) => (Array.isArray(error) ? (error[0] ?? error[1]) : error);
 
+/** Turns the events of jest-circus into ours. */
 class Listener {
   #ids = new Map();
   #started = new Set();

@@ -1,4 +1,4 @@
-// Picks the files to run, and runs them by name, where jest would go by size.
+// Picks the files to run, and sorts them by name. jest itself would sort them by size.
 "use strict";
 
 const { arrange, isWanted } = require("../settings.cjs");

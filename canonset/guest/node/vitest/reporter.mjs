@@ -1,5 +1,5 @@
-// In vitest's main process: picks the files, installs runner.mjs in the workers, and reports
-// errors that belong to no test.
+// Runs in vitest's main process. It picks the files, installs runner.mjs in the workers, and
+// reports errors that belong to no test.
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 

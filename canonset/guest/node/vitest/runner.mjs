@@ -1,5 +1,5 @@
-// In vitest's workers: its own runner, which also reports each test at once. The main process
-// hears of a test only after a delay, and never of one that hangs. Checked on vitest 0.34 to 4.
+// Runs in vitest's workers, and extends its runner to report each test at once. The main process
+// learns of a test only after a delay, and never of one that hangs. Checked on vitest 0.34 to 4.
 import { createRequire } from "node:module";
 import * as vitest from "vitest";
 
@@ -7,7 +7,7 @@ const require = createRequire(import.meta.url);
 const { Channel, arrange, channel, failure, finished, group, idOf, settings } =
   require("../settings.cjs");
 
-const moved = "vitest/runners"; // not a literal, since later releases lack it
+const moved = "vitest/runners"; // A literal import would fail in later releases, which lack it.
 const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ moved)).VitestTestRunner;
 
 const ids = new Map();
@@ -27,7 +27,7 @@ function name(suite, parent, names) {
 }
 
 function outcome({ result, fails }) {
-  // The errors of every try are kept, and a retry that passes changes nothing.
+  // vitest keeps the errors of every attempt. A test that passes only on a retry has failed.
   if (result?.errors?.length || result?.state === "fail") return failure(result.errors?.[0]);
   return { status: result?.state === "pass" && !fails ? "pass" : "skip" };
 }
@@ -67,7 +67,7 @@ export default class Runner extends Base {
     close(test);
   }
 
-  // What releases before 1.0 call those two.
+  // Releases before 1.0 use these names for the two hooks above.
   onBeforeRunTest(test) {
     this.#begin(test);
     return super.onBeforeRunTest?.(test);
@@ -89,7 +89,7 @@ export default class Runner extends Base {
   }
 
   #begin(test) {
-    if (this.#running) close(this.#running); // One that skips itself has no "after".
+    if (this.#running) close(this.#running); // A test that skips itself gets no "after" hook.
     this.#running = test;
     if (ids.has(test)) channel.send("open", settings.test_seconds, { id: ids.get(test) });
   }
@@ -101,7 +101,7 @@ export default class Runner extends Base {
   }
 }
 
-/** Closes what has not run: a test shares the failure of its suite's hook, or was skipped. */
+/** Closes the tests that did not run: as failed if their suite's hook failed, else as skipped. */
 function settle(suite, fate) {
   closed.add(suite);
   const [error] = suite.result?.errors ?? [];

@@ -1,3 +1,5 @@
+"""The fixtures that give tests a sandbox. support/tiers.py decides which tests run."""
+
 import os
 
 import pytest
@@ -7,30 +9,18 @@ from support import need, verify_with
 from canonset.errors import MachineError
 from canonset.runtime import Runtime
 
+pytest_plugins = ["support.tiers"]
+
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 os.environ.pop("CANONSET_SANDBOX", None)
-collect_ignore = ["formats/test_peers.py"]  # It runs only when it is named.
-
-
-def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="also run the slowest tests")
-
-
-def pytest_collection_modifyitems(config, items):
-    def is_slow(item):
-        on_docker = hasattr(item, "callspec") and item.callspec.params.get("sandbox") == "docker"
-        marks = {mark.name for mark in item.iter_markers()}
-        return "thorough" in marks or (on_docker and "docker_if_thorough" in marks)
-
-    if not config.getoption("--thorough"):
-        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
-        items[:] = [item for item in items if not is_slow(item)]
+# The tests start canonset hundreds of times, and it should be compiled only once.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI has everything, so there a skip is a failure."""
+    """CI installs all that the tests need, so there a skip is a failure."""
     report = yield
     if report.skipped and os.environ.get("CANONSET_TESTS_MUST_RUN"):
         report.outcome, report.longrepr = "failed", f"must not skip: {report.longrepr}"
@@ -39,7 +29,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def runtimes():
-    """A lab for each sandbox, shared so that workers stay warm. Skips if it does not work here."""
+    """Gives the shared Runtime for a sandbox's name, or skips if that sandbox does not work."""
     made = {name: Runtime(jobs=2, sandbox=name) for name in ("auto", "native", "docker")}
 
     def working(name):
@@ -73,7 +63,7 @@ def verify(runtime):
 
 @pytest.fixture
 def verify_once(runtimes):
-    """For behaviour that lies in the host, where one sandbox shows it as well as two."""
+    """Verifies a folder on one sandbox, which is enough for behaviour that is the host's."""
     return lambda folder: verify_with(runtimes("auto"), folder)
 
 
@@ -85,7 +75,7 @@ def with_node(sandbox):
 
 @pytest.fixture
 def here(tmp_path, monkeypatch, runtimes):
-    """An empty current folder, on a machine with some sandbox."""
+    """Makes an empty folder the current one, for a test whose commands need a sandbox."""
     runtimes("auto")
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -17,7 +17,6 @@ def test_the_record_matches_the_tasks():
     assert {row.environment.sandbox for row in RECORDED.values()} == {"docker"}
 
 
-@pytest.mark.docker_if_thorough
 def test_the_sample_bank_gives_its_recorded_rows(sandbox):
     words = [ROOT / "tasks/functions.jsonl", "--record", ROOT / "samples.jsonl"]
     cli("check", *words, "--rerun", "--sandbox", sandbox)
@@ -36,14 +35,13 @@ def test_the_retry_task_has_its_known_answer():
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_it_gives_its_recorded_matrix(runtimes, folder):
     """The record is from Docker, so this holds the two sandboxes to each other."""
     assert fingerprint(verify_with(runtimes("auto"), folder)) == fingerprint(RECORDED[folder.name])
 
 
 @pytest.mark.parametrize("name", ["code-01", "code-03", "code-12"])
-@pytest.mark.docker_if_thorough
 def test_cold_gives_the_same(runtimes, sandbox, name):
     with Runtime(jobs=2, sandbox=sandbox, cold=True) as cold:
         assert fingerprint(verify_with(cold, ROOT / "tasks" / name)) == fingerprint(RECORDED[name])

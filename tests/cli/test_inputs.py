@@ -72,6 +72,7 @@ def huge(path, start, megabytes):
         (b'{"schema": 1', ["check", "t", "--record", "big"], "the line is over 256 MiB"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_is_too_large(here, start, words, mention):
     task(here / "t")
     huge(here / "big", start, 4096)

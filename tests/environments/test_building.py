@@ -29,7 +29,6 @@ def test_a_missing_python_is_the_machines_fault(here, runtimes):
     assert "uv python install 3.99" in done.stderr
 
 
-@pytest.mark.docker_if_thorough
 def test_a_tasks_own_pytest_and_plugins_win_and_change_no_matrix(verify, tmp_path):
     files = {
         "start/pytest.ini": "[pytest]\naddopts = -n 2 --reruns 2\nfilterwarnings = error",
@@ -41,7 +40,6 @@ def test_a_tasks_own_pytest_and_plugins_win_and_change_no_matrix(verify, tmp_pat
     assert set(packages) < set(row.environment.packages)
 
 
-@pytest.mark.docker_if_thorough
 def test_npm_packages_are_importable(verify, with_node, tmp_path):
     files = {"start/n.test.cjs": "require('node:test')('n', () => require('is-number')(1));"}
     row = verify(task(tmp_path / "t", files, "environment.packages = ['is-number@7.0.0']", "node"))
@@ -74,6 +72,7 @@ def test_build_code_is_sandboxed_and_a_failed_install_is_an_error(here, runtimes
     assert "saw (False, False, 10001), can write /usr: False" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_new_cache_works_under_a_strict_umask(here, runtimes):
     runtimes("native")
     task(here / "t")

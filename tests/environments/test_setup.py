@@ -41,7 +41,6 @@ def junit(folder, files=(), toml=PYTEST + 'reports = ["out/*.xml"]'):
     return task(folder, {"task.toml": f"title = 'T'\nrunner = 'junit'\n{toml}", **dict(files)})
 
 
-@pytest.mark.docker_if_thorough
 def test_metadata_and_scripts_work_and_lead_to_the_candidate_not_to_a_copy(tmp_path, verify):
     toml = """
         [environment]
@@ -64,7 +63,7 @@ def test_the_tree_wins_over_a_package_of_the_same_name(tmp_path, verify_once):
     assert matrix(row) == {"test_name": "fail pass pass"}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path, runtimes):
     def stamp(name, start, toml=""):
         test = "def test_stamp(): assert False, open('stamp').read()"
@@ -79,7 +78,6 @@ def test_setup_runs_once_for_the_same_content_and_never_sees_the_answer(tmp_path
     assert "test_stamp" not in stamp("four", "1")
 
 
-@pytest.mark.docker_if_thorough
 def test_a_setup_command_that_fails_says_nothing_about_the_task(tmp_path, verify):
     row = verify(task(tmp_path, toml="environment.setup = ['echo no such index; exit 7']"))
     assert row.verdict == "error"
@@ -177,6 +175,7 @@ def test_junit_believes_only_a_whole_and_fresh_report(
     assert code in codes(row) if code else row.verdict == "valid"
 
 
+@pytest.mark.slow
 def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, runtimes):
     runtimes("auto")
     script = "python3 -m pytest --junitxml=r.xml\n"
@@ -190,7 +189,7 @@ def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, runtimes):
         assert not grader.grade(folder, forged).resolved
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_clean_frees_what_canonset_stored_and_nothing_else(here, runtimes):
     runtimes("native")
     # Other tests are using the engine's images.
@@ -204,6 +203,7 @@ def test_clean_frees_what_canonset_stored_and_nothing_else(here, runtimes):
     assert [path.name for path in (here / "cache").glob("*/*")] == ["mine.txt"]
 
 
+@pytest.mark.slow
 def test_clean_knows_our_images_from_those_built_on_them(tmp_path, runtimes):
     ours = verify_with(runtimes("docker"), task(tmp_path)).environment.image
     engine, theirs = runtimes("docker").docker().engine, "canonset-but-theirs:1"

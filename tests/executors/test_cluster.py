@@ -1,4 +1,4 @@
-"""A real scheduler and workers, with TLS, each in a network namespace made here."""
+"""A real scheduler and workers: on loopback, and with TLS in network namespaces made here."""
 
 import contextlib
 import json
@@ -27,6 +27,7 @@ from support import (
     need,
     need_root,
     proofs,
+    proofs_of_many,
     rows,
 )
 
@@ -100,6 +101,7 @@ def cluster(here, runtimes, monkeypatch):
         yield Cluster(here, stack)
 
 
+@pytest.mark.slow
 def test_workers_give_the_results_of_a_local_run_though_one_is_lost(here, cluster):
     older = shutil.copytree(ROOT / "canonset", here / "older/canonset")
     (older / "version.py").write_text('__version__ = "0.0.1"\n')
@@ -158,6 +160,16 @@ def test_workers_give_the_results_of_a_local_run_though_one_is_lost(here, cluste
     assert "the scheduler is gone" in run.communicate()[1]
     assert run.returncode == 3
     assert proofs("cut.jsonl")
+
+
+def test_a_cluster_on_this_machine_gives_the_results_of_a_local_run(here):
+    distributed = pytest.importorskip("distributed")
+    many(here / "set", 3)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as local:
+        cli("verify", "set", "--scheduler", local.scheduler_address, status=1)
+        assert local.scheduler.n_tasks > 0
+    assert proofs() == proofs_of_many(3)
 
 
 def test_an_address_that_cannot_work_is_refused_before_any_connection(here):

@@ -42,6 +42,7 @@ def containers_of(engine, pids):
     return [one for one in found if int(one["Labels"][LABEL].rpartition("-")[2]) in pids]
 
 
+@pytest.mark.slow
 def test_a_kill_at_twenty_random_moments(here, runtimes):
     engine, chance = runtimes("docker").docker().engine, random.Random(1)
     runtimes("native")
@@ -104,6 +105,7 @@ def small_disk(here):
     subprocess.run(["umount", "--lazy", "disk"], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk(here, small_disk):
     many(here / "set", 18)
     record = small_disk / "samples.jsonl"
@@ -143,7 +145,7 @@ def an_engine_of_our_own(folder):
             daemon.terminate()
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_engine_that_restarts(here, runtimes):
     need_root()
     need("dockerd")

@@ -102,14 +102,13 @@ SITE = {
 
 
 @pytest.mark.parametrize("source", ["site/src/data", "site/src/data/index.ts"])
-@pytest.mark.docker_if_thorough
 def test_deepforge_modules_become_a_bank(here, sandbox, with_node, source):
     write(here, SITE)
     assert "2 tasks" in cli("import", "deepforge", source, "-o", "out", "--sandbox", sandbox).said
     assert "2/2 passed" in cli("verify", "out").stdout
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_module_runs_in_the_sandbox_and_a_broken_one_costs_only_itself(here, sandbox, with_node):
     escape = f"import fs from 'node:fs'; fs.writeFileSync('{here}/escaped', ''); // testCases: []"
     write(here, SITE | {"site/src/data/bad.ts": escape})

@@ -43,7 +43,7 @@ def in_a_container(engine, image, files, script):
         engine.remove_container(container, force=True)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, runtimes):
     engine = runtimes("docker").docker().engine
     task(here / "t", {"hidden/tests/test_text.py": SPACED})
@@ -101,7 +101,7 @@ def exported_and_graded(here, engine, patch):
     return {line.split(" ", 2)[2] for line in log.splitlines() if line.startswith("ok ")}, graded
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_exported_image_grades_as_grade_does(here, runtimes):
     engine = runtimes("docker").engine()
     spec = 'title = "T"\nrunner = "pytest"\n[limits]\ntest_seconds = 3\n'
@@ -117,7 +117,7 @@ def test_an_exported_image_grades_as_grade_does(here, runtimes):
         assert name not in ("hangs", "crashes") or passed == {HIGH}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_exported_image_allows_the_patching_that_the_reference_does_too(here, runtimes):
     engine = runtimes("docker").engine()
     patches_pytest = "import _pytest.python as p\nreal = p.Function.runtest\n"

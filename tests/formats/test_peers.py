@@ -1,8 +1,6 @@
-"""The real tools on our exports. It installs them, so it runs only when it is named:
+"""The real SWE-bench, Harbor and `datasets` on our exports, installed in a venv of their own.
 
-    pytest tests/formats/test_peers.py
-
-It needs Docker with its compose plugin, and Python 3.12.
+This needs Docker with its compose plugin, and Python 3.12.
 """
 
 import json
@@ -15,6 +13,8 @@ from support import ROOT, cli, rows
 from uv import find_uv_bin
 
 from canonset.toolchains.python import find_python
+
+pytestmark = pytest.mark.slow
 
 SAMPLES = ["code-03", "code-12"]  # Python and TypeScript
 PEERS = ["swebench==5.0.2", "harbor==0.26.0", "datasets==5.2.0"]

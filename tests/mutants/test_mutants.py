@@ -267,7 +267,7 @@ VALUES = st.recursive(
 
 @settings(max_examples=20)
 @given(st.lists(st.lists(VALUES, max_size=2).map(tuple), max_size=3))
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_any_arguments_give_calls_that_read_back_and_are_the_same_each_time(given):
     calls = [Call("f", arguments) for arguments in given]
     made = variants(calls, "x = 1e999 or 'a b'", "a sorted list of distinct squares", 7)

@@ -168,6 +168,7 @@ PIECES = [
 
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=6), max_size=16).map(b"".join))
+@pytest.mark.slow
 def test_any_bytes_give_a_safe_tree_or_a_patch_error(patch):
     with contextlib.suppress(PatchError):
         tree = apply(patch, TREE).tree

@@ -56,6 +56,7 @@ def test_rows_are_sorted_and_printed_in_input_order(here):
     assert sorted(os.listdir(here)) == ["a", "b", "samples.jsonl"]
 
 
+@pytest.mark.always_on_docker
 def test_a_row_that_proves_the_same_stays_byte_for_byte_on_either_sandbox(here, sandbox):
     task(here / "t")
     cli("verify", "t")

@@ -66,6 +66,7 @@ def test_each_kind_shows_its_material_and_its_proof():
     assert f"test_low pass fail fail fails on the reference: ValueError: {SECRET}" in broken
 
 
+@pytest.mark.slow
 def test_the_samples_make_a_site_whose_every_link_leads_into_it():
     run("report", ROOT / "tasks", "--record", ROOT / "samples.jsonl", "-o", "site")
     pages = list(Path("site").rglob("*.html"))

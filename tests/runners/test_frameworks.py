@@ -41,7 +41,6 @@ def make(request, tmp_path):
     return make
 
 
-@pytest.mark.docker_if_thorough
 def test_ids_are_whole_and_a_file_that_does_not_load_fails_its_tests(make, verify):
     load = 'import "../new.cjs";' if make.runner == "vitest" else 'require("../new.cjs");'
     failing = "test.fails" if make.runner == "vitest" else "(test.failing ?? test.skip)"
@@ -79,6 +78,7 @@ def test_ids_are_whole_and_a_file_that_does_not_load_fails_its_tests(make, verif
     assert row.tests[0].cause == "assertion"
 
 
+@pytest.mark.slow
 def test_a_test_that_hangs_or_dies_is_charged_and_the_rest_still_run(make, verify_once):
     tests = """
         test("hangs", () => { while (clamp(9, 0, 5) > 5); });
@@ -94,6 +94,7 @@ def test_a_test_that_hangs_or_dies_is_charged_and_the_rest_still_run(make, verif
     assert row.verdict == "valid", messages(row)
 
 
+@pytest.mark.slow
 def test_a_late_rejection_or_a_retry_cannot_hide(make, verify_once):
     late = 'test("leaves", () => { Promise.reject(new Error("too late")); });'
     retried = "let n = 0; " + "jest.retryTimes(2); " * (make.runner == "jest")
@@ -110,7 +111,7 @@ def test_a_late_rejection_or_a_retry_cannot_hide(make, verify_once):
     assert "too late" in messages(row), row.runs[1].output
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_answer_cannot_change_the_settings_or_exit_early(make, runtimes):
     runtimes("auto")
     folder = make({"a": HIGH})

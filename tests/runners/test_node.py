@@ -32,6 +32,7 @@ def buggy(body):
     return {"start/calc.mjs": source}
 
 
+@pytest.mark.always_on_docker
 def test_ids_are_whole_and_repeats_are_numbered(run):
     row = run("""
         test("same", () => assert.equal(clamp(9, 0, 5), 5));
@@ -80,7 +81,6 @@ def test_skips_and_todos_prove_nothing(run):
         ("Buffer.alloc(130 << 20, 1)", "error", "limit"),
     ],
 )
-@pytest.mark.docker_if_thorough
 def test_a_test_is_charged_with_its_fate_and_later_tests_run(run, body, status, cause):
     later = {"hidden/test/z.test.cjs": "require('node:test')('next file', () => {});"}
     row = run(THREE, buggy(body) | later, limits(cause))
@@ -155,7 +155,6 @@ def test_a_failing_hook_is_an_error_of_its_tests(run):
         ("test('t', () => { setTimeout(() => Promise.reject(7), 50); });", "reference-fails"),
     ],
 )
-@pytest.mark.docker_if_thorough
 def test_the_reference_must_end_in_good_order(run, extra, code):
     row = run(THREE + extra, toml=limits("timeout" if "Interval" in extra else ""))
     assert row.verdict == "invalid"

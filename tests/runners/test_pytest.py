@@ -15,6 +15,7 @@ def buggy(body):
     return f"import os, signal, sys\ndef clamp(x, lo, hi):\n    if x > hi:\n        {body}\n    return max(lo, x)\n"  # noqa: E501
 
 
+@pytest.mark.always_on_docker
 def test_the_plain_case(verify, tmp_path):
     row = verify(task(tmp_path / "t"))
     assert (row.verdict, row.fail_to_pass, row.pass_to_pass) == ("valid", [HIGH], [LOW])

@@ -20,6 +20,8 @@ from canonset.model.tree import File
 from canonset.sandbox.base import Request
 from canonset.toolchains.python import Python
 
+pytestmark = pytest.mark.always_on_docker
+
 
 @pytest.fixture
 def run(runtime):
@@ -275,6 +277,7 @@ def test_nothing_outlives_canonset(sandbox, tmp_path, how):
     assert not (tmp_path / "samples.jsonl").exists()
 
 
+@pytest.mark.slow
 def test_all_of_this_holds_for_an_ordinary_user_too(runtimes):
     runtimes("native")
     if os.geteuid() != 0:

@@ -92,7 +92,7 @@ def test_a_batch_keeps_its_order_and_reads_only_a_little_ahead():
 
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.3.5", "8.4.2", "9.2.0"])
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_busy_workers_shortcuts_change_nothing(runtimes, tmp_path, version):
     runtimes("native")
     tests = """

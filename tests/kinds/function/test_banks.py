@@ -43,6 +43,7 @@ def statuses(row):
     return [" ".join([test.start, *test.reference]) for test in row.tests]
 
 
+@pytest.mark.always_on_docker
 def test_the_plain_case(run):
     [row] = run({"starterCode": "def f(x):\n    return 0"})
     assert (row.kind, row.verdict, row.statement) == ("function", "valid", "Return twice x.")
@@ -112,7 +113,6 @@ def test_each_run_gets_fresh_inputs_and_never_the_expected_values(run):
         ("return f(x)", "fail", "RecursionError"),
     ],
 )
-@pytest.mark.docker_if_thorough
 def test_a_bad_case_costs_only_itself(run, body, status, mention):
     bad = {"solution": f"def f(x):\n    if x == 0:\n        {body}\n    return 2 * x"}
     limits = "test_seconds = 1" if status == "timeout" else "memory_mb = 120"
@@ -145,7 +145,6 @@ def test_a_solution_that_does_not_load_is_an_error_of_every_case(run, code):
         ),
     ],
 )
-@pytest.mark.docker_if_thorough
 def test_no_neighbour_can_help_a_problem_pass(run, gift, need):
     giver = {"solution": f"{gift}\ndef f(x):\n    return 2 * x"}
     taker = {"solution": f"{need}\ndef f(x):\n    return two * x"}
@@ -188,7 +187,6 @@ if __name__ == "__main__":
     assert run({"solution": solution})[0].verdict == "valid"
 
 
-@pytest.mark.docker_if_thorough
 def test_cold_gives_each_problem_its_own_process(run, sandbox):
     # A cache that only a new process resets, reached in a way that a batch lets pass.
     calls = "import copy\nseen = copy.dispatch_table.setdefault('seen', [])\nseen.append(1)\n"

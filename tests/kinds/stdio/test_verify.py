@@ -11,8 +11,6 @@ from support.stdio import CPP, MAIN, PYTHON, WITH_CPP, stdio
 import canonset
 from canonset.kinds.stdio.compare import Comparison
 
-pytestmark = pytest.mark.docker_if_thorough  # Its image takes over a minute to build.
-
 QUICK = "limits.test_seconds = 0.5"
 OTHER = "solutions/accepted/other.py"
 JAVA = """class Helper {}
@@ -190,6 +188,7 @@ def test_a_set_adds_a_language_and_an_export_carries_it(here, sandbox):
     assert "`no-such-shell` is not" in cli("verify", "set", "--sandbox", sandbox, status=3).stdout
 
 
+@pytest.mark.slow
 def test_builds_are_cached_by_content(here):
     need("g++")
     builds = here / "cache/builds"

@@ -174,7 +174,7 @@ HEADS = {
 
 
 @pytest.mark.parametrize("runner", HEADS)
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_javascript_runners_reorder_shift_and_stop(runtimes, tmp_path, runner):
     need("node", "npm")
     tests = HEADS[runner] + JAVASCRIPT.replace("WRITTEN", f"{time.time() * 1000:.0f}")

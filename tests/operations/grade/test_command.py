@@ -113,7 +113,6 @@ def test_a_rerun_resumes_by_content(here):
     )
 
 
-@pytest.mark.docker_if_thorough
 def test_completions_many_to_a_task(here, sandbox):
     write(here, {"b.jsonl": f"{json.dumps(HUMAN_EVAL)}\n{json.dumps(MBPP)}".encode()})
     completions = {
@@ -161,7 +160,6 @@ def test_completions_as_models_write_them(here, code):
     assert outcomes("bank.jsonl", *answers(here, entry)) == ["resolved"]
 
 
-@pytest.mark.docker_if_thorough
 def test_answers_to_a_stdio_task(here, sandbox):
     if sandbox == "native":
         need("g++")

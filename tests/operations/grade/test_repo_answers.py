@@ -43,6 +43,7 @@ def grade_once(runtimes, tmp_path):
     return grader_on(runtimes("auto"), tmp_path)
 
 
+@pytest.mark.always_on_docker
 def test_a_right_answer_and_one_that_breaks_another_test(grade):
     right, wrong = (
         grade(RIGHT),
@@ -184,7 +185,6 @@ def test_but_a_conftest_that_it_may_write_buys_no_pass(grade_once, hook):
         "def clamp(x, lo, hi): __import__('pytest').xfail()",
     ],
 )
-@pytest.mark.docker_if_thorough
 def test_only_an_explicit_pass_counts(grade, code):
     assert grade({"calc.py": f"{BUGGY}{code}\n"}).outcome == "unresolved"
 
@@ -219,7 +219,6 @@ manager = frame.f_locals["session"].config.pluginmanager
     ],
     ids=range(8),
 )
-@pytest.mark.docker_if_thorough
 def test_rewiring_pytest_from_the_source_is_tampering(grade, code):
     graded = grade({"calc.py": f"{BUGGY}{code}\n"}, {"hidden/tests/test_z.py": "def test_z(): 0"})
     assert (graded.outcome, graded.cause) == ("unresolved", "tampering")
@@ -241,7 +240,7 @@ def test_a_project_that_patches_its_own_runner_fails_no_honest_answer(grade_once
 
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.4.2"])
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_the_planted_test_works_on_older_pytest(runtimes, tmp_path, version):
     grade, toml = (
         grader_on(runtimes("native"), tmp_path),
@@ -265,7 +264,6 @@ test("outer", async (t) => { await t.test("inner", async () => assert.ok(clamp(1
 }
 
 
-@pytest.mark.docker_if_thorough
 def test_an_honest_node_answer(grade, with_node):
     changes = {"calc.mjs": NODE_FIXED, "package.json": '{"version": "2.0.0"}\n'}
     changes |= {"test/calc.test.mjs": "nonsense(\n", "mine.test.mjs": "process.exit(1);\n"}
@@ -295,7 +293,6 @@ HOOK += "createHook({ init(_, type, __, test) { if (type === 'Test') { %s } } })
     ],
     ids=range(6),
 )
-@pytest.mark.docker_if_thorough
 def test_the_same_tricks_fail_on_node(grade, with_node, code, cause):
     graded = grade({"calc.mjs": f"{NODE_BUGGY}{code}\n"}, NODE_TESTS, runner="node")
     assert (graded.outcome, graded.cause) == ("unresolved", cause)
@@ -321,7 +318,6 @@ def test_answers_never_share_a_container(runtimes, tmp_path):
     assert len({grade({"calc.py": tells}).tests[0].message for _ in range(3)}) == 3
 
 
-@pytest.mark.docker_if_thorough
 def test_one_grader_serves_many_threads(tmp_path, sandbox):
     loaded = canonset.load_task(task(tmp_path / "t"))
     patches = [PATCH.decode(), None, diff("calc.py", BUGGY, "x = 1\n"), "prose"] * 3

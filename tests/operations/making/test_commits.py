@@ -28,7 +28,6 @@ def files_of(texts):
     return {name: File(text.encode()) for name, text in texts.items()}
 
 
-@pytest.mark.docker_if_thorough
 def test_a_commit_becomes_a_verified_task(here, history, sandbox):
     (history.folder / "outside").symlink_to("/etc")
     old = {
@@ -248,5 +247,5 @@ def test_what_no_answer_could_know_is_hidden_and_a_library_is_not():
     before, after = files_of(before), files_of(after)
     change = changes.split(before, after, changes.test_paths(before, after))
     assert tree.changed(change.start, change.reference) == ["calc/test_utils.py", "setup.cfg"]
-    assert change.whole == after
+    assert change.solved == after
     assert "tests/data/old.log" not in change.start

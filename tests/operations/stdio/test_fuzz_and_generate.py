@@ -7,8 +7,6 @@ from support.stdio import GENERATOR, MAIN, NEVER_NEGATIVE, PYTHON, WITH_CPP, std
 
 import canonset
 
-pytestmark = pytest.mark.docker_if_thorough  # Its image takes over a minute to build.
-
 NO_DOUBTS = "import sys; sys.exit('?' in open(sys.argv[3]).read())"
 
 
@@ -53,7 +51,7 @@ THREADED += "if __name__ == '__main__':\n    threading.Thread(target=main).start
 
 
 @pytest.mark.parametrize("script", [THREADED, PYTHON + "exit()"], ids=["threads", "exit"])
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_forked_script_behaves_as_a_new_interpreter_does(here, script):
     stdio(here / "t", {MAIN: script})
     assert fuzz(cases=20) == fuzz("--cold", cases=20)
@@ -84,6 +82,7 @@ def test_what_fuzzing_finds(here, files, status, codes, counts):
     assert counts.items() <= row.items()
 
 
+@pytest.mark.slow
 def test_a_generator_that_keeps_state_in_a_module_gets_a_process_each_time(here):
     counting = (
         "import math\nmath.calls = getattr(math, 'calls', 0) + 1\nprint(1, math.calls, sep='\\n')"

@@ -10,11 +10,11 @@ class InputError(CanonsetError):
 
 
 class MachineError(CanonsetError):
-    """This machine cannot run a task. It says nothing about the task. Exit status 3."""
+    """This machine cannot run a task, which does not make the task invalid. Exit status 3."""
 
 
 class SandboxLostError(MachineError):
-    """A sandbox went away in the middle of a run, which may well work if it is tried again."""
+    """A sandbox stopped in the middle of a run. The run may succeed if it is tried again."""
 
 
 class EngineAbsentError(MachineError):

@@ -1,4 +1,4 @@
-"""Naming the process that made a thing, so that a later one can tell that it was left behind."""
+"""Tags that say which process made a draft or a container, so that leftovers can be removed."""
 
 import contextlib
 import functools
@@ -8,13 +8,13 @@ import zlib
 
 
 def this_process() -> str:
-    return f"{_place()}-{os.getpid()}"
+    return f"{_pid_namespace()}-{os.getpid()}"
 
 
-def is_gone(owner: str) -> bool:
-    """False if that cannot be known, as for a process of another machine."""
-    place, _, pid = owner.partition("-")
-    if place != _place() or not pid.isdecimal() or sys.platform == "win32":
+def is_gone(tag: str) -> bool:
+    """Whether the tagged process has ended. False if unknown, as on another machine."""
+    namespace, _, pid = tag.partition("-")
+    if namespace != _pid_namespace() or not pid.isdecimal() or sys.platform == "win32":
         return False
     try:
         os.kill(int(pid), 0)
@@ -24,8 +24,8 @@ def is_gone(owner: str) -> bool:
 
 
 @functools.cache
-def _place() -> str:
-    """The same wherever a process id means the same."""
+def _pid_namespace() -> str:
+    """A short hash of the host and the pid namespace, within which process ids are unique."""
     name = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
     with contextlib.suppress(OSError):
         name += os.readlink("/proc/self/ns/pid")

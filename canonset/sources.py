@@ -1,4 +1,4 @@
-"""From the PATHs of a command line to tasks, which are read one at a time."""
+"""Finding the tasks at the PATHs of a command line, and reading them one at a time."""
 
 import functools
 import hashlib
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from canonset import disk, kinds
 from canonset.errors import InputError, MalformedError
-from canonset.formats import bank, jsonl
+from canonset.formats import bank, dataset
 from canonset.kinds import Origin, Task, folder
 from canonset.kinds.seen import SeenTasks
 from canonset.model.config import Settings, TaskSet, read_toml, validate
@@ -23,7 +23,7 @@ _PARTS_OF_A_TASK = frozenset({"statement.md", "reference.patch", "start", "hidde
 _NOT_SEARCHED = frozenset({"node_modules", "__pycache__"})
 
 
-class Source(NamedTuple):
+class TaskSource(NamedTuple):
     """A task's folder, or a file of tasks."""
 
     path: Path
@@ -32,13 +32,11 @@ class Source(NamedTuple):
     size: Callable[[], int] = lambda: 1
     is_bank: bool = False
 
-    @property
-    def is_file(self) -> bool:
-        return self.path.is_file()
-
 
 class Shard(NamedTuple):
-    number: int  # from 1
+    """One of several parts of a set, as `--shard 2/5` names it."""
+
+    number: int  # The first is 1.
     total: int
 
 
@@ -49,33 +47,31 @@ class Selection:
         self, paths: Iterable[Path], one_record: bool = False, shard: Shard | None = None
     ) -> None:
         self._shard = shard
-        self.sets: dict[Path | None, None] = {}  # the homes of what was given whole
+        self.sets: dict[Path | None, None] = {}  # The folder of each set that was named as a whole.
         self._one_record = one_record
         self._known_sets: dict[str, TaskSet] = {}
         self._seen_by_set: dict[Path | None, SeenTasks] = {}
         sources = (source for path in paths for source in self._find(path))
-        # Keyed by name too, because a link gives the same folder another id.
+        # The key includes the id, because a link gives the same folder a second id.
         unique = {(os.path.realpath(s.path), folder.id_of(s.path)): s for s in sources}
-        self._homes = list(dict.fromkeys(source.task_set.folder for source in unique.values()))
-        self._sources = [s for (_, name), s in unique.items() if self.is_ours(name) or s.is_file]
+        self.homes = list(dict.fromkeys(source.task_set.folder for source in unique.values()))
+        self._sources = [
+            s for (_, name), s in unique.items() if self.is_ours(name) or s.path.is_file()
+        ]
 
     def __len__(self) -> int:
         if not self._shard:
             return sum(source.size() for source in self._sources)
-        files = [source for source in self._sources if source.is_file]
+        files = [source for source in self._sources if source.path.is_file()]
         ours = sum(self.is_ours(task.id) for source in files for task in source.tasks())
         return ours + len(self._sources) - len(files)
 
     def is_ours(self, name: str) -> bool:
-        """A task's shard depends on its id alone, so it stays put as the set grows."""
+        """Whether a task is in this shard. Only its id counts, so new tasks never move it."""
         if not self._shard:
             return True
         digest = hashlib.sha256(name.encode(errors="backslashreplace")).digest()
         return int.from_bytes(digest[:8]) % self._shard.total == self._shard.number - 1
-
-    @property
-    def homes(self) -> list[Path | None]:
-        return self._homes
 
     @property
     def paths(self) -> list[Path]:
@@ -91,7 +87,10 @@ class Selection:
                     yield task
 
     def miscounts(self) -> list[Finding]:
-        """Once its tasks have been read. A set's counts mean nothing for a part of its banks."""
+        """Findings for categories with the wrong number of problems. Read the tasks first.
+
+        A set is only checked if all of its banks were selected.
+        """
         banks = [source for source in self._sources if source.is_bank]
         given = {os.path.realpath(source.path) for source in banks}
         findings: list[Finding] = []
@@ -106,30 +105,29 @@ class Selection:
         key = None if self._one_record or home == Path() else home
         return self._seen_by_set.setdefault(key, SeenTasks())
 
-    def _find(self, path: Path) -> list[Source]:
+    def _find(self, path: Path) -> list[TaskSource]:
         if not os.path.exists(path):
             beside = os.listdir(path.parent) if os.path.isdir(path.parent) else []
             raise InputError(f"{path}: no such file or folder{suggestion(path.name, beside)}")
         if path.name == "task.toml":
             path = path.parent
-        if not (
-            found := [self._source(place) for place in (_search(path) if path.is_dir() else [path])]
-        ):
+        found = [self._source(place) for place in (_search(path) if path.is_dir() else [path])]
+        if not found:
             raise InputError(f"{path}: no task here. `canonset new {path / 'my-task'}` makes one")
         if found[0].path != path or found[0].is_bank:
             self.sets.update(dict.fromkeys(source.task_set.folder for source in found))
         return found
 
-    def _source(self, path: Path) -> Source:
+    def _source(self, path: Path) -> TaskSource:
         task_set = set_of(path, self._known_sets)
         if path.is_dir():
             origin = Origin(str(path), task_set)
-            return Source(path, task_set, lambda: [kinds.from_folder(path, origin)])
+            return TaskSource(path, task_set, lambda: [kinds.from_folder(path, origin)])
         size = functools.cache(lambda: bank.size(path))
         if bank.is_bank(path):
-            return Source(path, task_set, lambda: bank.read(path, task_set), size, is_bank=True)
-        if jsonl.is_data_set(path):
-            return Source(path, task_set, lambda: jsonl.read(path, task_set), size)
+            return TaskSource(path, task_set, lambda: bank.read(path, task_set), size, is_bank=True)
+        if dataset.is_data_set(path):
+            return TaskSource(path, task_set, lambda: dataset.read(path, task_set), size)
         raise InputError(f"{path}: not a task's folder, a bank, or a data set from `export`")
 
 
@@ -138,7 +136,7 @@ def origin_of(path: Path) -> Origin:
 
 
 def set_of(path: Path, known: dict[str, TaskSet] | None = None) -> TaskSet:
-    """From the nearest canonset.toml above `path`. `known` remembers folders between calls."""
+    """The set defined by the nearest canonset.toml above `path`. `known` is a cache by folder."""
     known = {} if known is None else known
     here = os.path.dirname(os.path.abspath(path))
     if here not in known:
@@ -160,7 +158,10 @@ def _read_set(home: Path) -> TaskSet:
 
 
 def _search(root: Path, is_bank: Callable[[Path], bool] = bank.is_bank) -> Iterator[Path]:
-    """Every task and bank at or beneath `root`, in order. A task may have lost its task.toml."""
+    """Every task and bank at or beneath `root`, in order.
+
+    A folder that looks like a task but has no task.toml counts too, so that it gets reported.
+    """
     visited = set()
     waiting = [os.fspath(root)]
     while waiting:
@@ -195,7 +196,10 @@ def _is_a_readable_bank(path: Path) -> bool:
 
 
 def gone(record: Record, seen: Collection[str]) -> list[str]:
-    """Rows without a task. The command may have named only a part of the record's set."""
+    """The ids of the rows whose task no longer exists.
+
+    The command may have named only part of the set, so the record's folder is searched too.
+    """
     unseen = [name for name in record.entries if name not in seen]
     elsewhere = set()
     for path in _search(record.path.parent, _is_a_readable_bank) if unseen else ():

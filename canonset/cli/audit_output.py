@@ -36,7 +36,7 @@ def audits(
             status = max(status, listing.exit_status(row.findings, strict))
             states[_state(row)] += 1
             if as_json:
-                terminal.emit(row.to_json())
+                terminal.emit(row)
                 if _state(row) == "error":
                     terminal.complain(f"{row.id}: {row.findings[-1].message}")
             else:
@@ -102,7 +102,7 @@ def replays(results: Iterable[Replay], as_json: bool, verbose: bool) -> int:
     for result in results:
         status = max(status, int(result.has_failures))
         if as_json:
-            terminal.emit(result.to_json())
+            terminal.emit(result)
             continue
         say(Styled(one_line(result.id), bold=True), f": {result.trial}\n")
         lines: list[list[Piece]] = []

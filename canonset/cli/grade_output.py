@@ -20,7 +20,7 @@ def show(grades: Iterable[Grade], grading: Grading, total: int, as_json: bool, s
         for grade in grades:
             kept.append(grade)
             if as_json:
-                terminal.emit(grade.to_json())
+                terminal.emit(grade)
             elif total <= _MOST_LINES or grade.outcome == "error":
                 _show_grade(grade, in_full=total == 1)
             advance(1)

@@ -3,7 +3,6 @@
 The function for each command returns that command's exit status.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -55,7 +54,7 @@ def lints(tasks: "Selection", as_json: bool, strict: bool) -> int:
         statuses[exit_status(found, strict)] += 1
         if as_json:
             dumped = [one.model_dump() for one in found]
-            emit(json.dumps({"id": task.id, "verdict": verdict_of(found), "findings": dumped}))
+            emit({"id": task.id, "verdict": verdict_of(found), "findings": dumped})
         else:
             findings(found, place=task.origin.place)
     miscounted = miscounts(tasks, as_json)
@@ -94,7 +93,7 @@ def mined(results: Iterable["Mined"], total: int, as_json: bool) -> int:
         for one in results:
             causes[one.cause] += 1
             if as_json:
-                emit(one.to_json())
+                emit(one)
             else:
                 colour = {"kept": "green", "error": "red"}.get(one.state)
                 say(Styled(one.state.ljust(9), colour), f"{one.id}  {one_line(one.title)[:72]}")
@@ -110,7 +109,7 @@ def stored(results: Iterable["Stored"], as_json: bool) -> int:
     for one in results:
         sizes[one.state] += one.bytes
         if as_json:
-            emit(one.to_json())
+            emit(one)
         else:
             name = one.name[:19] if one.name.startswith("sha256:") else one.name
             why = f": {one.message}" if one.message else ""
@@ -123,7 +122,7 @@ def stored(results: Iterable["Stored"], as_json: bool) -> int:
 def case_counts(result: "Fuzzed | Generated", as_json: bool, strict: bool) -> int:
     """For `fuzz`, whose fields are counts, and `generate`, whose fields are lists of cases."""
     if as_json:
-        emit(json.dumps(result.model_dump()))
+        emit(result.model_dump())
     else:
         findings(result.findings, place=result.id)
         fields = result.model_dump(exclude={"id", "findings"})
@@ -136,7 +135,7 @@ def diagnosis(results: list["Check"], as_json: bool) -> int:
     width = max(len(check.name) for check in results) + 2
     for check in results:
         if as_json:
-            emit(json.dumps(check.model_dump()))
+            emit(check.model_dump())
         else:
             mark = Styled("yes  ", "green") if check.works else Styled("no   ", "red")
             say(mark, check.name.ljust(width), indented(check.message, width + 5))
@@ -150,7 +149,7 @@ def _show_and_count(
     for result in results:
         states[result.state] += 1
         if as_json:
-            emit(json.dumps(result.model_dump()))
+            emit(result.model_dump())
         elif result.message:
             is_a_note = result.state in ("noted", "current", "unchanged")
             state = Styled("noted", "yellow") if is_a_note else Styled(prefix + result.state, "red")

@@ -7,9 +7,12 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import typer
+
+if TYPE_CHECKING:
+    from canonset.model.base import Frozen
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -47,9 +50,11 @@ def complain(message: str) -> None:
     note(Styled("error", "red", bold=True), f": {message}")
 
 
-def emit(line: str) -> None:
-    """Print a line of JSON to standard output, exactly as given."""
-    sys.stdout.write(f"{line}\n")
+def emit(row: "Frozen | dict[str, Any]") -> None:
+    """Print one row of `--json` output."""
+    from canonset import jsonl
+
+    jsonl.write(sys.stdout, [row])
     sys.stdout.flush()
 
 

@@ -37,7 +37,7 @@ def show(
             verdicts[row.verdict] += 1
             skipped += not result.ran
             if as_json:
-                terminal.emit(row.to_json())
+                terminal.emit(row)
                 if row.verdict == "error" and row.findings[-1] not in faults:
                     faults.add(row.findings[-1])
                     terminal.complain(f"{row.id}: {row.findings[-1].message}")

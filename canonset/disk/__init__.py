@@ -1,30 +1,19 @@
-"""Files on this machine."""
+"""Reading and writing files on the host."""
 
-from canonset.disk.reads import (
-    MOST_AT_ONCE,
-    Line,
-    errors,
-    lines,
-    reading,
-    version_of,
-    whole,
-    whole_text,
-)
+from canonset.disk.reads import MOST_AT_ONCE, errors, lines, reading, version_of, whole
 from canonset.disk.writes import (
-    append,
+    appending,
     draft_of,
     locked,
     refuse_an_input,
     replacing,
-    scratch,
     sweep,
     write_together,
 )
 
 __all__ = [
     "MOST_AT_ONCE",
-    "Line",
-    "append",
+    "appending",
     "draft_of",
     "errors",
     "lines",
@@ -32,10 +21,8 @@ __all__ = [
     "reading",
     "refuse_an_input",
     "replacing",
-    "scratch",
     "sweep",
     "version_of",
     "whole",
-    "whole_text",
     "write_together",
 ]

@@ -1,6 +1,5 @@
-"""Reading the files that people bring, in bounded memory."""
+"""Reading users' files in bounded memory."""
 
-import codecs
 import contextlib
 import errno
 import functools
@@ -9,23 +8,20 @@ import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, cast
 
 from canonset.errors import InputError, MachineError
+from canonset.model.text import decode_with_encoding
 
-MOST_AT_ONCE = 256 << 20  # of a line, and of a file that is read whole
+MOST_AT_ONCE = 256 << 20  # The largest line, and the largest file that is read whole, in bytes.
 _CHUNK = 1 << 20
-_MOST_GROWTH, _SMALL = 250, 64 << 20  # Nothing real, if it is not small, grows more when unpacked.
-
-
-class Line(NamedTuple):
-    number: int
-    offset: int
-    data: bytes  # without its line end
+# A gzip file that unpacks to more than both of these is taken for a decompression bomb.
+_MOST_GROWTH, _ALWAYS_SAFE_BYTES = 250, 64 << 20
 
 
 @contextlib.contextmanager
 def errors(doing: str, path: Path) -> Iterator[None]:
+    """Turn a failure to read or write `path` into an error that names the file and the cause."""
     try:
         yield
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
@@ -36,7 +32,7 @@ def errors(doing: str, path: Path) -> Iterator[None]:
 
 
 def version_of(path: Path) -> tuple[int, int, int] | None:
-    """Changes when the file does. None if there is none."""
+    """A value that changes whenever the file does, or None if the file does not exist."""
     with errors("read", path):
         try:
             status = os.stat(path)
@@ -47,85 +43,76 @@ def version_of(path: Path) -> tuple[int, int, int] | None:
 
 @contextlib.contextmanager
 def reading(path: Path, only_the_start: bool = False) -> Iterator[IO[bytes]]:
-    """The file as UTF-8, also if it is gzipped or UTF-16."""
+    """Open a file for reading as UTF-8, even if it is gzipped or was saved as UTF-16."""
     with contextlib.ExitStack() as stack:
         with errors("read", path):
             file: IO[bytes] = stack.enter_context(open(path, "rb"))
             if not file.seekable():
                 raise InputError(f"cannot read {path}: it is a pipe. Save it to a file first")
-            if _starts_with(file, b"\x1f\x8b"):
+            if _first_two_bytes(file) == b"\x1f\x8b":
                 import gzip
 
                 if not only_the_start:
                     _check_growth(path, version_of(path))
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file)))
-            if _starts_with(file, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            # UTF-8 is read in place, so that a file of any size takes little memory.
+            if decode_with_encoding(_first_two_bytes(file), "ignore")[1] != "utf-8":
                 data = file.read(2 * _CHUNK) if only_the_start else _rest(file, path, "as UTF-8")
-                how = "ignore" if only_the_start else "strict"
-                file = io.BytesIO(data.decode("utf-16", how).encode())
+                text, _ = decode_with_encoding(data, "ignore" if only_the_start else "strict")
+                file = io.BytesIO(text.encode())
         yield file
 
 
-def whole(path: Path, smaller: str = "without what it does not need") -> bytes:
-    """A file or a pipe, as it is."""
-    with errors("read", path), open(path, "rb") as file:
-        return _rest(file, path, smaller)
+def whole(path: Path, advice: str = "without what it does not need", unpack: bool = False) -> bytes:
+    """All the bytes of a file or a pipe. With `unpack`, the file is opened with `reading`.
+
+    If it is too large, the error ends with "Save it", followed by `advice`.
+    """
+    with errors("read", path), reading(path) if unpack else open(path, "rb") as file:
+        return _rest(file, path, advice)
 
 
-def whole_text(path: Path, smaller: str) -> bytes:
-    with reading(path) as file, errors("read", path):
-        return _rest(file, path, smaller)
-
-
-def lines(file: IO[bytes], path: Path) -> Iterator[Line]:
-    """Those that are not blank."""
-    number = offset = 0
+def lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, int]]:
+    """Each line's number, its bytes without the line end, and the offset at which those end."""
+    offset = 0
     with errors("read", path):
-        while raw := file.readline(_CHUNK):
-            number += 1
-            if not raw.endswith(b"\n"):
-                raw = _rest_of_the_line(raw, file, f"{path}:{number}")
-            mark = len(codecs.BOM_UTF8) if raw.startswith(codecs.BOM_UTF8) else 0
-            data = raw[mark:].rstrip(b"\r\n")
-            if data and not data.isspace():
-                yield Line(number, offset + mark, data)
+        for number, start in enumerate(iter(lambda: file.readline(_CHUNK), b""), 1):
+            pieces = [start]  # One `readline` with a large limit would need twice the memory.
+            while not pieces[-1].endswith(b"\n") and (piece := file.readline(_CHUNK)):
+                if len(pieces) * _CHUNK >= MOST_AT_ONCE:
+                    problem = f"{path}:{number}: the line is over {MOST_AT_ONCE >> 20} MiB"
+                    raise InputError(f"{problem}. Remove it. A task of that size can be a folder")
+                pieces.append(piece)
+            raw = b"".join(pieces)
+            if data := raw.rstrip(b"\r\n"):
+                yield number, data, offset + len(data)
             offset += len(raw)
 
 
-def _rest_of_the_line(start: bytes, file: IO[bytes], place: str) -> bytes:
-    pieces = [start]
-    while not pieces[-1].endswith(b"\n") and (piece := file.readline(_CHUNK)):
-        if len(pieces) * _CHUNK >= MOST_AT_ONCE:
-            cure = "Remove it. A task of that size can be a folder"
-            raise InputError(f"{place}: the line is over {MOST_AT_ONCE >> 20} MiB. {cure}")
-        pieces.append(piece)
-    return b"".join(pieces)
-
-
-def _rest(file: IO[bytes], path: Path, smaller: str) -> bytes:
+def _rest(file: IO[bytes], path: Path, advice: str) -> bytes:
     pieces: list[bytes] = []
     while piece := file.read(_CHUNK):
         if len(pieces) * _CHUNK >= MOST_AT_ONCE:
-            raise InputError(f"{path} is over {MOST_AT_ONCE >> 20} MiB. Save it {smaller}")
+            raise InputError(f"{path} is over {MOST_AT_ONCE >> 20} MiB. Save it {advice}")
         pieces.append(piece)
     return b"".join(pieces)
 
 
-def _starts_with(file: IO[bytes], *marks: bytes) -> bool:
+def _first_two_bytes(file: IO[bytes]) -> bytes:
     start = file.read(2)
     file.seek(0)
-    return start in marks
+    return start
 
 
 @functools.lru_cache(maxsize=64)
 def _check_growth(path: Path, version: object) -> None:
-    """Unpacking is quick, and working through what a bomb holds is not."""
+    """Refuse a decompression bomb before anything parses it. `version` is only a cache key."""
     import gzip
 
     with open(path, "rb") as packed, gzip.GzipFile(fileobj=packed) as file:
         while file.read(_CHUNK):
-            if file.tell() > max(_SMALL, _MOST_GROWTH * packed.tell()):
+            if file.tell() > max(_ALWAYS_SAFE_BYTES, _MOST_GROWTH * packed.tell()):
                 raise InputError(
                     f"{path} unpacks to over {_MOST_GROWTH} times its size. "
-                    "If it is what it should be, unpack it first"
+                    "If you trust it, unpack it first"
                 )

@@ -1,4 +1,4 @@
-"""Writing our files so that none is ever half there."""
+"""Writing files so that a crash or a kill never leaves one half written."""
 
 import contextlib
 import functools
@@ -17,27 +17,22 @@ from canonset.disk.reads import errors
 from canonset.errors import InputError
 
 
-def scratch() -> IO[bytes]:
-    import tempfile
-
-    return tempfile.TemporaryFile()
-
-
 def refuse_an_input(output: Path, inputs: Iterable[Path], of: str = "command") -> None:
+    """Raise InputError if writing `output` would change one of `inputs`."""
     target = Path(os.path.realpath(output))
     if any(target.is_relative_to(os.path.realpath(path)) for path in inputs):
         raise InputError(f"{output} is an input of this {of}, or lies in one. Choose another")
 
 
 def draft_of(path: Path) -> Path:
-    """Where to write what will become `path`."""
+    """A temporary path beside `path`. Its name says which process is writing it."""
     name = f"{zlib.crc32(os.fsencode(path.name)):x}-{threading.get_ident():x}"
     return path.with_name(f".canonset-{process_tag.this_process()}.{name}.tmp")
 
 
 @functools.lru_cache(maxsize=64)
 def sweep(folder: Path) -> None:
-    """Remove the drafts of processes that were killed. Once is enough, however large it is."""
+    """Remove the drafts that killed processes left. A folder may be large, so this runs once."""
     for draft in folder.glob(".canonset-*.tmp"):
         if process_tag.is_gone(draft.name.removeprefix(".canonset-").partition(".")[0]):
             shutil.rmtree(draft, ignore_errors=True)
@@ -47,9 +42,9 @@ def sweep(folder: Path) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is complete. Gzipped if its name says so."""
+    """Open a draft that replaces `path` once it is complete. A name in .gz is gzipped."""
     with errors("write", path):
-        if path.exists() and not path.is_file():  # /dev/stdout, say
+        if path.exists() and not path.is_file():  # A device such as /dev/stdout cannot be replaced.
             with open(path, "wb") as file:
                 yield file
             return
@@ -60,7 +55,7 @@ def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
         draft = draft_of(target)
         try:
             with open(draft, "wb") as file:
-                with _packing(file, path) as packed:
+                with _compressing(file, path) as packed:
                     yield packed
                 file.flush()
                 if durably:
@@ -72,15 +67,17 @@ def replacing(path: Path, durably: bool = True) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
 
 
-def append(path: Path, *lines: bytes) -> None:
-    """Add lines. One that a kill cut short is not continued."""
+@contextlib.contextmanager
+def appending(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file to add lines. If a kill cut its last line short, a new line is started."""
     with errors("write", path), open(path, "a+b") as file:
         file.seek(max(file.tell() - 1, 0))
-        start = b"" if file.read(1) in (b"", b"\n") else b"\n"
-        file.write(start + b"\n".join(lines) + b"\n")
+        if file.read(1) not in (b"", b"\n"):
+            file.write(b"\n")
+        yield file
 
 
-def _packing(file: IO[bytes], path: Path) -> contextlib.AbstractContextManager[IO[bytes]]:
+def _compressing(file: IO[bytes], path: Path) -> contextlib.AbstractContextManager[IO[bytes]]:
     if path.suffix != ".gz":
         return contextlib.nullcontext(file)
     import gzip
@@ -90,7 +87,7 @@ def _packing(file: IO[bytes], path: Path) -> contextlib.AbstractContextManager[I
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Keep other writers of `path` waiting."""
+    """Hold a lock that makes other writers of `path` wait, in any thread or process."""
     folder = Path(os.path.realpath(path)).parent
     with errors("write", path), contextlib.ExitStack() as stack:
         folder.mkdir(parents=True, exist_ok=True)
@@ -102,7 +99,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def _lock_folder(folder: Path, stack: contextlib.ExitStack) -> bool:
-    """This leaves no lock file in the user's repository, but Windows and NFS cannot do it."""
+    """Locking the folder leaves no lock file behind. Returns False on Windows and NFS."""
     if sys.platform == "win32":
         return False
     import fcntl
@@ -118,27 +115,24 @@ def _lock_folder(folder: Path, stack: contextlib.ExitStack) -> bool:
 
 def write_together(folder: Path, changes: Mapping[str, bytes | None]) -> None:
     """Write all of these files or, if one cannot be written, none. None removes a file."""
-    written = [folder / name for name, data in changes.items() if data is not None]
-    drafts = {path: draft_of(path) for path in written}
+    written = {folder / name: data for name, data in changes.items() if data is not None}
     with errors("write", folder), contextlib.ExitStack() as stack:
-        for parent in {path.parent for path in written}:
-            sweep(parent)
-        for name, data in changes.items():
-            if draft := drafts.get(folder / name):
-                stack.callback(draft.unlink, missing_ok=True)
-                draft.parent.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(data or b"")
+        for path, data in written.items():
+            sweep(path.parent)
+            stack.callback(draft_of(path).unlink, missing_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft_of(path).write_bytes(data)
         with _uninterrupted():
             for path in (folder / name for name in changes):
-                if path in drafts:
-                    os.replace(drafts[path], path)
+                if path in written:
+                    os.replace(draft_of(path), path)
                 else:
                     path.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C for a moment. Only the main thread ever gets it."""
+    """Delay Ctrl-C and SIGTERM until the block ends. They only interrupt the main thread."""
     is_main = threading.current_thread() is threading.main_thread()
     caught: list[int] = []
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()

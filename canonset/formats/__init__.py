@@ -1,1 +1,1 @@
-"""Outside formats, one module for each. Their quirks go no further than here."""
+"""Outside formats, one module for each. No other package knows their quirks."""

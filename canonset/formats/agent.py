@@ -1,4 +1,4 @@
-"""What an agent may see of a task. Every field is listed here; none is copied from the row."""
+"""What an agent may see of a task. Nothing is copied from the row, so that no answer can leak."""
 
 from typing import Any
 

@@ -1,35 +1,29 @@
-"""Bank files: JSON lines or a JSON array, gzipped or not, in our format or a known other one."""
+"""Banks of function problems: JSON lines or a JSON array, in our format, HumanEval's or MBPP's."""
 
-import codecs
 import re
 from collections.abc import Iterator
-from json import JSONDecodeError, JSONDecoder
+from json import JSONDecoder
 from pathlib import Path
-from typing import NamedTuple
 
-from canonset import disk
+from canonset import disk, jsonl
 from canonset.errors import MalformedError
 from canonset.formats import humaneval, mbpp
+from canonset.jsonl import JsonLine
 from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function import FunctionTask, values
 from canonset.kinds.function.task import MARKS
 from canonset.model.config import TaskSet
+from canonset.model.text import decode, decode_with_encoding
 
 SUFFIXES = (".jsonl", ".json", ".jsonl.gz", ".json.gz")
 
-# Inside a string these quotes would be escaped, so a record or an export does not match.
-# With near misses, so that a bank whose keys are all misspelt is reported and not passed over.
+# Keys that only a bank has. A record holds them inside strings, where the quotes are escaped, so
+# it does not match. Near misses match, so that a bank with misspelt keys is reported, not skipped.
 _MARK = re.compile(
     rb'(?i)"(?:starter_?code|test_?cases|canonical_solution|test_list|test_setup_code)"\s*:'
 )
-_SPACE = re.compile(r"[\s,]*")
-_START = 1 << 20
-
-
-class Entry(NamedTuple):
-    line: int
-    value: object = None
-    problem: str = ""
+_NEXT_ELEMENT = re.compile(r"[^\s,]")
+_START = 1 << 20  # This many bytes are enough to tell what kind of file it is.
 
 
 def is_bank(path: Path) -> bool:
@@ -38,18 +32,17 @@ def is_bank(path: Path) -> bool:
 
 
 def size(path: Path) -> int:
-    with disk.reading(path) as file:
-        if not _is_array(path):
-            return sum(1 for _ in disk.lines(file, path))
-    return sum(1 for _ in entries(path))
+    """How many entries the file has. Lines are counted without being parsed."""
+    return sum(1 for _ in (entries(path) if _is_array(path) else jsonl.read(path, loads=len)))
 
 
 def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
-    for line, value, problem in entries(path):
+    for entry in entries(path):
+        line, value = entry.number, entry.value
         origin, name = Origin(f"{path}:{line}", task_set), f"{path.name}:{line}"
         try:
             if not isinstance(value, dict):
-                raise MalformedError(problem or "is not a JSON object")
+                raise MalformedError(entry.problem or "is not a JSON object")
             marks = {MARKS: value[MARKS]} if MARKS in value else {}
             if "canonical_solution" in value:
                 value = humaneval.convert(value) | marks
@@ -61,54 +54,37 @@ def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
             yield Unreadable(name, origin, why, recordable=False, like=FunctionTask)
 
 
-def entries(path: Path) -> Iterator[Entry]:
-    """The values of a file of JSON lines or of an array. A broken one costs only itself."""
-    if _is_array(path):
-        with disk.errors("read", path):
-            yield from _elements(disk.whole_text(path, "as JSON lines").decode("utf-8-sig"))
-        return
-    with disk.reading(path) as file:
-        for line in disk.lines(file, path):
-            try:
-                yield Entry(line.number, values.decode(line.data.decode()))
-            except (ValueError, RecursionError) as error:
-                yield Entry(line.number, problem=_why(error))
+def entries(path: Path) -> Iterator[JsonLine]:
+    """The values in a file of JSON lines or a JSON array. A broken one does not stop the rest."""
+    if not _is_array(path):
+        return jsonl.read(path, values.decode)
+    with disk.errors("read", path):
+        return _elements(decode_with_encoding(disk.whole(path, "as JSON lines", unpack=True))[0])
 
 
 def _is_array(path: Path) -> bool:
     with disk.reading(path) as file, disk.errors("read", path):
-        start = file.read(_START).removeprefix(codecs.BOM_UTF8).lstrip()
-    return bool(re.match(rb"\[\s*[{\]]", start))
+        return bool(re.match(r"\s*\[\s*[{\]]", decode(file.read(_START), "replace")))
 
 
-def _elements(text: str) -> Iterator[Entry]:
+def _elements(text: str) -> Iterator[JsonLine]:
+    """Parse an array one element at a time, so that each has a line number and can fail alone."""
     decoder, at, line, counted = JSONDecoder(), text.index("[") + 1, 1, 0
-    while (at := _skip(text, at)) < len(text) and text[at] != "]":
+    while (start := _NEXT_ELEMENT.search(text, at)) and text[at := start.start()] != "]":
         line, counted = line + text.count("\n", counted, at), at
         try:
             value, at = decoder.raw_decode(text, at)
-            yield Entry(line, value)
+            yield JsonLine(line, value)
         except (ValueError, RecursionError) as error:
             if isinstance(error, ValueError) and values.allow_long_integers(error):
                 continue
-            yield Entry(getattr(error, "lineno", line), problem=_why(error))
+            yield JsonLine(getattr(error, "lineno", line), error=error)
             # The next element begins on a line with the same indentation as this one.
             indent = text[text.rfind("\n", 0, at) + 1 : at].replace("[", "")
             if (at := text.find(f"\n{indent}{{", at)) < 0:
                 return
     if text[at:].strip() != "]":
-        why = "should close the array and end the file; the file may have been cut off"
-        yield Entry(line + text.count("\n", counted, at), problem=why)
-
-
-def _skip(text: str, at: int) -> int:
-    match = _SPACE.match(text, at)
-    return match.end() if match else at
-
-
-def _why(error: Exception) -> str:
-    if isinstance(error, UnicodeDecodeError):
-        return "is not UTF-8; save the file as UTF-8"
-    if isinstance(error, JSONDecodeError):
-        return f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
-    return "is nested too deeply" if isinstance(error, RecursionError) else "has too long a number"
+        why = MalformedError(
+            "should close the array and end the file; the file may have been cut off"
+        )
+        yield JsonLine(line + text.count("\n", counted, at if start else None), error=why)

@@ -1,6 +1,6 @@
 """JUnit XML, with a test case for each task.
 
-A hidden test is no test case here: it is meant to fail on the starting code.
+Hidden tests are not listed as test cases, because they are meant to fail on the starting code.
 """
 
 import io
@@ -39,6 +39,6 @@ def _case(command: str, result: Result) -> "TestCase":
         case.result = [why]
     elif problems:
         case.system_err = problems
-    if told := "\n".join(filter(None, [result.headline, result.matrix])):
-        case.system_out = printable(told)
+    if summary := "\n".join(filter(None, [result.headline, result.matrix])):
+        case.system_out = printable(summary)
     return case

@@ -41,7 +41,7 @@ def _row(result: Result) -> str:
 
 
 def _literal(text: str) -> str:
-    """A code span, where no markup, link or @mention takes effect, that cannot end its cell."""
+    """Wrap text in a code span, so that it cannot end its cell or act as markup or a @mention."""
     text = clipped(" ".join(printable(text).split()), _LONGEST)
     # Parsers disagree on whether a backslash before "\|" undoes it, so the two are kept apart.
     text = text.replace("\\|", "\\ |").replace("|", "\\|")

@@ -1,12 +1,14 @@
-"""What a CI system is told about one task."""
+"""The input that the JUnit and Markdown summaries share."""
 
 from typing import Literal, NamedTuple
 
 
 class Result(NamedTuple):
+    """What a CI summary says about one task."""
+
     id: str
-    outcome: Literal["passed", "failed", "error"]  # as the exit status counts it
-    state: str  # in the command's own word: "valid", "stale", ...
+    outcome: Literal["passed", "failed", "error"]  # How it counts toward the exit status.
+    state: str  # The command's own word for it, such as "valid" or "stale".
     headline: str = ""
     problems: tuple[str, ...] = ()  # A task that passed may have warnings here.
     matrix: str = ""

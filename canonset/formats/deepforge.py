@@ -23,13 +23,14 @@ _TEST = re.compile(r"[._-](?:test|spec)\.\w+$")
 
 
 def read(source: Path, task_set: TaskSet, runtime: Runtime) -> Iterator[Task]:
-    root = _project(source)
+    root = _project_root(source)
     files = _modules(root)
     wanted = Path(os.path.abspath(source)).relative_to(root)
     paths = [
         path
         for path, file in files.items()
-        if Path(path) == wanted or (Path(path).is_relative_to(wanted) and _is_data(path, file))
+        if Path(path) == wanted
+        or (Path(path).is_relative_to(wanted) and _holds_problems(path, file))
     ]
     limits = task_set.settings.limits
     sandbox = runtime.prepare(Requirements(Node(), typescript=True), task_set.settings.sandbox)
@@ -49,13 +50,13 @@ def read(source: Path, task_set: TaskSet, runtime: Runtime) -> Iterator[Task]:
             yield Unreadable(place, origin, outcomes.text(report.get("message")), recordable=False)
 
 
-def _is_data(path: str, file: File) -> bool:
+def _holds_problems(path: str, file: File) -> bool:
     is_module = _MODULE.search(path) and not _TEST.search(path) and not path.endswith("x")
     return bool(is_module and _HOLDS_PROBLEMS.search(file.data))
 
 
-def _project(source: Path) -> Path:
-    """Modules may import from anywhere beneath their tsconfig.json."""
+def _project_root(source: Path) -> Path:
+    """The nearest folder with a tsconfig.json, since modules may import anything beneath it."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
     start = Path(os.path.abspath(source if source.is_dir() else source.parent))

@@ -18,11 +18,13 @@ from canonset.model.config import Settings
 from canonset.model.tree import File, Tree
 
 _WRONG = ("wrong_answer", "time_limit_exceeded", "run_time_error", "rejected", "brute_force")
-_STATEMENTS = ("statement", "problem_statement")
+_STATEMENT = re.compile(r"/problem(\.[\w-]+)?\.(md|tex)$")
 _USUAL_SECONDS = 2.0
 
 
 class Converted(NamedTuple):
+    """A package as a stdio task, with a list of what could not be carried over."""
+
     name: str
     files: Tree
     left_behind: list[str]
@@ -39,6 +41,8 @@ def read(package: Path, settings: Settings) -> Converted:
 
 
 class _Package:
+    """One package being converted. Files that no step takes are reported as left behind."""
+
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._root = folder.resolve()
         self._name = os.path.basename(os.path.abspath(folder))
@@ -56,11 +60,8 @@ class _Package:
             raise MalformedError(f"it is {unsupported[0]}, and canonset runs plain stdin/stdout")
         if "scor" in kinds:
             self._notes.append("scores and groups: every case counts alike")
-        spec: dict[str, Any] = {
-            "kind": "stdio",
-            "title": self._statement(),
-            "primary": self._submissions(),
-        }
+        title, primary = self._statement(), self._submissions()
+        spec: dict[str, Any] = {"kind": "stdio", "title": title, "primary": primary}
         spec |= self._output_validator() | self._input_validator() | {"limits": self._limits()}
         self._cases()
         if any(b"bits/stdc++.h" in file.data for file in self._files.values()):
@@ -103,10 +104,8 @@ class _Package:
         return data
 
     def _statement(self) -> str:
-        """Returns the title."""
-        found = [
-            n for n in self._under(*_STATEMENTS) if re.search(r"/problem(\.[\w-]+)?\.(md|tex)$", n)
-        ]
+        """Take the statement, in English and in Markdown if possible. Returns the title."""
+        found = list(filter(_STATEMENT.search, self._under("statement", "problem_statement")))
         if not found:
             raise MalformedError("it has no problem.md or problem.tex in its statement's folder")
         best = min(
@@ -120,20 +119,18 @@ class _Package:
         in_latex = re.search(rb"\\problemname\{(.+)\}", statement.data)
         return str(name or (in_latex and in_latex[1].decode(errors="replace")) or self._name)
 
-    def _is_ours(self, name: str) -> bool:
+    def _can_run(self, name: str) -> bool:
         is_python_2 = re.match(rb"#!.*python2", self._unused[name].read_bytes())
         return bool(language_of(name, self._settings)) and not is_python_2
 
     def _submissions(self) -> str:
-        """Returns the primary."""
+        """Take the submissions that canonset can run. Returns the primary solution's name."""
         for name in self._under("submissions"):
             _, verdict, *rest = name.split("/")
-            if len(rest) == 1 and verdict in ("accepted", *_WRONG) and self._is_ours(name):
+            if len(rest) == 1 and verdict in ("accepted", *_WRONG) and self._can_run(name):
                 place = f"rejected/{verdict}-" if verdict in _WRONG else "accepted/"
                 self._files[f"solutions/{place}{rest[0]}"] = self._take(name)
-        accepted = [
-            p.rpartition("/")[2] for p in self._files if p.startswith("solutions/accepted/")
-        ]
+        accepted = [posixpath.basename(path) for path in self._files if "/accepted/" in path]
         if not accepted:
             raise MalformedError("no accepted submission is in a language that canonset knows")
 
@@ -145,9 +142,9 @@ class _Package:
 
     def _program(self, tool: str, *folders: str) -> bool:
         """Take the first validator that is a single source file, with its headers."""
-        for name in filter(self._is_ours, self._under(*folders)):
+        for name in filter(self._can_run, self._under(*folders)):
             folder = posixpath.dirname(name)
-            is_alone = folder in folders or sum(map(self._is_ours, self._under(folder))) == 1
+            is_alone = folder in folders or sum(map(self._can_run, self._under(folder))) == 1
             if is_alone:
                 self._files[tool + posixpath.splitext(name)[1]] = self._take(name)
                 for header in (n for n in self._under(folder) if n.endswith(HEADERS)):
@@ -195,9 +192,8 @@ class _Package:
                 f"the time limit, which Kattis derives: it is {_USUAL_SECONDS:g} s here"
             )
         keys = {"time_limit": "test_seconds", "memory": "memory_mb", "output": "output_mb"}
-        limits = {
-            keys[key]: n for key, n in given.items() if key in keys and isinstance(n, int | float)
-        }
+        numbers = {key: value for key, value in given.items() if isinstance(value, int | float)}
+        limits = {keys[key]: value for key, value in numbers.items() if key in keys}
         return {"test_seconds": _USUAL_SECONDS} | limits
 
     def _cases(self) -> None:

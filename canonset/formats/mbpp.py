@@ -22,7 +22,7 @@ def convert(row: dict[str, Any]) -> dict[str, Any]:
             pass
         case _:
             raise MalformedError("looks like MBPP, but lacks a task_id, text, code or test_list")
-    # The tests lean on the solution's imports, and their setup on its classes.
+    # The tests rely on the solution's imports, and their setup code relies on its classes.
     prelude = "\n".join([*imports, *_IMPORT.findall(code)])
     used = set(re.findall(r"(?<![.\w])\w+", "\n".join([setup, *tests])))
     exports = (source.top_level_names(code) - source.top_level_names(prelude)) & used

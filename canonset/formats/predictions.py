@@ -21,7 +21,7 @@ _FORMS = {
 
 
 def read(path: Path, model: str) -> list[Prediction]:
-    """A broken entry stops everything, since a score with a hole in it would mislead."""
+    """A broken entry raises InputError, because a score that left it out would mislead."""
     predictions = []
     for where, fields in _entries(path):
         try:
@@ -34,30 +34,26 @@ def read(path: Path, model: str) -> list[Prediction]:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, object]]:
+    """Each entry and its place. The file may be JSON lines, an array, or an object keyed by id."""
     if (whole := _one_object(path)) is None:
-        for line, value, problem in bank.entries(path):
-            if problem:
-                raise InputError(f"{path}: line {line} {problem}")
-            yield f"line {line}", value
+        for line in bank.entries(path):
+            if line.error:
+                raise InputError(f"{path}: line {line.number} {line.problem}")
+            yield f"line {line.number}", line.value
     elif whole.keys() & _FORMS.keys():
         yield "line 1", whole
     else:
         for name, fields in whole.items():
-            yield (
-                f'"{name}"',
-                {"instance_id": name, **fields} if isinstance(fields, dict) else fields,
-            )
+            entry = {"instance_id": name, **fields} if isinstance(fields, dict) else fields
+            yield f'"{name}"', entry
 
 
 def _one_object(path: Path) -> dict[str, object] | None:
-    with disk.reading(path) as file, disk.errors("read", path):
-        data = file.read(disk.MOST_AT_ONCE)
-    if len(data) == disk.MOST_AT_ONCE:
-        return None
+    """The file's content, if all of it is a single JSON object."""
     try:
-        whole = json.loads(data)
-    except (ValueError, RecursionError):
-        return None
+        whole = json.loads(disk.whole(path, unpack=True))
+    except (ValueError, RecursionError, InputError):
+        return None  # Reading it line by line will either work or name the cause.
     return whole if isinstance(whole, dict) else None
 
 
@@ -67,8 +63,9 @@ def _prediction(fields: object, model: str) -> Prediction:
     name = next((fields[key] for key in _IDS if key in fields), None)
     if not isinstance(name, str | int):
         raise MalformedError('has no "instance_id" or "task_id"')
-    given = [key for key in _FORMS if key in fields]  # A merged table has nulls beside the answer.
-    if not (key := next((key for key in given if fields[key]), given[0] if given else None)):
+    # A table merged from several sources has nulls in the other columns, so a filled one wins.
+    given = [key for key in _FORMS if key in fields]
+    if not (key := max(given, key=lambda key: bool(fields[key]), default="")):
         raise MalformedError('has no "model_patch" or "completion"')
     if not isinstance(content := "" if fields[key] is None else fields[key], str):
         raise MalformedError(f'has a "{key}" that is neither a string nor null')

@@ -15,6 +15,7 @@ from canonset.errors import InputError, MalformedError
 from canonset.formats import bank, portable
 from canonset.formats.portable import Portable
 from canonset.guest import layout
+from canonset.jsonl import JsonLine
 from canonset.kinds import Task
 from canonset.model import archive
 from canonset.model.base import Frozen
@@ -34,6 +35,8 @@ Ids = Annotated[list[str], BeforeValidator(_listed)]
 
 
 class Instance(Frozen):
+    """One task of a SWE-bench data set."""
+
     instance_id: str
     repo: str
     base_commit: str
@@ -49,7 +52,9 @@ class Instance(Frozen):
     @property
     def url(self) -> str:
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", self.repo):
-            raise MalformedError(f'"{self.repo}" is no repository of GitHub. Give --repo')
+            raise MalformedError(
+                f'"{self.repo}" is not the name of a GitHub repository. Give --repo'
+            )
         return f"https://github.com/{self.repo}.git"
 
     @property
@@ -61,25 +66,23 @@ class Instance(Frozen):
 
     @property
     def dockerfile(self) -> str:
-        # Its scripts activate this environment, and an image without it loses nothing.
+        # SWE-bench's scripts activate this conda environment. An image without one is unaffected.
         return f"FROM {self.image_name}\nENV PATH={_CONDA}:$PATH\n"
 
     @property
     def test_files(self) -> list[str]:
-        """What its ids begin with."""
+        """The files that its test ids name."""
         ids = (*self.fail_to_pass, *self.pass_to_pass)
         return list(dict.fromkeys(re.split(r"::| > ", test)[0] for test in ids))
 
 
 def read(path: Path) -> Iterator[tuple[str, Instance | MalformedError]]:
-    """Each row by its name, or why it cannot be used."""
-    for line, fields, problem in (
-        _parquet(path) if path.suffix == ".parquet" else bank.entries(path)
-    ):
-        name = f"{path.name}:{line}"
+    """Each row's name, with either its instance or the reason why it cannot be used."""
+    for line in _parquet(path) if path.suffix == ".parquet" else bank.entries(path):
+        name, fields = f"{path.name}:{line.number}", line.value
         try:
             if not isinstance(fields, dict):
-                raise MalformedError(f"it {problem or 'is not a JSON object'}")
+                raise MalformedError(f"it {line.problem or 'is not a JSON object'}")
             name = str(fields.get("instance_id") or name)
             yield name, _instance(fields)
         except MalformedError as error:
@@ -99,13 +102,13 @@ def _instance(fields: dict[str, Any]) -> Instance:
     return instance
 
 
-def _parquet(path: Path) -> Iterator[bank.Entry]:
+def _parquet(path: Path) -> Iterator[JsonLine]:
     try:
         from pyarrow import parquet  # type: ignore[import-not-found,unused-ignore]
 
         batches = parquet.ParquetFile(path).iter_batches(64)
         rows = (row for batch in batches for row in batch.to_pylist())
-        yield from (bank.Entry(number, row) for number, row in enumerate(rows, 1))
+        yield from (JsonLine(number, row) for number, row in enumerate(rows, 1))
     except ImportError:
         raise InputError(f"{path}: reading Parquet needs `pip install pyarrow`") from None
     except (OSError, ValueError) as error:

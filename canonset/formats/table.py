@@ -4,46 +4,46 @@ Hugging Face `datasets` takes each column's type from the first 10 MB of a file.
 throughout them, such as `findings`, the first row that fills it breaks the load.
 """
 
-import json
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from canonset import disk
+from canonset import disk, jsonl
 from canonset.errors import MalformedError
 
-_SAMPLED = 8 << 20
-# ASCII only, so that no reader can take a character inside a row for the end of a line.
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_SAMPLED = 8 << 20  # bytes
 
 
-class Table:
+class TableWriter:
+    """Collects rows in a temporary file, and saves them in an order that `datasets` can load."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._spool: IO[bytes] = disk.scratch()
-        self._sampled: set[str] = set()
-        self._smallest: dict[str, tuple[int, int]] = {}  # by list: a row's size and offset
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._sampled: set[str] = set()  # The list columns that an early row fills.
+        # For each list column, the size and the offset of the smallest row that fills it.
+        self._smallest: dict[str, tuple[int, int]] = {}
 
     def add(self, row: dict[str, Any]) -> None:
-        line, offset = _encode(row).encode() + b"\n", self._spool.tell()
-        if len(line) > disk.MOST_AT_ONCE:
+        offset = self._spool.tell()
+        with disk.errors("write", self._path):
+            jsonl.write(self._spool, [row])
+        if (size := self._spool.tell() - offset) > disk.MOST_AT_ONCE:
+            self._spool.truncate(self._spool.seek(offset))
             most = f"{disk.MOST_AT_ONCE >> 20} MiB"
             raise MalformedError(f"its line would be over {most}. Share it as a folder")
-        with disk.errors("write", self._path):
-            self._spool.write(line)
         for column in set(_filled_lists(row, "")):
-            here = len(line), offset
-            self._smallest[column] = min(here, self._smallest.get(column, here))
+            self._smallest[column] = min((size, offset), self._smallest.get(column, (size, offset)))
             if offset < _SAMPLED:
                 self._sampled.add(column)
 
     def save(self) -> None:
-        """In the order given, unless a few rows must go first. With no row, nothing is written."""
-        first = (
-            sorted(set(self._smallest.values())) if self._smallest.keys() - self._sampled else []
-        )
+        """Write the rows in order, but for the few that must go first. No rows means no file."""
         if not self._spool.tell():
             return
+        fills_late = self._smallest.keys() - self._sampled
+        first = sorted(set(self._smallest.values())) if fills_late else []
         with disk.replacing(self._path) as file:
             for size, offset in first:
                 self._spool.seek(offset)

@@ -1,6 +1,6 @@
 """Applying a git diff to a tree in memory: whole or not at all, and never in reverse.
 
-The rules are `git apply`'s, and a test holds the two to the same results. Running git itself
+It follows the rules of `git apply`, and a test compares the two. Running git itself
 would need the program, and a copy of the tree on disk for every candidate.
 """
 

@@ -1,23 +1,29 @@
-"""Making a patch's changes."""
+"""Applying a parsed patch to a tree."""
 
 import hashlib
+from itertools import islice
 from typing import NamedTuple
 
 from canonset.errors import MalformedError
 from canonset.model.tree import File, Tree, check_path, check_shape
 from canonset.patches import binary
-from canonset.patches.diff import Change, Hunk, PatchError
+from canonset.patches.diff import FileDiff, Hunk, PatchError
 from canonset.patches.parse import parse, split_lines
 
 
 class Patched(NamedTuple):
+    """The result of applying a patch."""
+
     tree: Tree
-    repairs: list[str]  # what was wrong with the patch, yet had only one meaning
+    repairs: list[str]  # Faults in the patch that were mended because its meaning was clear.
 
 
 def apply(patch: bytes, tree: Tree, lenient: bool = False) -> Patched:
-    """`lenient` is for models' patches: a short last hunk is miscounted rather than cut off, and
-    a hunk that lacks context may go to the only place where its lines are."""
+    """Apply the whole patch, or raise PatchError.
+
+    `lenient` is for patches that models wrote. A short last hunk is then taken to be miscounted,
+    not cut off. A hunk with too little context is applied if its lines occur in only one place.
+    """
     repairs: list[str] = []
     changes = parse(patch, repairs, lenient)
     if not changes and patch.strip():
@@ -29,17 +35,17 @@ def apply(patch: bytes, tree: Tree, lenient: bool = False) -> Patched:
         for change in changes:
             if lenient and (source := result.get(change.old)):
                 change.hunks = [
-                    _placed(hunk, source.data, change.path, repairs) for hunk in change.hunks
+                    _relocated(hunk, source.data, change.path, repairs) for hunk in change.hunks
                 ]
-            _make(change, tree, result, leaving, repairs)
+            _apply_file(change, tree, result, leaving, repairs)
         check_shape(result)
     except MalformedError as error:
         raise PatchError(str(error)) from None
     return Patched(result, list(dict.fromkeys(repairs)))
 
 
-def _make(
-    change: Change, before: Tree, result: dict[str, File], leaving: set[str], repairs: list[str]
+def _apply_file(
+    change: FileDiff, before: Tree, result: dict[str, File], leaving: set[str], repairs: list[str]
 ) -> None:
     if not change.path:
         raise PatchError("one of its changes names no file")
@@ -65,7 +71,7 @@ def _make(
         result[change.new] = File(data, change.mode or (source.mode if source else "file"))
 
 
-def _new_data(change: Change, old: bytes, repairs: list[str]) -> bytes:
+def _new_data(change: FileDiff, old: bytes, repairs: list[str]) -> bytes:
     if change.binary or change.lacks_data:
         if change.old and not _is_blob(old, change.old_blob):
             raise PatchError(f"{change.path}: the patch was made for another version of this file")
@@ -104,7 +110,7 @@ def _apply_hunks(path: str, hunks: list[Hunk], data: bytes) -> bytes:
     places: list[tuple[int, int, list[bytes]]] = []
     for hunk in hunks:
         old = hunk.side(b"-")
-        for at in _candidates(hunk, len(old), len(lines)):
+        for at in _places(hunk, len(old), len(lines)):
             end = at + len(old)
             is_free = all(end <= first or at >= last for first, last, _ in places)
             if lines[at:end] == old and is_free:
@@ -117,22 +123,18 @@ def _apply_hunks(path: str, hunks: list[Hunk], data: bytes) -> bytes:
     return b"".join(lines)
 
 
-def _placed(hunk: Hunk, data: bytes, path: str, repairs: list[str]) -> Hunk:
+def _relocated(hunk: Hunk, data: bytes, path: str, repairs: list[str]) -> Hunk:
+    """Pin a hunk that git's rules would refuse to the only place where its lines occur."""
     old, lines = hunk.side(b"-"), split_lines(data)
-    if not old or any(
-        lines[at : at + len(old)] == old for at in _candidates(hunk, len(old), len(lines))
-    ):
-        return hunk
-    places = [
-        at for at, line in enumerate(lines) if line == old[0] and lines[at : at + len(old)] == old
-    ]
-    if len(places) != 1:
+    starts = (at for at, line in enumerate(lines) if [line] == old[:1])
+    places = list(islice((at for at in starts if lines[at : at + len(old)] == old), 2))
+    if len(places) != 1 or places[0] in _places(hunk, len(old), len(lines)):
         return hunk
     repairs.append(f"{path}: the hunk {hunk.header} had too little context, or the wrong place")
     return hunk._replace(place=places[0])
 
 
-def _candidates(hunk: Hunk, size: int, total: int) -> list[int]:
+def _places(hunk: Hunk, size: int, total: int) -> list[int]:
     """Where a hunk may go, the nearest to its stated place first."""
     if hunk.place is not None:
         return [hunk.place]
@@ -141,7 +143,7 @@ def _candidates(hunk: Hunk, size: int, total: int) -> list[int]:
     if not any(line.startswith(b" ") for line in hunk.lines):
         whole_file = hunk.start == 0 and total > 0  # "-0,0" was made for an empty file.
         return [stated] if stated in places and not whole_file else []
-    # Context is missing only at the ends of a file, so there the hunk must be.
+    # Git leaves out context only at the start or the end of a file, so such a hunk must go there.
     if hunk.start <= 1:
         places = places[:1]
     if not hunk.lines[-1].startswith(b" "):
@@ -150,6 +152,7 @@ def _candidates(hunk: Hunk, size: int, total: int) -> list[int]:
 
 
 def _mismatch(hunk: Hunk, lines: list[bytes]) -> str:
+    """Why a hunk does not apply, as words that can follow its header."""
     first, new = max(hunk.start - 1, 0), hunk.side(b"+")
     if new and lines[first : first + len(new)] == new:
         return "is applied already, or the patch is reversed"

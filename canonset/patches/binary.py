@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from canonset.patches.diff import Binary, PatchError
+from canonset.patches.diff import BinaryDiff, PatchError
 
 _HEADER = re.compile(rb"(literal|delta) (\d{1,10})\r?\n")
 _LENGTHS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
@@ -13,11 +13,11 @@ _LARGEST = 256 << 20
 _DAMAGED = "its binary data is damaged; write it again with `git diff --binary`"
 
 
-def read(lines: list[bytes], at: int) -> tuple[Binary, int]:
-    """The block that starts at this line, and the line after it."""
+def read(lines: list[bytes], at: int) -> tuple[BinaryDiff, int]:
+    """Parse the block that starts at index `at`. Also returns the index of the next line."""
     if at >= len(lines) or not (header := _HEADER.fullmatch(lines[at])):
         raise PatchError(_DAMAGED)
-    size, deflated = _checked(int(header[2])), bytearray()
+    size, deflated = _within_limit(int(header[2])), bytearray()
     try:
         at += 1
         while at < len(lines) and (line := lines[at].rstrip()):
@@ -28,11 +28,11 @@ def read(lines: list[bytes], at: int) -> tuple[Binary, int]:
         raise PatchError(_DAMAGED) from None
     if len(data) != size:
         raise PatchError(_DAMAGED)
-    return Binary(header[1] == b"delta", data), at
+    return BinaryDiff(header[1] == b"delta", data), at
 
 
 def literal(data: bytes) -> str:
-    """The block that holds this file."""
+    """Encode a whole file as a `literal` block."""
     deflated, most = zlib.compress(data), len(_LENGTHS)
     pieces = (deflated[at : at + most] for at in range(0, len(deflated), most))
     lines = (chr(_LENGTHS[len(p) - 1]) + base64.b85encode(p, pad=True).decode() for p in pieces)
@@ -43,14 +43,14 @@ def apply_delta(old: bytes, delta: bytes) -> bytes:
     codes = iter(delta)
     new = bytearray()
     try:
-        old_size, new_size = _varint(codes), _checked(_varint(codes))
+        old_size, new_size = _varint(codes), _within_limit(_varint(codes))
         for code in codes:
             if code & 0x80:
                 start, size = _sparse(codes, code, 4), _sparse(codes, code >> 4, 3) or 0x10000
                 new += old[start : start + size]
             else:
                 new += bytes([next(codes) for _ in range(code)])
-            _checked(len(new))
+            _within_limit(len(new))
     except StopIteration:
         raise PatchError(_DAMAGED) from None
     if (len(old), len(new)) != (old_size, new_size):
@@ -58,7 +58,7 @@ def apply_delta(old: bytes, delta: bytes) -> bytes:
     return bytes(new)
 
 
-def _checked(size: int) -> int:
+def _within_limit(size: int) -> int:
     if size > _LARGEST:
         raise PatchError(f"it holds a binary file of over {_LARGEST >> 20} MiB")
     return size
@@ -75,5 +75,5 @@ def _varint(codes: Iterator[int]) -> int:
 
 
 def _sparse(codes: Iterator[int], present: int, width: int) -> int:
-    """A little-endian number whose zero bytes are left out."""
+    """Read a little-endian number. The bits of `present` say which of its bytes are stored."""
     return sum([next(codes) << 8 * n for n in range(width) if present >> n & 1])

@@ -1,4 +1,4 @@
-"""What a diff says."""
+"""The parts of a parsed diff."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -6,29 +6,35 @@ from typing import NamedTuple
 from canonset.errors import CanonsetError
 from canonset.model.tree import Mode
 
+GIT_MODES: dict[Mode, str] = {"file": "100644", "executable": "100755", "link": "120000"}
+
 
 class PatchError(CanonsetError):
     """A patch cannot be read, or does not fit the tree."""
 
 
 class Hunk(NamedTuple):
+    """One block of changed lines with their context, starting at an `@@` header."""
+
     header: str
-    start: int  # its first line in the old file, as the header counts
-    lines: list[bytes]  # each with its sign
-    place: int | None = None  # where it must go, whatever its header and context suggest
+    start: int  # The number of its first line in the old file, according to the header.
+    lines: list[bytes]  # Each starts with " ", "+" or "-".
+    place: int | None = None  # If set, the index of the line where it must be applied.
 
     def side(self, sign: bytes) -> list[bytes]:
         """The lines before (`-`) or after (`+`)."""
         return [line[1:] for line in self.lines if line[:1] in (b" ", sign)]
 
 
-class Binary(NamedTuple):
+class BinaryDiff(NamedTuple):
+    """The new content of a binary file, either whole or as a delta against the old content."""
+
     is_delta: bool
     data: bytes
 
 
 @dataclass
-class Change:
+class FileDiff:
     """What happens to one file. A path is empty on the side where there is no file."""
 
     old: str = ""
@@ -37,8 +43,8 @@ class Change:
     copies: bool = False
     old_blob: str = ""
     hunks: list[Hunk] = field(default_factory=list)
-    binary: Binary | None = None
-    lacks_data: bool = False  # "Binary files differ"
+    binary: BinaryDiff | None = None
+    lacks_data: bool = False  # The diff only says "Binary files differ".
 
     @property
     def path(self) -> str:

@@ -22,7 +22,7 @@ def read(field: bytes) -> str:
 
 
 def read_pair(field: bytes) -> tuple[str, str]:
-    """The two names after `diff --git`. Where spaces leave it open, they are the same name."""
+    """The two names after `diff --git`. If spaces make them ambiguous, they are taken as equal."""
     field = field.rstrip(b"\r\n")
     if quoted := _QUOTED.match(field):
         return read(quoted[0]), read(field[quoted.end() + 1 :])
@@ -46,5 +46,5 @@ def strip_prefixes(old: str, new: str) -> tuple[str, str]:
 
 
 def _strip(name: str) -> str:
-    # An absolute name stays so, and is refused.
+    # An absolute name is left as it is, so that it is refused later.
     return name if name.startswith("/") else (name.partition("/")[2] or name).removeprefix("./")

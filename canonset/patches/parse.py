@@ -1,40 +1,35 @@
-"""Reading git and unified diffs. Text around them, such as a commit message, is passed over."""
+"""Reading git and unified diffs. Text around them, such as a commit message, is ignored."""
 
 import re
 
 from canonset.model import text
-from canonset.model.tree import Mode
 from canonset.patches import binary, names
-from canonset.patches.diff import Change, Hunk, PatchError
+from canonset.patches.diff import GIT_MODES, FileDiff, Hunk, PatchError
 
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
 _EXTENDED = re.compile(
     rb"(old mode|new mode|deleted file mode|new file mode|rename from|rename to|copy from|copy to"
     rb"|similarity index|dissimilarity index|index) (.*)\n"
 )
-_MODES: dict[bytes, Mode] = {
-    b"100644": "file",
-    b"100664": "file",
-    b"100755": "executable",
-    b"120000": "link",
-}
+_MODES = {number.encode(): mode for mode, number in GIT_MODES.items()}
+_MODES[b"100664"] = "file"  # Early versions of git wrote this.
 _SIGNS = (b" ", b"+", b"-")
 _BLANK = (b"\n", b"\r\n")
-_SIGNATURE = b"-- \n"  # of `git format-patch`
+_SIGNATURE = b"-- \n"  # `git format-patch` ends each message with this line and git's version.
 
 
 def split_lines(data: bytes) -> list[bytes]:
-    """Only a line feed ends a line."""
+    """Split after each line feed. Unlike in `splitlines`, a lone carriage return is data."""
     *lines, last = data.split(b"\n")
     return [line + b"\n" for line in lines] + ([last] if last else [])
 
 
-def parse(data: bytes, repairs: list[str], lenient: bool) -> list[Change]:
+def parse(data: bytes, repairs: list[str], lenient: bool) -> list[FileDiff]:
     """The changes in a patch. Whatever had to be repaired is added to `repairs`."""
-    return _Parser(split_lines(_as_git_wrote_it(data, repairs)), repairs, lenient).changes()
+    return _Parser(split_lines(_normalized(data, repairs)), repairs, lenient).changes()
 
 
-def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
+def _normalized(data: bytes, repairs: list[str]) -> bytes:
     data = text.to_utf8(data)
     if b"\n" in data and data.count(b"\n") == data.count(b"\r\n"):
         repairs.append("its line ends were CRLF")
@@ -46,13 +41,15 @@ def _as_git_wrote_it(data: bytes, repairs: list[str]) -> bytes:
 
 
 class _Parser:
+    """Reads the lines of one patch from first to last."""
+
     def __init__(self, lines: list[bytes], repairs: list[str], lenient: bool) -> None:
         self._lenient = lenient
         self._lines = lines
         self._at = 0
         self._repairs = repairs
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileDiff]:
         changes = []
         while line := self._line():
             if line.startswith(b"diff --git "):
@@ -86,7 +83,7 @@ class _Parser:
         return all(self._line(n).startswith(start) for n, start in enumerate(starts))
 
     def _is_stray(self, line: bytes) -> bool:
-        """An added line after a break in its hunk. To pass over it would apply half a patch."""
+        """Whether this added line was cut off from its hunk. Skipping it would lose a change."""
         if not line.startswith(b"+"):
             return False
         for earlier in reversed(self._lines[: self._at]):
@@ -94,18 +91,18 @@ class _Parser:
                 return earlier.startswith(b"@@ ")
         return False
 
-    def _plain_change(self) -> Change:
+    def _plain_change(self) -> FileDiff:
         old, new = names.strip_prefixes(names.read(self._take()[4:]), names.read(self._take()[4:]))
-        change = Change(old and (new or old), new)  # `diff x.orig x` changes x.
+        change = FileDiff(old and (new or old), new)  # `diff x.orig x` changes x.
         self._read_hunks(change)
         return change
 
-    def _git_change(self) -> Change:
-        change = Change(*names.strip_prefixes(*names.read_pair(self._take()[11:])))
-        is_told = False
+    def _git_change(self) -> FileDiff:
+        change = FileDiff(*names.strip_prefixes(*names.read_pair(self._take()[11:])))
+        has_change = False
         while header := _EXTENDED.match(self._line()):
-            self._note(change, header[1], header[2].rstrip(b"\r"))
-            is_told = is_told or header[1] != b"index"
+            self._read_header(change, header[1], header[2].rstrip(b"\r"))
+            has_change = has_change or header[1] != b"index"
             self._at += 1
         if self._line().startswith(b"--- ") and self._line(1).startswith(b"+++ "):
             change.old = names.read(self._take()[4:]) and change.old
@@ -116,11 +113,11 @@ class _Parser:
         elif self._line().startswith(b"Binary files "):
             change.lacks_data = True
             self._at += 1
-        elif not is_told:
+        elif not has_change:
             raise PatchError(f"{change.path}: the patch names this file, but has no change for it")
         return change
 
-    def _note(self, change: Change, key: bytes, value: bytes) -> None:
+    def _read_header(self, change: FileDiff, key: bytes, value: bytes) -> None:
         if key in (b"new mode", b"new file mode"):
             if value not in _MODES:
                 raise self._error("is not the mode of a file or a link; submodules cannot be used")
@@ -135,7 +132,7 @@ class _Parser:
         elif key == b"index":
             change.old_blob = value.partition(b"..")[0].decode(errors="replace")
 
-    def _read_hunks(self, change: Change) -> None:
+    def _read_hunks(self, change: FileDiff) -> None:
         while self._line().startswith(b"@@"):
             if not (header := _HUNK.match(self._line())):
                 raise self._error("is not a hunk header")
@@ -170,6 +167,7 @@ class _Parser:
         return None
 
     def _uncounted_lines(self) -> list[bytes]:
+        """All the following lines that look like part of a hunk, whatever the header says."""
         first = self._at
         while self._line().startswith((*_SIGNS, b"\\", *_BLANK)):
             is_signature = self._line() == _SIGNATURE and self._line(1)[:1].isdigit()
@@ -183,6 +181,7 @@ class _Parser:
 
 
 def _signed(lines: list[bytes]) -> list[bytes]:
+    """Give each line its sign, and apply any "No newline at end of file" marker."""
     signed: list[bytes] = []
     for line in lines:
         if not line.startswith(b"\\"):

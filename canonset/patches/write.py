@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.patches import binary
-
-_MODES = {"file": "100644", "executable": "100755", "link": "120000"}
+from canonset.patches.diff import GIT_MODES
 
 
 def between(before: Tree, after: Tree) -> str:
@@ -28,9 +27,9 @@ def _one_file(path: str, old: File | None, new: File | None) -> Iterator[str]:
     a, b = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     yield f"diff --git {a} {b}\n"
     if old and new and old.mode != new.mode:
-        yield f"old mode {_MODES[old.mode]}\nnew mode {_MODES[new.mode]}\n"
+        yield f"old mode {GIT_MODES[old.mode]}\nnew mode {GIT_MODES[new.mode]}\n"
     elif only := (None if old and new else old or new):
-        yield f"{'new' if new else 'deleted'} file mode {_MODES[only.mode]}\n"
+        yield f"{'new' if new else 'deleted'} file mode {GIT_MODES[only.mode]}\n"
     before, after = (file.data if file else b"" for file in (old, new))
     if before == after:
         return
@@ -38,7 +37,7 @@ def _one_file(path: str, old: File | None, new: File | None) -> Iterator[str]:
     if was is None or now is None:
         yield f"index {_blob(old)}..{_blob(new)}\nGIT binary patch\n{binary.literal(after)}\n"
         return
-    tab = "\t" * (" " in path)
+    tab = "\t" if " " in path else ""  # Git marks the end of a name that has a space in it.
     yield f"--- {a + tab if old else '/dev/null'}\n+++ {b + tab if new else '/dev/null'}\n"
     for line in list(difflib.unified_diff(was, now))[2:]:
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

@@ -1,7 +1,8 @@
-"""Rows that are finished, but not yet in the record, which is sorted and so is dear to rewrite.
+"""The journal holds finished rows until the record, which is slow to rewrite, is next saved.
 
-It lies beside the record, and all who write that record share it, under the record's lock.
-A line is `CHECKSUM HEADER<tab>ROW`. One that a kill or a full disk cut short counts for nothing.
+It lies beside the record, and every process that writes the record shares it, under the record's
+lock. A line is `CHECKSUM HEADER<tab>ROW`. A line that was cut short fails its checksum and is
+ignored.
 """
 
 import json
@@ -13,9 +14,7 @@ from typing import IO
 
 from canonset import disk
 from canonset.model.row import Row
-from canonset.record.rows import Entry
-
-_CHECKSUM = 9  # bytes, with its space
+from canonset.record.rows import IndexEntry
 
 
 def beside(record: Path) -> Path:
@@ -23,17 +22,17 @@ def beside(record: Path) -> Path:
     return target.with_name(f".{target.name}.journal")
 
 
-def line_of(row: Row, entry: Entry) -> bytes:
+def line_of(row: Row, entry: IndexEntry) -> bytes:
     header = json.dumps([row.id, entry.digest, entry.verdict, entry.warns, entry.fingerprint])
     body = f"{header}\t{row.to_json()}".encode()
-    return b"%08x %s" % (zlib.crc32(body), body)
+    return b"%08x %s\n" % (zlib.crc32(body), body)
 
 
-def entries(file: IO[bytes], path: Path) -> Iterator[tuple[str, Entry]]:
-    for line in disk.lines(file, path):
-        body = line.data[_CHECKSUM:]
-        if body and line.data.startswith(b"%08x " % zlib.crc32(body)):
-            header, _, row = body.partition(b"\t")
-            name, digest, verdict, warns, fingerprint = json.loads(header)
-            offset = line.offset + len(line.data) - len(row)
-            yield name, Entry(digest, verdict, warns, fingerprint, offset, len(row), True)
+def entries(file: IO[bytes], path: Path) -> Iterator[tuple[str, IndexEntry]]:
+    """The id and the index entry of each intact row."""
+    for _, line, end in disk.lines(file, path):
+        checksum, _space, body = line.partition(b" ")
+        if body and checksum == b"%08x" % zlib.crc32(body):
+            header, _tab, row = body.partition(b"\t")
+            name, *summary = json.loads(header)
+            yield name, IndexEntry._make([*summary, end - len(row), len(row), True])

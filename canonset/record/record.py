@@ -1,4 +1,4 @@
-"""One record, and the rows that a run adds to it."""
+"""Reading a record, and adding rows to it safely while a command runs."""
 
 import contextlib
 import os
@@ -12,28 +12,32 @@ from canonset import disk
 from canonset.errors import CanonsetError, InputError
 from canonset.model.row import Row
 from canonset.record import journal, rows
-from canonset.record.rows import Entry
+from canonset.record.rows import IndexEntry
 
 NAME = "samples.jsonl"
 
 _TICK_SECONDS = 1.0
-_REST = 30  # times as long as a save took, before the next. So saving costs 3% of a run at most.
+# The pause after a save is this many times as long as the save, so saving takes about 3% of a run.
+_PAUSE_FACTOR = 30
 
 
 class Record:
-    """Rows stay on disk, so that memory does not grow with their size. Threads may share it."""
+    """One record file and its journal. Threads may share it.
+
+    Only an index is kept in memory, so memory use does not grow with the size of the rows.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.entries: dict[str, Entry] = {}  # replaced whole, never changed
+        self.entries: dict[str, IndexEntry] = {}  # Never changed in place, so it needs no lock.
         self._journal = journal.beside(path)
-        self._files: dict[bool, IO[bytes]] = {}  # the journal under True
+        self._files: dict[bool, IO[bytes]] = {}  # The key is `IndexEntry.in_journal`.
         self._open_files = contextlib.ExitStack()
-        self._saved: dict[str, Entry] = {}
+        self._saved: dict[str, IndexEntry] = {}
         self._version: object = None
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
-        self._due = 0.0
+        self._next_save = 0.0
         self._load()
 
     def get(self, name: str) -> Row | None:
@@ -42,40 +46,43 @@ class Record:
             return Row.model_validate_json(self._line(entry)) if entry else None
 
     def add(self, fresh: Iterable[Row], refresh: bool = False) -> None:
-        """Once this returns, the rows outlive a kill. An error says nothing about a task, so it
-        is never recorded, and a row that proves the same as its recorded one is not either."""
+        """Add rows to the journal. Once this returns, they survive a kill.
+
+        A row with the verdict "error" says nothing about its task, so it is skipped. So is a row
+        that proves the same as the recorded one, unless `refresh` is set.
+        """
         lines = []
         for row in (row for row in fresh if row.verdict != "error"):
-            entry, old = Entry.of(row), self.entries.get(row.id)
-            if (
-                refresh
-                or not old
-                or (old.digest, old.fingerprint) != (row.digest, entry.fingerprint)
-            ):
+            entry, old = IndexEntry.of(row), self.entries.get(row.id)
+            is_same = old and (old.digest, old.fingerprint) == (row.digest, entry.fingerprint)
+            if refresh or not is_same:
                 lines.append(journal.line_of(row, entry))
         if not lines:
             return
         with self._lock:
-            with disk.locked(self.path):
-                disk.append(self._journal, *lines)
+            with disk.locked(self.path), disk.appending(self._journal) as file:
+                file.writelines(lines)
             self._tick_soon()
 
     def save(self, drop: Collection[str] = ()) -> None:
-        """Fold the journal into the record, whoever wrote it."""
+        """Move all the journal's rows into the record, and remove the rows named in `drop`."""
         with self._lock:
             self._stop_ticking()
             if not drop and not self._journal.exists():
                 return
             started = time.monotonic()
-            with disk.locked(self.path), disk.errors("write", self.path):
+            with disk.locked(self.path):
                 self._load()
-                self._rewrite(sorted(self.entries.keys() - set(drop)))
-                self._journal.unlink(missing_ok=True)
-            self._due = time.monotonic() + _REST * (time.monotonic() - started)
+                try:
+                    self._rewrite(sorted(self.entries.keys() - set(drop)))
+                    self._journal.unlink(missing_ok=True)
+                finally:
+                    self._load()
+            self._next_save = time.monotonic() + _PAUSE_FACTOR * (time.monotonic() - started)
 
     def touch(self) -> None:
         if not self.path.exists():
-            with disk.locked(self.path), disk.errors("write", self.path):
+            with disk.locked(self.path):
                 self.path.touch()
 
     def close(self) -> None:
@@ -85,26 +92,22 @@ class Record:
 
     def _rewrite(self, names: list[str]) -> None:
         saved, offset = {}, 0
-        try:
-            with disk.replacing(self.path) as out:
-                for name in names:
-                    entry = self.entries[name]
-                    out.write(self._line(entry) + b"\n")
-                    saved[name] = entry._replace(offset=offset, in_journal=False)
-                    offset += entry.size + 1
-                self._open_files.close()  # Windows cannot replace an open file.
-            self._saved, self._version = saved, disk.version_of(self.path)
-        finally:
-            self._load(with_journal=self._saved is not saved)
+        with disk.replacing(self.path) as out:
+            for name in names:
+                entry = self.entries[name]
+                out.write(self._line(entry) + b"\n")  # A copy, so that no byte of a row changes.
+                saved[name] = entry._replace(offset=offset, in_journal=False)
+                offset += entry.size + 1
+            self._open_files.close()  # Windows cannot replace an open file.
+        self._saved, self._version = saved, disk.version_of(self.path)
 
-    def _load(self, with_journal: bool = True) -> None:
+    def _load(self) -> None:
         self._open_files.close()
         pending = {}
-        # The journal comes first: if it is folded in meanwhile, the record has its rows.
+        # The journal is read first. If another process saves meanwhile, the record has its rows.
         with disk.errors("read", self._journal), contextlib.suppress(FileNotFoundError):
-            if with_journal:
-                self._files[True] = self._open_files.enter_context(open(self._journal, "rb"))  # noqa: SIM115
-                pending = dict(journal.entries(self._files[True], self._journal))
+            self._files[True] = self._open_files.enter_context(self._journal.open("rb"))
+            pending = dict(journal.entries(self._files[True], self._journal))
         if version := disk.version_of(self.path):
             if not self.path.is_file():
                 raise InputError(f"cannot read {self.path}: a record must be a file")
@@ -114,16 +117,17 @@ class Record:
             self._version = version
         self.entries = self._saved | pending
 
-    def _index(self, file: IO[bytes]) -> dict[str, Entry]:
+    def _index(self, file: IO[bytes]) -> dict[str, IndexEntry]:
         entries = {}
-        for line, row in rows.each(file, self.path):
+        for line in rows.lines(file, self.path):
+            row, size = line.value, len(str(line.text).encode())
             if row.id in entries:
                 why = f'a second row for "{row.id}". Delete one'
                 raise InputError(f"{self.path}:{line.number}: {why}")
-            entries[row.id] = Entry.of(row, line.offset, len(line.data))
+            entries[row.id] = IndexEntry.of(row, line.end - size, size)
         return entries
 
-    def _line(self, entry: Entry) -> bytes:
+    def _line(self, entry: IndexEntry) -> bytes:
         file = self._files[entry.in_journal]
         file.seek(entry.offset)
         return file.read(entry.size)
@@ -140,12 +144,13 @@ class Record:
         self._timer = None
 
     def _tick(self) -> None:
-        # What goes wrong here goes wrong again in the last save, which tells.
+        """Save in the background if a save is due, and otherwise sync the journal to disk."""
+        # An error can be ignored here, because the command's final save will report it.
         with self._lock, contextlib.suppress(CanonsetError, OSError):
             if self._timer is not threading.current_thread():
                 return
             self._timer = None
-            if time.monotonic() >= self._due:
+            if time.monotonic() >= self._next_save:
                 self.save()
                 return
             with open(self._journal, "rb") as file:
@@ -154,13 +159,13 @@ class Record:
 
 
 def read(path: Path) -> Iterator[Row]:
-    """The rows of a record or of a data set."""
+    """The rows of a data set, or of a record together with its journal."""
     if journal.beside(path).exists():
         with contextlib.closing(Record(path)) as record:
             yield from filter(None, map(record.get, sorted(record.entries)))
         return
     with disk.reading(path) as file:
-        yield from (row for _, row in rows.each(file, path))
+        yield from (line.value for line in rows.lines(file, path))
 
 
 class Records:

@@ -1,4 +1,4 @@
-"""Rows as lines of a file."""
+"""Reading, checking and comparing the rows of a record."""
 
 import hashlib
 import json
@@ -8,16 +8,16 @@ from typing import IO, NamedTuple
 
 from pydantic import ValidationError
 
-from canonset import disk
-from canonset.errors import InputError, MalformedError
+from canonset import jsonl
+from canonset.errors import InputError
 from canonset.model.config import explain
 from canonset.model.findings import Verdict, verdict_of
 from canonset.model.row import SCHEMA, Row
 from canonset.model.run import FAILING
 
 
-class Entry(NamedTuple):
-    """What is kept of a row in memory."""
+class IndexEntry(NamedTuple):
+    """What a record keeps in memory about one row: a summary, and where its bytes are."""
 
     digest: str
     verdict: Verdict
@@ -28,8 +28,9 @@ class Entry(NamedTuple):
     in_journal: bool = False
 
     @classmethod
-    def of(cls, row: Row, offset: int = 0, size: int = 0) -> "Entry":
-        digest = row.digest if is_consistent(row) else ""  # Then it is stale, and is run again.
+    def of(cls, row: Row, offset: int = 0, size: int = 0) -> "IndexEntry":
+        # Without a digest, an inconsistent row counts as stale, so its task is verified again.
+        digest = row.digest if is_consistent(row) else ""
         return cls(digest, row.verdict, bool(row.findings), fingerprint(row), offset, size)
 
 
@@ -46,38 +47,35 @@ def is_consistent(row: Row) -> bool:
     )
 
 
-def parse_row(line: bytes, where: str) -> Row:
-    """Raises InputError for a row of a later release, and MalformedError for a broken one."""
+def explain_line(line: jsonl.JsonLine, path: Path) -> str:
+    """Say why a line is not a row. Raises InputError if it is a row from a later release."""
     try:
-        return Row.model_validate_json(line)
-    except ValidationError as invalid:
-        try:
-            data = json.loads(line)
-        except (ValueError, RecursionError):
-            raise MalformedError("not a line of JSON") from None
-        version = data.get("schema") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > SCHEMA:
-            raise InputError(
-                f'{where}: the row "{data.get("id")}" has schema {version}, and this canonset '
-                f"reads up to {SCHEMA}. Upgrade canonset"
-            ) from None
-        raise MalformedError(f"not a row: {explain(Row, invalid)}") from None
+        data = json.loads(line.text)
+    except (ValueError, RecursionError):
+        return "not a line of JSON"
+    version = data.get("schema") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > SCHEMA:
+        raise InputError(
+            f'{path}:{line.number}: the row "{data.get("id")}" has schema {version}, and this '
+            f"canonset reads up to {SCHEMA}. Upgrade canonset"
+        )
+    why = explain(Row, line.error) if isinstance(line.error, ValidationError) else line.problem
+    return f"not a row: {why}"
 
 
-def each(file: IO[bytes], path: Path) -> Iterator[tuple[disk.Line, Row]]:
-    for line in disk.lines(file, path):
-        where = f"{path}:{line.number}"
-        try:
-            yield line, parse_row(line.data, where)
-        except MalformedError as error:
-            raise InputError(f"{where}: {error}. Restore or delete that line") from None
+def lines(file: IO[bytes], path: Path) -> Iterator[jsonl.JsonLine]:
+    """The lines of a record, each with a Row as its value. A broken line raises InputError."""
+    for line in jsonl.read_from(file, path, Row.model_validate_json):
+        if line.error:
+            why = explain_line(line, path)
+            raise InputError(f"{path}:{line.number}: {why}. Restore or delete that line")
+        yield line
 
 
 def fingerprint(row: Row) -> str:
-    """Equal for two rows that prove the same, whatever their times, messages and sandboxes."""
+    """A hash of what a row proves. It leaves out times, messages and the sandbox."""
     codes = sorted({found.code for found in row.findings})
     statuses = sorted([test.id, test.start, *test.reference] for test in row.tests)
     statuses += [[run.name, case.id, case.status] for run in row.runs for case in run.cases]
-    return hashlib.sha256(repr((row.digest, row.verdict, codes, statuses)).encode()).hexdigest()[
-        :32
-    ]
+    proof = repr((row.digest, row.verdict, codes, statuses))
+    return hashlib.sha256(proof.encode()).hexdigest()[:32]

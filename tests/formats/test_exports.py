@@ -163,7 +163,7 @@ def test_rows_that_fill_a_list_go_first_only_if_they_would_come_too_late(tmp_pat
     given = [{"id": n, "findings": [{"at": [n] * (n == 9)}] * (n > 7)} for n in range(10)]
     for sampled, order in ((1 << 20, [*range(10)]), (60, [8, 9, *range(8)])):
         monkeypatch.setattr(table, "_SAMPLED", sampled)
-        lines = table.Table(tmp_path / "set.jsonl")
+        lines = table.TableWriter(tmp_path / "set.jsonl")
         for row in given:
             lines.add(row)
         lines.save()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from canonset import disk
 from canonset.errors import InputError, MachineError, MalformedError
-from canonset.formats import agent, jsonl
-from canonset.formats.table import Table
+from canonset.formats import agent, dataset
+from canonset.formats.table import TableWriter
 from canonset.kinds import Task
 from canonset.model.base import Frozen
 from canonset.model.row import Row
@@ -40,7 +40,7 @@ class Export:
 
     def __init__(self, name: str, output: Path, builder: "Runtime | None") -> None:
         writers: dict[str, Callable[[Task, Row], list[str]]] = {
-            "jsonl": partial(self._line, jsonl.export),
+            "jsonl": partial(self._line, dataset.export),
             "agent": partial(self._line, agent.export),
             "swebench": self._swebench,
             "harbor": self._harbor,
@@ -48,7 +48,7 @@ class Export:
         if builder and name in ("jsonl", "agent"):
             raise InputError("--build is for the formats swebench and harbor")
         self._write, self._output, self._builder = writers[name], output, builder
-        self._table = Table(output)
+        self._table = TableWriter(output)
 
     def run(self, selection: Selection, records: Records, strict: bool) -> Iterator[Exported]:
         """Write each task that is valid and current, and yield a result for every task."""

@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import tarfile
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -162,7 +163,7 @@ def _sources(instance: Instance, repos: list[str]) -> list[str]:
 def _copied_from_image(instance: Instance, folder: Path, runtime: Runtime) -> Repository:
     """Copy only git's objects and refs. The image's hooks and settings are not trusted."""
     path = f"{swebench.TREE}/.git"
-    with disk.scratch() as spool, disk.errors("write", folder):
+    with tempfile.TemporaryFile() as spool, disk.errors("write", folder):
         spool.writelines(runtime.docker().copy_out(instance.image_name, path))
         spool.seek(0)
         with tarfile.open(fileobj=spool) as archive:

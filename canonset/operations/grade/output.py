@@ -1,4 +1,4 @@
-"""The file of `grade -o`. A row is added once it is known, and several runs may share it."""
+"""The file that `grade -o` writes."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from canonset import disk
+from canonset import disk, jsonl
 from canonset.errors import InputError
 from canonset.model.answer import Grade
 
 
 class GradeFile:
+    """Takes each grade as soon as it is known, so that a stopped run can resume.
+
+    Several runs may share one file. Without a path, nothing is written.
+    """
+
     def __init__(self, path: Path | None) -> None:
         if path and path.suffix == ".gz":
             raise InputError(f"{path}: rows are added one by one, so it cannot be gzipped")
@@ -22,13 +27,13 @@ class GradeFile:
                 self._by_task[row.id][row.key] = row
 
     def earlier(self, task: str) -> dict[str, Grade]:
-        """By key."""
+        """The grades that the file already had for this task, by their cache key."""
         return self._by_task.get(task, {})
 
     def append(self, grade: Grade) -> None:
         if self._path and self._path.is_file():
             with disk.locked(self._path):
-                disk.append(self._path, grade.to_json().encode())
+                jsonl.append(self._path, grade)
 
     def settle(self, grades: Sequence[Grade]) -> list[Grade]:
         """Write these in place of the rows for their tasks and models. Returns the other rows."""
@@ -39,17 +44,24 @@ class GradeFile:
             rows = _read(path) if path.is_file() else ()
             others = [row for row in rows if (row.id, row.model) not in judged]
             with disk.replacing(path) as file:
-                file.writelines(row.to_json().encode() + b"\n" for row in (*others, *grades))
+                jsonl.write(file, [*others, *grades])
         return others
 
 
 def _read(path: Path) -> Iterator[Grade]:
-    with disk.reading(path) as file:
-        for line in disk.lines(file, path):
-            try:
-                yield Grade.model_validate_json(line.data)
-            except ValidationError as error:
-                is_cut = "EOF while parsing" in error.errors()[0]["msg"]
-                if not (is_cut and line.data.startswith(b'{"id":"'[: len(line.data)])):
-                    cure = "Choose another name for -o"
-                    raise InputError(f"{path}:{line.number} is not a grade. {cure}") from None
+    for line in jsonl.read(path, Grade.model_validate_json):
+        if not line.error:
+            yield line.value
+        elif not _is_cut_short(line):
+            raise InputError(f"{path}:{line.number} is not a grade. Choose another name for -o")
+
+
+def _is_cut_short(line: jsonl.JsonLine) -> bool:
+    """Whether the line is the beginning of a grade. The cut may fall inside a character."""
+    start = line.text if isinstance(line.text, str) else line.text.decode(errors="ignore")
+    try:
+        Grade.model_validate_json(start)
+    except ValidationError as error:
+        ends_early = "EOF while parsing" in error.errors()[0]["msg"]
+        return ends_early and start.startswith('{"id":"'[: len(start)])
+    return False

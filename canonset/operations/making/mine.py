@@ -1,6 +1,5 @@
 """`mine`: trying each commit of a repository as a task, and keeping the valid ones."""
 
-import contextlib
 import threading
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from canonset import disk, executors, kinds
+from canonset import disk, executors, jsonl, kinds
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.executors import Executor
 from canonset.model.base import Frozen
@@ -67,7 +66,7 @@ class Miner:
                 unpack.write_whole(made.files, self.output / mined.id)
             record.add([made.row] if made else [])
             with lock:
-                disk.append(self.output / LOG, mined.to_json().encode())
+                jsonl.append(self.output / LOG, mined)
             return mined
 
         try:
@@ -116,10 +115,7 @@ class Miner:
         return self.executor.call(partial(make, draft, folder.name, origin_of(folder)), quarter)
 
     def _logged(self) -> list[Mined]:
-        path, entries = self.output / LOG, []
-        if path.exists():
-            with disk.reading(path) as file:
-                for line in disk.lines(file, path):
-                    with contextlib.suppress(ValueError):  # Its commit is tried again.
-                        entries.append(Mined.model_validate_json(line.data))
-        return entries
+        path = self.output / LOG
+        lines = jsonl.read(path, Mined.model_validate_json) if path.exists() else ()
+        # A broken line is skipped, so its commit is tried again.
+        return [line.value for line in lines if not line.error]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from canonset import disk
+from canonset import jsonl
 from canonset.errors import InputError
 from canonset.kinds import Task
 from canonset.model.answer import Grade
@@ -53,17 +53,16 @@ def _by_task(
 
 def _read(path: Path, model: type[_Result], command: str, key: str) -> Iterator[_Result]:
     """`key` names a field that only this command's rows have."""
-    with disk.reading(path) as file:
-        for line in disk.lines(file, path):
-            try:
-                result = model.model_validate_json(line.data)
-                why = "" if key in result.model_fields_set else f'the key "{key}" is missing'
-            except ValidationError as error:
-                is_json = error.errors()[0]["type"] != "json_invalid"
-                why = explain(model, error) if is_json else "it is not JSON"
-            if why:
-                raise InputError(
-                    f"{path}:{line.number} is not a row of `{command}`: {why}. "
-                    f"Write the file with `canonset {command} --json`"
-                )
-            yield result
+    for line in jsonl.read(path, model.model_validate_json):
+        why = "it is not JSON"
+        if not line.error:
+            why = "" if key in line.value.model_fields_set else f'the key "{key}" is missing'
+        elif isinstance(line.error, ValidationError):
+            is_json = line.error.errors()[0]["type"] != "json_invalid"
+            why = explain(model, line.error) if is_json else why
+        if why:
+            raise InputError(
+                f"{path}:{line.number} is not a row of `{command}`: {why}. "
+                f"Write the file with `canonset {command} --json`"
+            )
+        yield line.value

@@ -1,14 +1,13 @@
 """`report`: writing the site. A task's page shows only results about its current version."""
 
-import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from canonset import disk
+from canonset import disk, jsonl
 from canonset.errors import InputError
-from canonset.formats import agent, jsonl
+from canonset.formats import agent, dataset
 from canonset.kinds import Task
 from canonset.kinds.views import view
 from canonset.model.findings import Code, Finding, errors_in, verdict_of
@@ -61,7 +60,7 @@ def report(
             if page.has_stale_audit:
                 stale_audits.append(task.id)
             if row := _to_download(task, page, options.public):
-                download.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
+                jsonl.write(download, [row])
                 rows += 1
         download.flush()
         shown = {checked.id for checked in states}
@@ -134,7 +133,7 @@ def _to_download(task: Task, page: TaskPage, is_public: bool) -> dict[str, Any] 
     """The task's row in the site's data set, or None if it must be left out."""
     if not page.is_proven or not page.proof or (is_public and page.gives_itself_away):
         return None
-    return (agent.export if is_public else jsonl.export)(task, page.proof)
+    return (agent.export if is_public else dataset.export)(task, page.proof)
 
 
 def _state_on_site(checked: Checked, page: TaskPage, strict: bool) -> Checked:

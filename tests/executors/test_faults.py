@@ -34,7 +34,20 @@ from canonset.sandbox.docker import LABEL
 
 def start(*words, **variables):
     words = command("verify", "set", "--changed", "--json", *words)
-    return subprocess.Popen(words, stdout=subprocess.PIPE, env=os.environ | variables)
+    return subprocess.Popen(
+        words,
+        stdout=subprocess.PIPE,
+        env=os.environ | variables,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+@pytest.fixture
+def in_the_background():
+    """A script's `pytest &` ignores SIGINT, and so does every child that does not reset it."""
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def containers_of(engine, pids):
@@ -68,13 +81,16 @@ def test_a_kill_at_twenty_random_moments(here, runtimes):
     eventually(lambda: are_gone(left) and not containers_of(engine, pids))
 
 
+@pytest.mark.usefixtures("in_the_background")
 def test_a_row_is_in_the_record_while_a_slow_task_before_it_still_runs(here):
     task(here / "set/a", {"hidden/test_slow.py": "import time\ndef test_slow(): time.sleep(99)"})
     task(here / "set/b")
     with start("--jobs", "8") as run:
         eventually((here / "samples.jsonl").exists)
+        early = (here / "samples.jsonl").read_text()
         run.send_signal(signal.SIGINT)
-    assert [row["id"] for row in rows((here / "samples.jsonl").read_text())] == ["b"]
+    assert [row["id"] for row in rows(early)] == ["b"]
+    assert (here / "samples.jsonl").read_text() == early, "Ctrl-C did not stop the slow task"
 
 
 def test_the_next_run_removes_what_a_killed_one_left(here, runtimes):

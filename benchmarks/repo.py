@@ -18,13 +18,13 @@ def three_runs(setup: Setup, folder: Path, argv: Callable[[Path], Argv]) -> list
     """The three runs of verifying by hand. Both trees are written before the timing starts."""
     task = canonset.load_task(folder)
     assert isinstance(task, RepoTask)
-    parts, steps = task.parts, []
-    for candidate, status in ((parts.start, 1), (parts.reference, 0), (parts.reference, 0)):
+    parsed, steps = task.parsed, []
+    for candidate, status in ((parsed.start, 1), (parsed.reference, 0), (parsed.reference, 0)):
         tree = setup.scratch / "trees" / task.id / candidate.role
         if not tree.exists():
-            write_files(overlay(candidate.files, parts.hidden), tree)
-        path = ":".join(parts.suite.pythonpath)
-        steps.append(Step([*argv(tree), *parts.suite.tests], tree, status, {"PYTHONPATH": path}))
+            write_files(overlay(candidate.files, parsed.hidden), tree)
+        path = ":".join(parsed.suite.pythonpath)
+        steps.append(Step([*argv(tree), *parsed.suite.tests], tree, status, {"PYTHONPATH": path}))
     return steps
 
 
@@ -110,6 +110,6 @@ def own_task(setup: Setup, folder: Path) -> Iterator[Ratio]:
     assert isinstance(task, RepoTask)
     ours = setup.canonset("verify", folder, "--sandbox", "native")
     ours()
-    plain = side(plain_pytest(setup, folder, *task.parts.requirements.packages))
+    plain = side(plain_pytest(setup, folder, *task.parsed.requirements.packages))
     own, base = setup.in_turns(9, ours, plain)
     yield Ratio(f"{task.id}, native / three pytest runs", own.seconds, base.seconds, at_most=0.8)

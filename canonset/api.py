@@ -11,7 +11,7 @@ from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade
 from canonset.model.findings import Finding
 from canonset.model.row import Row
-from canonset.operations.check import current_row
+from canonset.operations.current import current_row
 from canonset.operations.grade.judge import AnswerJudge
 from canonset.operations.verify import rows_of
 from canonset.record import Records
@@ -72,7 +72,7 @@ class Grader:
     ) -> None:
         self._records = Records(Path(record)) if record else None
         if self._records:
-            self._records.of(None)
+            self._records.of(None)  # A record that cannot be read fails now.
         self._runtime = Runtime(jobs or executors.cores(), sandbox)
         self._answer_judge = AnswerJudge(self._runtime)
 
@@ -98,7 +98,7 @@ class Grader:
         self.close()
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
-        row = current_row(task, self._records) if self._records else task.origin.row
+        row = current_row(task, self._records)
         return self._answer_judge.grade(task, answer, row).grade
 
 

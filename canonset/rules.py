@@ -1,13 +1,12 @@
-"""From runs to findings. Nothing here reads, writes or runs anything."""
+"""The rules that turn runs into findings. Nothing here reads, writes or runs anything."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.matrix import Matrix, MatrixRow
-from canonset.model.run import FAILING, Outcome, Role, Run
-from canonset.model.run import shortfall as shortfall
+from canonset.model.run import FAILING, Outcome, Run, shortfall
 from canonset.model.text import count
 
 _NEEDS_NETWORK = re.compile(
@@ -17,16 +16,30 @@ _NEEDS_NETWORK = re.compile(
 
 
 def judge(matrix: Matrix) -> list[Finding]:
+    """What the runs of the starting code and of the reference show to be wrong with a task."""
     proven = len(matrix.fail_to_pass) + len(matrix.pass_to_pass)
-    if matrix.fail_to_pass and proven == len(matrix.lines):
+    if matrix.fail_to_pass and proven == len(matrix.rows):
         runs = (matrix.start, *matrix.references)
         if not any(run.scopes or run.incomplete or run.limit for run in runs):
-            return []  # The usual case, and in a bank it comes thousands of times.
+            return []  # This shortcut matters in a bank, where it is taken thousands of times.
     return abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
 
 
-def judge_solution(role: Role, name: str, matrix: Matrix, run: Run) -> list[Finding]:
-    why = shortfall(matrix.fail_to_pass + matrix.pass_to_pass, run)
+def judge_answer(run: Run) -> list[Finding]:
+    """What a guarded run shows about an answer, apart from the outcomes of its tests."""
+    why = "belongs to the task, so the answer's version is set aside"
+    findings = [finding(Code.PROTECTED_PATH, f"{path} {why}") for path in run.restored]
+    if run.build_error:
+        findings.append(finding(Code.COMPILE_FAILED, run.build_error))
+    if run.alarms:
+        listed = "; ".join(sorted(run.alarms)[:5])
+        findings.append(finding(Code.TAMPERING, f"the answer interferes with its tests: {listed}"))
+    return findings
+
+
+def judge_solution(role: str, name: str, required: Iterable[str], run: Run) -> list[Finding]:
+    """An accepted solution must resolve the task, and a rejected one must not."""
+    why = shortfall(required, run)
     if role == "accepted" and why:
         cure = "Make the tests accept it, or file it under rejected/"
         return [finding(Code.ACCEPTED_FAILS, f"{name} should pass, but {why}. {cure}")]
@@ -49,7 +62,7 @@ def _runs(matrix: Matrix) -> Iterator[Finding]:
 
 
 def _scopes(matrix: Matrix) -> Iterator[Finding]:
-    """A file or suite may break on start: that is one way for its tests to fail."""
+    """Judge files and suites that fail as a whole. On the starting code, they are allowed to."""
     for run in matrix.references:
         for scope, outcome in run.broken.items():
             name, why = scope or "the test runner", outcome.reason
@@ -68,27 +81,28 @@ def _scopes(matrix: Matrix) -> Iterator[Finding]:
 
 def _tests(matrix: Matrix) -> Iterator[Finding]:
     cut_short = any(run.incomplete for run in (matrix.start, *matrix.references))
-    for line in matrix.lines:
-        statuses = {outcome.status for outcome in line.reference}
-        for outcome in line.reference:
+    for row in matrix.rows:
+        statuses = {outcome.status for outcome in row.reference}
+        for outcome in row.reference:
             if outcome.limit:
-                yield over_limit(f"{line.test}, on the reference,", outcome.limit)
+                yield over_limit(f"{row.test}, on the reference,", outcome.limit)
         if statuses <= FAILING:
-            if any(line.test in run.tests for run in matrix.references):  # Else its scope is told.
-                yield _reference_fails(line.test, line.reference[0])
-        elif cut_short and "missing" in (*statuses, line.start.status):
+            # If the test itself was never reported, `_scopes` names the file that failed.
+            if any(row.test in run.tests for run in matrix.references):
+                yield _reference_fails(row.test, row.reference[0])
+        elif cut_short and "missing" in (*statuses, row.start.status):
             continue
         elif len(statuses) > 1:
-            yield _flaky(line)
+            yield _flaky(row)
         elif statuses != {"pass"}:
             state = "is skipped on" if statuses == {"skip"} else "is gone from"
-            yield _proves_nothing(line.test, f"{state} the reference")
-        elif line.start.status == "skip":
-            yield _proves_nothing(line.test, "is skipped on the starting code")
+            yield _proves_nothing(row.test, f"{state} the reference")
+        elif row.start.status == "skip":
+            yield _proves_nothing(row.test, "is skipped on the starting code")
 
 
 def _proof(matrix: Matrix) -> Iterator[Finding]:
-    if not matrix.lines:
+    if not matrix.rows:
         yield finding(
             Code.NO_TESTS, "no test ran. Check the tests' names, and `tests` and `ignore`"
         )
@@ -106,15 +120,13 @@ def _reference_fails(name: str, outcome: Outcome) -> Finding:
     return finding(Code.REFERENCE_FAILS, message)
 
 
-def _flaky(line: MatrixRow) -> Finding:
-    statuses = [outcome.status for outcome in line.reference]
+def _flaky(row: MatrixRow) -> Finding:
+    statuses = [outcome.status for outcome in row.reference]
     if "missing" in statuses:
         why = ". Test ids must be the same in every run: no random values, addresses or set order"
     else:
-        why = next((o for o in line.reference if o.status != "pass"), line.reference[0]).reason
-    return finding(
-        Code.FLAKY, f"{line.test} gives {', then '.join(statuses)} on the reference{why}"
-    )
+        why = next((o for o in row.reference if o.status != "pass"), row.reference[0]).reason
+    return finding(Code.FLAKY, f"{row.test} gives {', then '.join(statuses)} on the reference{why}")
 
 
 def over_limit(who: str, limit: str) -> Finding:
@@ -128,7 +140,7 @@ def _proves_nothing(name: str, state: str) -> Finding:
 
 
 def abridged(findings: list[Finding], most: int = 20) -> list[Finding]:
-    """Each finding once, and no flood of one code. The matrix has the rest."""
+    """Drop repeated findings, and replace those past `most` of one code with a count."""
     kept, seen, last = [], Counter[str](), {}
     for found in dict.fromkeys(findings):
         seen[found.code] += 1

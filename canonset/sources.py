@@ -82,7 +82,7 @@ class Selection:
         for source in self._sources:
             seen = self._seen(source.task_set.folder)
             for task in source.tasks():
-                task.meet(seen)
+                task.register(seen)
                 if self.is_ours(task.id):
                     yield task
 

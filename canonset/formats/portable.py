@@ -91,7 +91,7 @@ def judge_files() -> Tree:
 def of(task: Task, row: Row) -> Portable:
     if not isinstance(task, RepoTask):
         raise MalformedError(f"this format has no place for a {task.kind} task")
-    parts = task.parts
+    parts = task.parsed
     start = parts.start.files
     left_behind = [solution.name for solution in parts.solutions]
     if "notes.md" in task.files:

@@ -1,11 +1,12 @@
-"""The kinds of task. Each knows how to read itself, check its structure and run a candidate."""
+"""The kinds of task. Each has a task that reads and lints itself, a harness and a view."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from canonset.errors import MalformedError
 from canonset.kinds import folder
-from canonset.kinds.base import Origin, Proof, Task, Unreadable
+from canonset.kinds.base import Origin, Task, Unreadable
 from canonset.kinds.function import FunctionTask
 from canonset.kinds.repo import RepoTask
 from canonset.kinds.stdio import StdioTask
@@ -14,13 +15,13 @@ from canonset.model.config import read_toml
 from canonset.model.row import Row
 from canonset.model.tree import Tree
 
-__all__ = ["Origin", "Proof", "Task", "Unreadable", "from_files", "from_folder", "from_row"]
+__all__ = ["Origin", "Task", "Unreadable", "from_files", "from_folder", "from_row"]
 
 _FOLDER_KINDS: dict[str, type[folder.FolderTask]] = {"repo": RepoTask, "stdio": StdioTask}
 
 
 def from_folder(path: Path, origin: Origin) -> Task:
-    return _from_files(folder.id_of(path), origin, lambda parts: folder.read(path, parts))
+    return _from_files(folder.id_of(path), origin, partial(folder.read, path))
 
 
 def from_row(row: Row, origin: Origin) -> Task:
@@ -35,10 +36,10 @@ def from_row(row: Row, origin: Origin) -> Task:
 
 
 def from_files(name: str, files: Tree, origin: Origin) -> Task:
-    return _from_files(name, origin, lambda parts: folder.checked(files, parts))
+    return _from_files(name, origin, partial(folder.checked, files))
 
 
-def _from_files(name: str, origin: Origin, read: Callable[[folder.Parts], Tree]) -> Task:
+def _from_files(name: str, origin: Origin, read: Callable[[folder.IsPart], Tree]) -> Task:
     try:
         kind = _kind_of(read(lambda part: part == "task.toml"))
         return kind(name, read(kind.has_part), origin)
@@ -47,7 +48,7 @@ def _from_files(name: str, origin: Origin, read: Callable[[folder.Parts], Tree])
 
 
 def _kind_of(files: Tree) -> type[folder.FolderTask]:
-    """One without a task.toml is taken for a repo task, which then reports all that it lacks."""
+    """A folder without a task.toml counts as a repo task, whose lint then names what it lacks."""
     try:
         name = read_toml(files["task.toml"].data).get("kind", "repo") if files else "repo"
     except MalformedError as error:

@@ -1,12 +1,10 @@
-"""From an answer, in whichever form, to files or to a source."""
+"""Reading an answer, in whichever form it comes, as a tree of files or as one source."""
 
 import re
-from typing import NamedTuple
 
 from canonset import patches
 from canonset.model.answer import Answer
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import Run
 from canonset.model.text import decode
 from canonset.model.tree import Tree
 
@@ -15,13 +13,8 @@ _CODE = re.compile(r"\"\"\"|'''|/\*|^\s*(?:def|import|return|#include)\b", re.MU
 _NOT_CODE = ("", "text", "txt", "plaintext", "input", "output", "console", "json")
 
 
-class Attempt(NamedTuple):
-    run: Run
-    findings: list[Finding]
-
-
 def files_of(answer: Answer, start: Tree) -> tuple[Tree, list[Finding]]:
-    """Raises PatchError."""
+    """The tree that a patch or a working copy gives, and any repairs. Raises PatchError."""
     if answer.form == "tree":
         return answer.files, []
     files, repairs = patches.apply(answer.text, start, lenient=True)
@@ -29,7 +22,7 @@ def files_of(answer: Answer, start: Tree) -> tuple[Tree, list[Finding]]:
 
 
 def source_of(answer: Answer) -> tuple[str, str, list[Finding]]:
-    """Its text and its language, out of any Markdown fence that is not part of the code."""
+    """The code, its language and any repairs. A Markdown fence around the code is removed."""
     text = decode(answer.text, "replace")
     blocks = list(_FENCE.finditer(text))
     if not blocks or _CODE.search(text[: blocks[0].start()]):

@@ -5,19 +5,19 @@ import os
 import re
 import stat
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from canonset import disk
 from canonset.errors import MalformedError
-from canonset.kinds.base import Origin, Task, checked_marks
+from canonset.kinds.base import Origin, Task
 from canonset.model import text, tree
 from canonset.model.config import read_toml
 from canonset.model.row import Metadata
 from canonset.model.tree import File, Tree
 
-Parts = Callable[[str], bool]  # picks names at the top of a task's folder
+IsPart = Callable[[str], bool]  # says whether a name at the top of the folder is to be read
 
 MARKS = "equivalent.toml"
 
@@ -32,6 +32,10 @@ _MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 1 << 30, 500_000, 100
 
 
 class FolderTask(Task):
+    """A task that is a folder with a task.toml."""
+
+    marks_place = MARKS
+
     def __init__(self, name: str, files: Tree, origin: Origin) -> None:
         super().__init__(name, origin)
         self._files = files
@@ -57,7 +61,7 @@ class FolderTask(Task):
     @functools.cached_property
     def digest(self) -> str:
         hashed = {path: file for path, file in self._files.items() if path not in _UNHASHED}
-        for path in _PROSE:  # How an editor saved these changes nothing.
+        for path in _PROSE:  # Line ends and a byte order mark in these do not change the digest.
             if prose := self._lenient_text(path):
                 hashed[path] = File(prose.strip("\n").encode() + b"\n")
         if inherited := self.inherited_json:
@@ -76,19 +80,15 @@ class FolderTask(Task):
         given = {key: self._lenient_toml.get(key) for key in Metadata.model_fields}
         return Metadata(**{key: value for key, value in given.items() if isinstance(value, str)})
 
-    @property
-    def marks(self) -> Mapping[str, str]:
-        try:
-            return checked_marks(read_toml(self._files.get(MARKS, File(b"")).data))
-        except MalformedError as error:
-            raise MalformedError(f"{MARKS}: {error}") from None
+    def _read_marks(self) -> object:
+        return read_toml(self._files.get(MARKS, File(b"")).data)
 
     @property
     def affinity(self) -> str:
         return repr([self.kind, *map(self._lenient_toml.get, ("runner", "environment"))])
 
     def _lenient_text(self, path: str) -> str:
-        """Empty if it cannot be read: `lint` says why."""
+        """The file's text, or nothing if it cannot be read. `lint` gives the reason."""
         try:
             return text.decode(self._files[path].data)
         except (KeyError, MalformedError):
@@ -117,9 +117,9 @@ def id_of(folder: Path) -> str:
     return os.path.basename(os.path.abspath(folder))
 
 
-def checked(files: Tree, parts: Parts) -> Tree:
-    """The wanted parts of a tree that came from outside, if each is whole in itself."""
-    files = {path: file for path, file in files.items() if parts(path.partition("/")[0])}
+def checked(files: Tree, is_part: IsPart) -> Tree:
+    """The wanted parts of an untrusted tree. Raises MalformedError if a link leaves its part."""
+    files = {path: file for path, file in files.items() if is_part(path.partition("/")[0])}
     tree.check_shape(files)
     for path in (path for path, file in files.items() if file.mode == "link"):
         if "/" not in path:
@@ -129,11 +129,11 @@ def checked(files: Tree, parts: Parts) -> Tree:
     return files
 
 
-def read(folder: Path, parts: Parts) -> Tree:
+def read(folder: Path, is_part: IsPart) -> Tree:
     reader = _Reader(os.fspath(folder))
     try:
         for entry in _entries(reader.root):
-            if parts(entry.name):
+            if is_part(entry.name):
                 reader.add(entry, entry.name, entry.name)
             elif entry.is_symlink():
                 reader.inside(entry.path, entry.name)
@@ -141,7 +141,7 @@ def read(folder: Path, parts: Parts) -> Tree:
     except OSError as error:
         name = os.path.relpath(error.filename or folder, folder)
         raise MalformedError(f"{name} cannot be read: {error.strerror}") from None
-    return checked(reader.files, parts) if reader.has_links else reader.files
+    return checked(reader.files, is_part) if reader.has_links else reader.files
 
 
 def _entries(folder: str) -> Iterator["os.DirEntry[str]"]:
@@ -151,6 +151,8 @@ def _entries(folder: str) -> Iterator["os.DirEntry[str]"]:
 
 
 class _Reader:
+    """Walks a task's folder, and refuses what could not be laid out safely in a sandbox."""
+
     def __init__(self, root: str) -> None:
         self.root = root
         self.files: dict[str, File] = {}
@@ -159,7 +161,7 @@ class _Reader:
         self._unread: list[tuple[str, str]] = []
 
     def load(self) -> None:
-        """Only now, when the whole is known to be within the limits."""
+        """Read the contents. This comes last, once the task is known to be within the limits."""
         for name, path in self._unread:
             with open(path, "rb", buffering=0) as file:
                 self.files[name] = File(file.readall(), self.files[name].mode)
@@ -184,7 +186,7 @@ class _Reader:
             self._add(entry.path, entry.is_dir(), name, target)
 
     def inside(self, link: str, name: str) -> str:
-        """Where in the task a link leads."""
+        """The path in the task that a link leads to. Raises MalformedError if it leads out."""
         root, target = Path(os.path.realpath(self.root)), Path(os.path.realpath(link))
         if not target.is_relative_to(root) or target == root:
             raise MalformedError(f"{name} is a link that leaves the task; put a copy there instead")

@@ -1,4 +1,4 @@
-"""What the tasks of one set must agree on."""
+"""What has been read of a set so far, for the rules that span its tasks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,11 +11,14 @@ from canonset.model.text import count
 
 @dataclass
 class SeenTasks:
+    """The ids, titles and counts of one set's tasks."""
+
     ids: set[str] = field(default_factory=set)
     titles: dict[str, str] = field(default_factory=dict)  # the first problem to have each
     problems: Counter[tuple[str, str]] = field(default_factory=Counter)  # by category, difficulty
 
     def miscounts(self, rules: BankRules) -> Iterator[Finding]:
+        """The categories whose number of problems is not the one that canonset.toml states."""
         for name, category in rules.categories.items():
             found = {level: n for (where, level), n in self.problems.items() if where == name}
             stated = {

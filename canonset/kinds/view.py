@@ -1,4 +1,4 @@
-"""A task laid out for a reader, with a line between what an agent sees and what it must not."""
+"""A task laid out for a reader, with what an agent must not see kept apart."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,44 +7,48 @@ from canonset.model.text import decode
 from canonset.model.tree import Tree
 
 
-class Case(NamedTuple):
+class CaseView(NamedTuple):
+    """A case as text."""
+
     name: str
     given: str
     expected: str
 
 
 class Exercise(NamedTuple):
-    """All that it takes to judge a solution of a function problem somewhere else."""
+    """What a browser needs in order to judge a solution of a function problem."""
 
     starter: str
     tests: dict[str, Any]  # as the guest takes them
-    cases: Sequence[Case]  # Tests that are code have only a name.
+    cases: Sequence[CaseView]  # Tests that are code have only a name.
     exact_integers: bool
     test_seconds: float
     packages: Sequence[str]
 
 
 class Secrets(NamedTuple):
+    """The parts of a task that an agent must not see."""
+
     notes: str = ""
     hint: str = ""
     reference: Tree = {}  # the whole tree
     broken_patch: Tree = {}  # a reference that does not apply
     tests: Tree = {}
-    calls: Sequence[Case] = ()  # of a function
-    cases: Sequence[Case] = ()  # of a program
+    calls: Sequence[CaseView] = ()  # of a function
+    cases: Sequence[CaseView] = ()  # of a program
     solutions: Tree = {}  # other than the reference
     tools: Tree = {}
     exercise: Exercise | None = None
 
 
 class TaskView(NamedTuple):
-    """A malformed task shows as much as can be made out."""
+    """What a page shows of a task. For a malformed task, it holds whatever could be read."""
 
     statement: str = ""  # as Markdown
     suffixes: frozenset[str] = frozenset()  # of the files that it is solved in
     start: Tree = {}
-    examples: Sequence[Case] = ()
-    open_tests: frozenset[str] = frozenset()  # those whose ids give nothing away
+    examples: Sequence[CaseView] = ()
+    open_tests: frozenset[str] = frozenset()  # the tests whose ids give nothing away
     secrets: Secrets = Secrets()
 
 

@@ -1,4 +1,4 @@
-"""The exhibit of any task."""
+"""The view of a task of any kind."""
 
 from functools import singledispatch
 

@@ -9,10 +9,12 @@ from canonset.model.run import Status
 from canonset.model.text import to_utf8
 from canonset.model.tree import File, Tree
 
-Outcome = Literal["resolved", "unresolved", "patch-error", "error"]
+GradeOutcome = Literal["resolved", "unresolved", "patch-error", "error"]
 
 
 class Answer(NamedTuple):
+    """An agent's answer as it was handed in. A "tree" has `files`, and the others `text`."""
+
     form: Literal["patch", "completion", "source", "tree"]
     text: bytes = b""
     language: str = ""  # of a completion or a source: a name, or a file's extension
@@ -28,12 +30,16 @@ class Answer(NamedTuple):
 
 
 class Prediction(NamedTuple):
+    """One model's answer to one task."""
+
     task: str
     model: str
     answer: Answer
 
 
 class GradedTest(Frozen):
+    """How an answer did on one required test."""
+
     id: str
     status: Status
     message: str = ""
@@ -44,10 +50,10 @@ class Grade(Frozen):
 
     id: str
     model: str = ""
-    outcome: Outcome
+    outcome: GradeOutcome
     cause: str = ""  # why it is not resolved, in a word or two
     findings: list[Finding] = []
-    tests: list[GradedTest] = []  # those that it had to pass
+    tests: list[GradedTest] = []  # the tests that the answer had to pass
     digest: str = ""  # of the task
     key: str = ""  # the same for the same task, answer and environment
 

@@ -5,6 +5,8 @@ from canonset.model.findings import Finding
 
 
 class Mutants(Frozen):
+    """How many mutants met each end."""
+
     caught: int = 0
     missed: int = 0
     timeout: int = 0
@@ -25,7 +27,7 @@ class Survivor(Frozen):
 
 
 class Stability(Frozen):
-    """What was tried."""
+    """The conditions under which the tests were run again."""
 
     repeats: int = 0  # of the starting code and of the reference
     hash_seeds: list[int] = []
@@ -35,6 +37,8 @@ class Stability(Frozen):
 
 
 class Audit(Frozen):
+    """What the audit of one task found."""
+
     id: str
     digest: str = ""  # of the task, as in its row
     findings: list[Finding] = []

@@ -23,10 +23,14 @@ _M = TypeVar("_M", bound=BaseModel)
 
 
 class Strict(Frozen):
+    """A table that people write. An unknown key or a value of the wrong type is an error."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
 class Limits(Strict):
+    """`[limits]`: what one run may use."""
+
     run_seconds: Seconds = 300.0
     test_seconds: Seconds = 30.0
     memory_mb: Megabytes = 2048
@@ -39,8 +43,12 @@ class Limits(Strict):
         written = {name: getattr(self, name) for name in self.model_fields_set}
         return defaults.model_copy(update=written) if written else defaults
 
+    def within(self, run_seconds: float) -> "Limits":
+        """The same limits, with this time for the whole run."""
+        return self.model_copy(update={"run_seconds": run_seconds})
+
     def unusual(self) -> dict[str, float]:
-        """Those that differ from canonset's own defaults."""
+        """The limits that differ from canonset's own defaults."""
         return {name: value for name, value in vars(self).items() if value != _USUAL[name]}
 
 
@@ -87,6 +95,8 @@ Package = Annotated[str, AfterValidator(_package)]
 
 
 class Category(Strict):
+    """`[bank.categories.NAME]`: the prefix of its ids, and how many problems it must have."""
+
     prefix: str = ""
     count: int | None = None
     counts: dict[str, int] = {}  # by difficulty
@@ -105,8 +115,8 @@ class BankRules(Strict):
     packages: list[Package] = []
     categories: dict[str, Category] = {}
 
-    def of_one(self, category: str) -> dict[str, Any]:
-        """Those that bear on one problem of this category, without the defaults."""
+    def for_category(self, category: str) -> dict[str, Any]:
+        """The rules that apply to one problem of this category, without the defaults."""
         key = category if category in self.categories else None
         if key not in self._by_category:
             own = {name: value for name, value in self.categories.items() if key in (name, None)}
@@ -127,8 +137,10 @@ class Language(Strict):
     extensions: Annotated[list[Text], Field(min_length=1)]
     run: Annotated[list[Text], Field(min_length=1)]
     compile: list[Text] = []
-    optional_flags: list[Text] = []  # for `compile`, dropped if it fails with them
-    names: list[Annotated[Pattern, AfterValidator(_one_group)]] = []  # what to call its file
+    optional_flags: list[Text] = []  # for `compile`; dropped if it fails with them
+    names: list[
+        Annotated[Pattern, AfterValidator(_one_group)]
+    ] = []  # patterns that find the name which its file must have
     strict: bool | None = None
     apt: list[Package] = []  # for the Docker image
 
@@ -138,6 +150,8 @@ class Language(Strict):
 
 
 class StdioRules(Strict):
+    """`[stdio]`: the rules for stdio tasks."""
+
     banned_includes: list[str] = ["bits/stdc++.h"]
 
 
@@ -166,7 +180,7 @@ def read_toml(data: bytes) -> dict[str, Any]:
 
 
 def validate(model: type[_M], data: object) -> _M:
-    """`data` as a `model`, or an error in its author's terms."""
+    """Read `data` as a `model`. Raises MalformedError, worded for whoever wrote the file."""
     try:
         return model.model_validate(data)
     except ValidationError as error:

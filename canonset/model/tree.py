@@ -15,6 +15,8 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 3000
 
 
 class File(NamedTuple):
+    """A file's content and its kind."""
+
     data: bytes  # for a link, its target
     mode: Mode = "file"
 

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple, Self
 
 from canonset.errors import InputError
+from canonset.model.candidate import RunOptions
 
 # What can be varied from run to run, where a runner supports it.
 Feature = Literal["hash-seed", "order", "clock", "fail-fast"]
@@ -17,16 +18,17 @@ _DAY = 24 * 3600
 
 
 class Trial(NamedTuple):
+    """Which side to run, and how. `str` and `parse` give the form that `--replay` takes."""
+
     side: Side = "reference"
     seed: int = 1  # PYTHONHASHSEED
-    order: str = ""  # one of guest.ordering's; empty leaves the runner alone
+    order: str = ""  # as in RunOptions
     days: float = 0  # how far the clock is ahead
     only: tuple[str, ...] = ()  # the tests to run, in their usual order; default: all
-    shows_output: bool = False
 
     @property
-    def seconds_ahead(self) -> int:
-        return round(self.days * _DAY)
+    def options(self) -> RunOptions:
+        return RunOptions(self.seed, self.order, round(self.days * _DAY), self.only, brief=True)
 
     def __str__(self) -> str:
         given = {"seed": self.seed, "order": self.order, "days": self.days}

@@ -19,7 +19,7 @@ _ROLES = {
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out."""
+    """The text with its control characters written as escapes."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -30,7 +30,7 @@ def clipped(text: str, most: int) -> str:
 
 
 def sentence(row: Row) -> str:
-    """What its runs showed. Empty if nothing ran."""
+    """One sentence on what the row's runs showed. Empty if nothing ran."""
     if not row.tests:
         return ""
     if any(run.cases for run in row.runs):
@@ -45,7 +45,7 @@ def sentence(row: Row) -> str:
 
 
 def roles(runs: Sequence[RunLog]) -> list[str]:
-    """What each run is called."""
+    """The heading for each run."""
     return [
         "Second run" if before and before.role == run.role == "reference" else _ROLES[run.role]
         for before, run in zip([None, *runs], runs, strict=False)

@@ -1,4 +1,4 @@
-"""Holding tasks against their record."""
+"""`check`: comparing tasks with their record."""
 
 import re
 from collections import deque
@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Literal
 
 from canonset.kinds import Task
 from canonset.model.base import Frozen
+from canonset.model.findings import errors_in
 from canonset.model.row import Row
-from canonset.record import Record, Records, fingerprint, is_consistent
+from canonset.operations.current import current_row
+from canonset.record import Record, Records, fingerprint
 from canonset.sources import SETTINGS, Selection, gone
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ State = Literal["current", "missing", "stale", "invalid", "warned", "gone", "cha
 
 
 class Checked(Frozen):
+    """A row of `check`."""
+
     id: str
     state: State
     message: str = ""
@@ -26,7 +30,7 @@ class Checked(Frozen):
 def check(
     selection: Selection, records: Records, strict: bool, runtime: "Runtime | None"
 ) -> Iterator[Checked]:
-    """With a lab, tasks whose rows are current also run again."""
+    """Yield the state of each task's row. Given a runtime, current tasks are also run again."""
     seen: dict[Record, set[str]] = {records.of(home): set() for home in selection.homes}
 
     def tasks() -> Iterator[Task]:
@@ -46,16 +50,8 @@ def check(
             yield Checked(id=name, state="gone", message=why)
 
 
-def current_row(task: Task, records: Records) -> Row | None:
-    """The recorded row, or the one that carried the task, if it is still about this very task."""
-    record = records.of(task.home)
-    if task.recordable and (entry := record.entries.get(task.id)) and entry.digest == task.digest:
-        return record.get(task.id)
-    carried = task.origin.row
-    return carried if carried and carried.digest == task.digest and is_consistent(carried) else None
-
-
 def standing(task: Task, records: Records, strict: bool = False) -> Checked:
+    """The state of this task's row, found without running anything."""
     record = records.of(task.home)
     entry = record.entries.get(task.id)
     if not task.recordable:
@@ -69,10 +65,8 @@ def standing(task: Task, records: Records, strict: bool = False) -> Checked:
             return Checked(id=task.id, state="stale", message=f"changed since its row. {cure}")
         return Checked(id=task.id, state="missing", message=f"no row in {record.path}. {cure}")
     if row.verdict != "valid":
-        errors = [found for found in row.findings if found.level == "error"]
-        why = (
-            f"{errors[0].code}: {errors[0].message}" if errors else f"its verdict is {row.verdict}"
-        )
+        reasons = (f"{found.code}: {found.message}" for found in errors_in(row.findings))
+        why = next(reasons, f"its verdict is {row.verdict}")
         return Checked(id=task.id, state="invalid", message=why)
     if strict and row.findings:
         why = f"{row.findings[0].code}: {row.findings[0].message}"

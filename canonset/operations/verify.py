@@ -1,4 +1,4 @@
-"""Proving tasks, and turning each proof into a row."""
+"""`verify`: proving tasks, turning each proof into a row, and recording the rows."""
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from canonset import executors
-from canonset.errors import MachineError
 from canonset.executors import Executor
-from canonset.kinds import Origin, Proof, Task
+from canonset.kinds import Origin, Task
 from canonset.model import stored, tree
-from canonset.model.findings import Finding, verdict_of
+from canonset.model.findings import verdict_of
 from canonset.model.row import Row
+from canonset.operations.current import recorded_row
+from canonset.operations.proof import Proof, prove
 from canonset.record import Record, Records
 from canonset.runtime import Runtime
 from canonset.sources import Selection, gone
@@ -20,14 +21,18 @@ _MOST_CARRIED_BYTES = 256 * 1024
 
 
 class Verified(NamedTuple):
+    """A task's row, and what the command needs to know in order to print it."""
+
     row: Row
     origin: Origin
     recordable: bool
-    ran: bool
-    in_bulk: bool  # one of a kind that comes by the thousand
+    ran: bool  # False if its recorded row was reused
+    in_bulk: bool  # True for a kind that comes by the thousand
 
 
 class Recording(NamedTuple):
+    """What `verify` does with the record."""
+
     write: bool = True
     only_changed: bool = False
     refresh: bool = False
@@ -37,17 +42,14 @@ class Recording(NamedTuple):
 def verify_and_record(
     selection: Selection, records: Records, executor: Executor, how: Recording
 ) -> Generator[Verified, None, None]:
-    """Each row is saved as soon as it is finished, however this ends."""
+    """Verify the tasks, and save each row as soon as it is finished, even if the run is cut off."""
     # A record that cannot be read stops the command now, not after hours of work.
     uses_record = how.write or how.only_changed
     seen: dict[Record, set[str]] = {records.of(h): set() for h in selection.homes if uses_record}
     drop: dict[Record, list[str]] = {}
 
     def recorded(task: Task) -> Row | None:
-        record = records.of(task.home) if how.only_changed and task.recordable else None
-        entry = record and record.entries.get(task.id)
-        row = record.get(task.id) if record and entry and entry.digest == task.digest else None
-        return row if row and row.digest == task.digest else None  # Another run may be writing.
+        return recorded_row(task, records) if how.only_changed else None
 
     def finished(results: list[Verified]) -> None:
         if how.write:
@@ -72,8 +74,10 @@ def verify(
     recorded: Callable[[Task], Row | None] = lambda _: None,
     finished: Callable[[list[Verified]], None] = lambda _: None,
 ) -> Iterator[Verified]:
-    """A row for each task, in order. A task for which `recorded` has one is not run. `finished`
-    hears of rows at once, though a slower task before them may hold up their turn."""
+    """Yield a row for each task, in order. A task for which `recorded` gives a row is not run.
+
+    `finished` gets each row at once, even while a slower task before it is still running.
+    """
 
     def work(group: list[tuple[Task, Row | None]]) -> list[Verified]:
         unproven = [task for task, row in group if not row]
@@ -97,27 +101,17 @@ def verify(
 
 
 def proven(tasks: Sequence[Task], executor: Executor) -> list[Row]:
+    """Prove tasks of one batch, wherever the executor runs them."""
     return executor.call(partial(rows_of, tasks), tasks[0].affinity) if tasks else []
 
 
 def rows_of(tasks: Sequence[Task], runtime: Runtime) -> list[Row]:
-    """For tasks of one kind."""
-    structures = [task.lint() for task in tasks]
-    sound = [
-        task for task, found in zip(tasks, structures, strict=True) if verdict_of(found) == "valid"
-    ]
-    try:
-        proofs = type(sound[0]).prove_all(sound, runtime) if sound else []
-    except MachineError as error:
-        proofs = [Proof.impossible(error)] * len(sound)
-    proof_of = dict(zip(sound, proofs, strict=True))
-    return [
-        row_of(task, found, proof_of.get(task) or Proof())
-        for task, found in zip(tasks, structures, strict=True)
-    ]
+    """Prove tasks of one batch on this machine."""
+    return list(map(row_of, tasks, prove(tasks, runtime)))
 
 
 def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    """Group neighbours that share their kind and settings, up to the kind's batch size."""
     group: list[Task] = []
     for task in tasks:
         if group and (task.kind, task.origin.task_set) != (group[0].kind, group[0].origin.task_set):
@@ -131,8 +125,8 @@ def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
         yield group
 
 
-def row_of(task: Task, structure: list[Finding], proof: Proof) -> Row:
-    findings, matrix = [*structure, *proof.findings], proof.matrix
+def row_of(task: Task, proof: Proof) -> Row:
+    findings, matrix = list(proof.findings), proof.matrix
     # Validating dicts in one go is several times quicker than making each model.
     tests: list[Any] = [
         {
@@ -142,7 +136,7 @@ def row_of(task: Task, structure: list[Finding], proof: Proof) -> Row:
             "cause": start.cause,
             "message": start.message,
         }
-        for test, start, reference in (matrix.lines if matrix else ())
+        for test, start, reference in (matrix.rows if matrix else ())
     ]
     return Row(
         id=task.id,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from canonset import mutants
 from canonset.guest.ordering import arranged
-from canonset.kinds.function.variants import Call, variants
+from canonset.kinds.function.variants import FunctionCall, variants
 from canonset.model.tree import File
 from canonset.model.trial import Trial
 from canonset.mutants import ChangedFile, syntax
@@ -234,7 +234,7 @@ def test_a_trial_reads_back(trial):
 
 
 def new_inputs(statement, *given):
-    calls = variants([Call("f", arguments) for arguments in given], "", statement, 0)
+    calls = variants([FunctionCall("f", arguments) for arguments in given], "", statement, 0)
     assert len(calls) > 100
     return [ast.literal_eval(call[1:-1] + ",)") for call in calls]
 
@@ -269,7 +269,7 @@ VALUES = st.recursive(
 @given(st.lists(st.lists(VALUES, max_size=2).map(tuple), max_size=3))
 @pytest.mark.slow
 def test_any_arguments_give_calls_that_read_back_and_are_the_same_each_time(given):
-    calls = [Call("f", arguments) for arguments in given]
+    calls = [FunctionCall("f", arguments) for arguments in given]
     made = variants(calls, "x = 1e999 or 'a b'", "a sorted list of distinct squares", 7)
     assert made == variants(calls, "x = 1e999 or 'a b'", "a sorted list of distinct squares", 7)
     for call in made[::50]:

@@ -5,13 +5,13 @@ import shlex
 import canonset
 from canonset.executors.local import LocalExecutor
 from canonset.operations.audit import run
-from canonset.operations.audit.context import Options
+from canonset.operations.audit.context import AuditOptions
 from support import messages
 
 
 def audit_with(runtime, path, **options):
     results = run.audit(
-        canonset.load_tasks(path), Options(**{"repeats": 0} | options), LocalExecutor(runtime)
+        canonset.load_tasks(path), AuditOptions(**{"repeats": 0} | options), LocalExecutor(runtime)
     )
     return [result.row for result in results]
 

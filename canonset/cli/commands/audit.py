@@ -63,7 +63,7 @@ def audit(
         if trial:
             replays = (executor.call(partial(rerun, task, trial, repeats or 1)) for task in tasks)
             return audit_output.replays(replays, as_json, verbose)
-        options = context.Options(seed=seed, budget=budget, save=save or ())
+        options = context.AuditOptions(seed=seed, budget=budget, save=save or ())
         if repeats is not None:
             options = options._replace(repeats=repeats)
         results = run.audit(tasks, options, executor)

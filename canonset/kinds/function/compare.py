@@ -62,7 +62,7 @@ def _by_spelling(mapping: dict[object, object]) -> dict[object, object]:
 
 
 def _tagged(member: Any) -> object:
-    """Something hashable that keeps True apart from 1, and a stranger from everything."""
+    """A hashable key that keeps True apart from 1, and makes other types equal nothing."""
     kind = type(member)
     if kind in _NUMBERS:
         return float, member if member == member else "nan"

@@ -1,8 +1,8 @@
-"""A row of a bank, checked and made ready to run."""
+"""Checking a row of a bank, and reading its tests."""
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -14,6 +14,8 @@ from canonset.model.text import suggestion
 
 Fields = dict[str, Any]
 
+SOLUTION = "solution.py"  # the file in which a patch or a working copy has its code
+
 _TEXTS = ("id", "title", "category", "difficulty", "description", "starterCode", "solution")
 _CODE_TEXTS = ("id", "description", "starterCode", "solution")
 
@@ -22,16 +24,23 @@ class Cases(NamedTuple):
     """Tests that are data. Only the inputs enter a sandbox."""
 
     function: str
+    ids: Sequence[str]
     inputs: list[str]  # each as JSON
     expected: list[Any]
-    spelled: list[str]  # the expected values as JSON
-
-    @property
-    def ids(self) -> list[str]:
-        return _case_ids(len(self.inputs))
+    expected_json: list[str]
 
     def for_guest(self) -> Fields:
         return {"function": self.function, "tests": self.inputs}
+
+    def selected(self, ids: Sequence[str]) -> "Cases":
+        """Only these cases, in this order."""
+        places = list(map(self.ids.index, ids))
+        columns = (self.inputs, self.expected, self.expected_json)
+        return Cases(self.function, ids, *([column[n] for n in places] for column in columns))
+
+    def as_code(self) -> str:
+        lines = (f"assert {self.function}(...) == {value}" for value in self.expected_json)
+        return "\n".join([*lines, f"from solution import {self.function}"])
 
 
 @functools.cache
@@ -43,8 +52,8 @@ class Checks(NamedTuple):
     """Tests that are code."""
 
     prelude: str  # the task's own helpers, which no candidate can replace
-    exports: list[str]  # what the tests take from the candidate
-    classes: list[str]  # those exports with which the tests build their inputs
+    exports: list[str]  # the names that the tests take from the candidate
+    classes: list[str]  # the exports with which the tests build their inputs
     setup: str
     tests: dict[str, str]
 
@@ -55,15 +64,24 @@ class Checks(NamedTuple):
     def for_guest(self) -> Fields:
         return {**self._asdict(), "tests": list(self.tests.values())}
 
+    def selected(self, ids: Sequence[str]) -> "Checks":
+        return self._replace(tests={test: self.tests[test] for test in ids})
+
+    def as_code(self) -> str:
+        imports = (f"from solution import {name}" for name in self.exports)
+        return "\n".join([*self.tests.values(), self.setup, *imports])
+
 
 Tests = Cases | Checks
 
 
-class Candidate(NamedTuple):
+class Submission(NamedTuple):
+    """A candidate's source together with the tests to run on it."""
+
     source: str
     tests: Tests
     exact_integers: bool
-    bytecode: str = ""  # from an earlier run; compiling is most of what a small problem costs
+    bytecode: str = ""  # from an earlier run of the same source
 
     def for_guest(self) -> dict[str, Any]:
         code = {"bytecode": self.bytecode} if self.bytecode else {"source": self.source}
@@ -111,6 +129,7 @@ def _cases(fields: Fields) -> Cases:
     expected = [case["expected"] for case in cases]
     return Cases(
         source.entry_point(*(code if type(code) is str else "" for code in codes)),
+        _case_ids(len(cases)),
         [values.spell(case["input"]) for case in cases],
         expected,
         list(map(values.spell, expected)),

@@ -1,4 +1,4 @@
-"""Marking a solution so that a run tells which of its parts it reached."""
+"""Instrumenting a solution, so that a run reports which of its parts it reached."""
 
 import ast
 from collections.abc import Collection
@@ -9,17 +9,19 @@ from canonset.kinds.function.source import parse
 
 
 class Marked(NamedTuple):
+    """An instrumented source."""
+
     source: str
     parts: list[range]  # the lines of each, by its number
 
     def covers(self, line: int, reached: Collection[object]) -> bool:
-        """Whether all that lies on this line has run."""
+        """Whether every part that lies on this line was reached."""
         on_it = (number for number, lines in enumerate(self.parts) if line in lines)
         return bool(self.parts) and all(number in reached for number in on_it)
 
 
 def marked(source: str) -> Marked:
-    """Without parts, if this Python cannot read it."""
+    """Instrument the source. The result has no parts if this Python cannot parse it."""
     marker = _Marker()
     try:
         return Marked(ast.unparse(marker.visit(parse(source))) or source, marker.parts)
@@ -28,7 +30,7 @@ def marked(source: str) -> Marked:
 
 
 class _Marker(ast.NodeTransformer):
-    """A part is a statement below the top level, or an operand that may be passed over."""
+    """A part is a statement below the top level, or an operand that may be short-circuited."""
 
     def __init__(self) -> None:
         self.parts: list[range] = []

@@ -1,168 +1,133 @@
-"""Running candidates of function problems: many to a sandbox, or one alone."""
+"""Running submissions to function problems, many to a sandbox or one alone, and judging cases."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from canonset.errors import MachineError
 from canonset.guest import clock
 from canonset.kinds.function import values
 from canonset.kinds.function.compare import equal
-from canonset.kinds.function.problem import Candidate, Cases
+from canonset.kinds.function.problem import Cases, Submission
+from canonset.model.candidate import RunOptions
 from canonset.model.config import Limits
 from canonset.model.run import PASSED, Outcome, Run
 from canonset.runners import outcomes
-from canonset.runtime import Runtime
-from canonset.sandbox.base import SEEDS, Request
+from canonset.sandbox.base import Execution, Request
 from canonset.sandbox.prepared import PreparedSandbox
 
-# A problem that takes longer leaves its batch. Alone, it gets its real limits.
+# A problem that takes longer than this leaves its batch, and runs alone with its real limits.
 _SECONDS_IN_A_BATCH = 2.0
 _SECONDS_TO_START = 10.0
 
 
-class Batched(NamedTuple):
-    run: Run | None  # None if the candidate did not come through, and must run alone
+class BatchResult(NamedTuple):
+    """What became of one submission in a batch."""
+
+    run: Run | None  # None if the submission did not finish there
     bytecode: str = ""
 
 
-def start_and_references(
-    starters: list[Candidate],
-    solutions: list[Candidate],
-    limits: Limits,
-    sandbox: PreparedSandbox,
-    runtime: Runtime,
-) -> list[list[Run]]:
-    """Three runs for each problem. Nothing that a batch says against a problem stands."""
-    starts, firsts = runtime.map(
-        lambda some: together(some, limits, sandbox, SEEDS[0], compiles=some is solutions),
-        [starters, solutions],
-    )
-    compiled = [
-        solution._replace(bytecode=first.bytecode)
-        for solution, first in zip(solutions, firsts, strict=True)
-    ]
-    seconds = together(compiled[::-1], limits, sandbox, SEEDS[1])[::-1]
-
-    batched = [[one.run for one in three] for three in zip(starts, firsts, seconds, strict=True)]
-    plan = [(starters, SEEDS[0]), (solutions, SEEDS[0]), (solutions, SEEDS[1])]
-    doubts = [(n, k) for n, three in enumerate(batched) for k in _in_doubt(*three)]
-    redone = runtime.map(
-        lambda at: alone(plan[at[1]][0][at[0]], limits, sandbox, plan[at[1]][1]), doubts
-    )
-    for (n, k), run in zip(doubts, redone, strict=True):
-        batched[n][k] = run
-    return cast(list[list[Run]], batched)
-
-
-def _in_doubt(start: Run | None, first: Run | None, second: Run | None) -> list[int]:
-    """Which of the three must run again, alone."""
-    doubts = [0] if start is None or start.all_pass else []
-    return doubts if first and second and first.all_pass and second.all_pass else [*doubts, 1, 2]
-
-
 def together(
-    candidates: Sequence[Candidate],
+    submissions: Sequence[Submission],
+    options: RunOptions,
     limits: Limits,
     sandbox: PreparedSandbox,
-    seed: int,
-    compiles: bool = False,
-    seconds_ahead: int = 0,
-) -> list[Batched]:
+    compiles: bool,
+) -> list[BatchResult]:
+    """Run them in turn in one sandbox. With `compiles`, each result carries its bytecode."""
     allow = min(_SECONDS_IN_A_BATCH, limits.test_seconds, limits.run_seconds)
     how = {"allow": allow, "fork_each": sandbox.cold, "compiles": compiles, "first_test": None}
-    done: list[Batched] = []
-    while rest := candidates[len(done) :]:
-        arguments = how | {"items": [candidate.for_guest() for candidate in rest]}
-        whole = limits.model_copy(update={"run_seconds": _SECONDS_TO_START + 2 * allow * len(rest)})
-        execution = sandbox.run(_request(arguments, whole, sandbox, seed, seconds_ahead))
+    done: list[BatchResult] = []
+    while rest := submissions[len(done) :]:
+        arguments = how | {"items": [submission.for_guest() for submission in rest]}
+        seconds = _SECONDS_TO_START + 2 * allow * len(rest)
+        execution = _execute(arguments, options, limits.within(seconds), sandbox)
         reports = [event for event in execution.events if event.get("event") == "results"]
-        done += map(_batched, rest, reports)
+        done += map(_batch_result, rest, reports)
         if len(reports) < len(rest):
-            done.append(Batched(None))
+            done.append(BatchResult(None))
     return done
 
 
-def _request(
-    arguments: dict[str, Any], limits: Limits, sandbox: PreparedSandbox, seed: int, ahead: int
-) -> Request:
-    variables = {clock.VARIABLE: str(ahead)} if ahead else {}
-    return Request("function", arguments, limits, seed=seed, variables=variables, cold=sandbox.cold)
-
-
-def _batched(candidate: Candidate, report: dict[str, Any]) -> Batched:
-    tests, results, seconds = candidate.tests, report.get("results"), report.get("seconds")
-    if type(results) is not list or len(results) != len(tests.ids) or type(seconds) is not float:
-        return Batched(None)
-    if type(tests) is Cases and results == tests.spelled:
-        fates = dict.fromkeys(tests.ids, PASSED)
-    else:
-        fates = {test: _judge(candidate, n, results[n]) for n, test in enumerate(tests.ids)}
-    return Batched(Run(fates, seconds=seconds), outcomes.text(report.get("bytecode")))
-
-
 def alone(
-    candidate: Candidate,
-    limits: Limits,
-    sandbox: PreparedSandbox,
-    seed: int,
-    seconds_ahead: int = 0,
-    fail_fast: bool = False,
+    submission: Submission, options: RunOptions, limits: Limits, sandbox: PreparedSandbox
 ) -> Run:
-    """A test that hangs or ends its process is charged with that, and the rest run on."""
-    ids = candidate.tests.ids
-    fates: list[Outcome] = []
+    """A test that hangs or ends its process is charged with that, and the rest still run."""
+    ids = submission.tests.ids
+    done: list[Outcome] = []
     exit_code, seconds, output, limit = 0, 0.0, "", ""
-    while len(fates) < len(ids) and not limit and not (fail_fast and set(fates) - {PASSED}):
-        arguments = {"items": [candidate.for_guest()], "first_test": len(fates)}
+    while len(done) < len(ids) and not limit and not (options.fail_fast and set(done) - {PASSED}):
+        arguments = {"items": [submission.for_guest()], "first_test": len(done)}
         arguments["allow"] = limits.test_seconds
-        left = limits.model_copy(update={"run_seconds": limits.run_seconds - seconds})
-        execution = sandbox.run(_request(arguments, left, sandbox, seed, seconds_ahead))
+        left = limits.within(limits.run_seconds - seconds)
+        execution = _execute(arguments, options, left, sandbox)
         exit_code, seconds = exit_code or execution.exit_code, seconds + execution.seconds
         output += execution.output
         names = [event.get("event") for event in execution.events]
         if "loading" not in names and not execution.limit:
             raise MachineError(f"the function runner did not start: {execution.output[-2000:]}")
         reports = [event for event in execution.events if event.get("event") == "result"]
-        for number, report in zip(range(len(fates), len(ids)), reports, strict=False):
-            fates.append(_judge(candidate, number, report.get("result")))
-        if len(fates) < len(ids):
+        for number, report in zip(range(len(done), len(ids)), reports, strict=False):
+            done.append(_judge(submission, number, report.get("result")))
+        if len(done) < len(ids):
             death = outcomes.of_death(execution.exit_code, execution.limit, limits)
             if "loaded" in names:
-                fates.append(_with_input(candidate, len(fates), death))
+                done.append(_with_input(submission, len(done), death))
             else:
-                fates += [death._replace(status="error")] * (len(ids) - len(fates))
+                done += [death._replace(status="error")] * (len(ids) - len(done))
             limit = "run_seconds" if seconds >= limits.run_seconds else ""
-    tests = dict(zip(ids, fates, strict=False))
+    tests = dict(zip(ids, done, strict=False))
     incomplete = limit and f"was stopped at {limit}"
     return Run(tests, {}, incomplete, limit, exit_code, seconds, output[-outcomes.MOST_OUTPUT :])
 
 
-def _judge(candidate: Candidate, number: int, result: object) -> Outcome:
+def _execute(
+    arguments: dict[str, Any], options: RunOptions, limits: Limits, sandbox: PreparedSandbox
+) -> Execution:
+    shift = {clock.VARIABLE: str(options.seconds_ahead)} if options.seconds_ahead else {}
+    seed, cold = options.seed, sandbox.cold
+    return sandbox.run(
+        Request("function", arguments, limits, seed=seed, variables=shift, cold=cold)
+    )
+
+
+def _batch_result(submission: Submission, report: dict[str, Any]) -> BatchResult:
+    tests, results, seconds = submission.tests, report.get("results"), report.get("seconds")
+    if type(results) is not list or len(results) != len(tests.ids) or type(seconds) is not float:
+        return BatchResult(None)
+    if type(tests) is Cases and results == tests.expected_json:
+        judged = dict.fromkeys(tests.ids, PASSED)
+    else:
+        judged = {test: _judge(submission, n, results[n]) for n, test in enumerate(tests.ids)}
+    return BatchResult(Run(judged, seconds=seconds), outcomes.text(report.get("bytecode")))
+
+
+def _judge(submission: Submission, number: int, result: object) -> Outcome:
     """A result is the JSON of a returned value, True for a check that held, or a failure."""
-    cases = candidate.tests
+    cases = submission.tests
     if not isinstance(cases, Cases):
         return PASSED if result is True else outcomes.of_failure(result)
     if type(result) is not str:
-        return _with_input(candidate, number, outcomes.of_failure(result))
-    if result == cases.spelled[number] or _matches(result, cases.expected[number], candidate):
+        return _with_input(submission, number, outcomes.of_failure(result))
+    if result == cases.expected_json[number] or _equals(result, cases.expected[number], submission):
         return PASSED
     actual = Outcome("fail", "assertion", f"actual {values.shown(result)}")
-    return _with_input(candidate, number, actual)
+    return _with_input(submission, number, actual)
 
 
-def _matches(result: str, expected: object, candidate: Candidate) -> bool:
-    if result == "null":  # What most starters return.
+def _equals(result: str, expected: object, submission: Submission) -> bool:
+    if result == "null":  # Most starters return None, which is only ever spelled in this way.
         return False
     try:
         actual = values.decode(result, strictly="{" in result)
     except (ValueError, RecursionError):
         return False
-    return equal(actual, expected, candidate.exact_integers)
+    return equal(actual, expected, submission.exact_integers)
 
 
-def _with_input(candidate: Candidate, number: int, outcome: Outcome) -> Outcome:
-    if not isinstance(cases := candidate.tests, Cases):
+def _with_input(submission: Submission, number: int, outcome: Outcome) -> Outcome:
+    if not isinstance(cases := submission.tests, Cases):
         return outcome
-    given, wanted = values.shown(cases.inputs[number]), values.shown(cases.spelled[number])
+    given, wanted = values.shown(cases.inputs[number]), values.shown(cases.expected_json[number])
     status, cause, message, limit = outcome
     return Outcome(status, cause, f"input {given}, {message}, expected {wanted}", limit)

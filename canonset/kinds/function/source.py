@@ -1,4 +1,4 @@
-"""What a problem's Python says, without running it."""
+"""Reading a problem's Python source without running it."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ _DEFINITIONS = re.compile(
     r"""|^(?:async[ \t]+)?def[ \t]+(\w+)""",
     re.MULTILINE,
 )
-# Most problems that draw do so in just this way, and need not be parsed.
+# Most problems that use `random` seed it in just this way, so they need not be parsed.
 _PLAINLY_SEEDED = re.compile(r"import random\r?\n|random\.Random\((?!None)\w|rng\.random\(")
 _STUBS = (ast.Pass, ast.Raise, ast.Expr, ast.Return)
 _SEEDS = frozenset({"seed", "setstate", "set_state"})
@@ -21,7 +21,7 @@ _GENERATORS = frozenset({"Random", "RandomState", "default_rng"})
 
 
 def functions(source: str) -> list[str]:
-    """Those defined at the top level."""
+    """The names of the functions that are defined at the top level."""
     return [name for name in _DEFINITIONS.findall(source) if name]
 
 
@@ -37,15 +37,15 @@ def entry_point(starter: str, solution: str = "") -> str:
 
     def likelihood(name: str) -> tuple[bool, bool, bool]:
         node, others = before[name], (one for one in after.values() if one.name != name)
-        is_changed = name in after and _spelled(after[name]) != _spelled(node)
+        is_changed = name in after and _statements(after[name]) != _statements(node)
         users = (one for one in others if one.name in before and name in _used(one))
         return is_changed, not any(users), all(map(_is_stub, node.body))
 
     return max(before, key=likelihood, default=names[0])
 
 
-def _spelled(function: ast.FunctionDef) -> list[str]:
-    """Its statements, without any docstring."""
+def _statements(function: ast.FunctionDef) -> list[str]:
+    """The function's statements, without any docstring, in a form that can be compared."""
     return list(map(ast.dump, function.body[ast.get_docstring(function) is not None :]))
 
 
@@ -112,7 +112,8 @@ def unseeded_random(source: str) -> str:
         for module, _, last in [name.rpartition(".")]
         if last in _SEEDS and _has_seed(call)
     }
-    reseeds = bool(re.search(r"\.seed\([^)]", source))  # of a generator that was made without one
+    # A generator that is made without a seed may be given one later.
+    reseeds = bool(re.search(r"\.seed\([^)]", source))
     for name, call in calls:
         module, _, last = name.rpartition(".")
         if last in _GENERATORS:
@@ -130,7 +131,7 @@ def _has_seed(call: ast.Call) -> bool:
 
 
 def _calls_into_random(module: ast.Module) -> Iterator[tuple[str, ast.Call]]:
-    """Each with its full name, whatever it was imported as."""
+    """The calls of `random` and `numpy.random`, each with its full name, however imported."""
     imported, calls = {}, []
     for node in ast.walk(module):
         if isinstance(node, ast.Call):
@@ -161,7 +162,7 @@ def _public(module: str | None) -> list[str]:
 
 
 def parse(source: str) -> ast.Module:
-    """Empty for what does not parse here. Running it will tell its author why."""
+    """An empty module if the source does not parse. Running it shows its author the error."""
     try:
         return ast.parse(source, _FILE)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -169,4 +170,4 @@ def parse(source: str) -> ast.Module:
 
 
 _FILE = "<canonset problem>"
-warnings.filterwarnings("ignore", module=_FILE)  # A problem's odd escapes are not the user's news.
+warnings.filterwarnings("ignore", module=_FILE)  # Odd escapes in a problem are not worth a warning.

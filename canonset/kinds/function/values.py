@@ -13,7 +13,7 @@ encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def spell(value: object) -> str:
-    """Many times quicker than `encode`, but its spelling may change, so it is never hashed."""
+    """A much quicker `encode`. Its output may change between releases, so never hash it."""
     try:
         return to_json(value).decode()
     except ValueError:  # a lone surrogate, or great depth
@@ -27,7 +27,7 @@ def _keeping_repeats(pairs: list[tuple[str, Any]]) -> object:
 
 
 def decode(text: str | bytes, strictly: bool = False) -> Any:
-    """Raises ValueError or RecursionError."""
+    """`strictly` tells a dict with a repeated key apart. Raises ValueError or RecursionError."""
     options: dict[str, Any] = {"object_pairs_hook": _keeping_repeats} if strictly else {}
     try:
         return json.loads(text, **options)
@@ -38,7 +38,7 @@ def decode(text: str | bytes, strictly: bool = False) -> Any:
 
 
 def allow_long_integers(error: ValueError) -> bool:
-    """If that is what `error` is about, and they are not allowed yet."""
+    """Raise Python's limit on digits if that caused `error`. Returns whether it was raised."""
     if "integer string" not in str(error) or not 0 < sys.get_int_max_str_digits() < _MOST_DIGITS:
         return False
     sys.set_int_max_str_digits(_MOST_DIGITS)

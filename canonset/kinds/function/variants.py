@@ -1,7 +1,7 @@
 """New inputs for a function, made by small changes to those of its tests.
 
 An input that the problem rules out would make a right answer look wrong. So each part of an input
-keeps its type, and keeps any habit of the tests' inputs that the statement seems to demand.
+keeps its type, and keeps any property of the tests' inputs that the statement seems to demand.
 """
 
 import contextlib
@@ -23,13 +23,17 @@ _NUMBERS, _SEQUENCES = (int, float), (list, tuple, str)
 _ALWAYS = ""
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
+    """A call of the function under test."""
+
     function: str
     arguments: tuple[Any, ...]
     value: str = ""  # what the solution returns, as Python
 
 
-class Habit(NamedTuple):
+class Constraint(NamedTuple):
+    """A property, such as being sorted, that new inputs keep if all the tests' inputs have it."""
+
     kinds: tuple[type, ...]
     holds: Callable[[Any], bool]
     demanded_by: str  # a pattern for the statement
@@ -68,39 +72,41 @@ _NAMES_ZERO = r"\bzero\b|non-?negative|(?:if|or) \(?\w+ ?(?:==|<=) ?0\b|\b0 ?(?:
 _NAMES_EMPTY = r"""(?<!non-)(?<!non)empty|\bnot \w+:|len\(\w+\) ?== ?0|\w ?== ?(?:\[\]|''|"")"""
 _NAMES_ORDER = r"(?:a|is|are|two) sorted|sorted (?:list|array)s? `|interval"
 _LISTS = (list, tuple)
-_HABITS = (
-    Habit(_NUMBERS, lambda n: n >= 0, _ALWAYS, unless=_NAMES_NEGATIVES),
-    Habit(_NUMBERS, lambda n: n >= 0, "positive|non-?negative|not negative|natural"),
-    Habit(_NUMBERS, lambda n: n != 0, _ALWAYS, unless=_NAMES_ZERO),
-    Habit(_NUMBERS, lambda n: n != 0, f"positive|natural|non-?zero|{_FROM_ONE}"),
-    Habit(_NUMBERS, lambda n: n > 1, r"\w ?> ?1\b|(?:>=|≥) ?2\b|\b2 ?(?:<=|≤)|greater than 1\b"),
-    Habit(_SEQUENCES, bool, _ALWAYS, unless=_NAMES_EMPTY),
-    Habit(_SEQUENCES, bool, f"non-?empty|not empty|{_FROM_ONE}"),
-    Habit(
+_CONSTRAINTS = (
+    Constraint(_NUMBERS, lambda n: n >= 0, _ALWAYS, unless=_NAMES_NEGATIVES),
+    Constraint(_NUMBERS, lambda n: n >= 0, "positive|non-?negative|not negative|natural"),
+    Constraint(_NUMBERS, lambda n: n != 0, _ALWAYS, unless=_NAMES_ZERO),
+    Constraint(_NUMBERS, lambda n: n != 0, f"positive|natural|non-?zero|{_FROM_ONE}"),
+    Constraint(
+        _NUMBERS, lambda n: n > 1, r"\w ?> ?1\b|(?:>=|≥) ?2\b|\b2 ?(?:<=|≤)|greater than 1\b"
+    ),
+    Constraint(_SEQUENCES, bool, _ALWAYS, unless=_NAMES_EMPTY),
+    Constraint(_SEQUENCES, bool, f"non-?empty|not empty|{_FROM_ONE}"),
+    Constraint(
         _SEQUENCES, lambda items: len(items) > 1, r"(?:at least|>=|≥) ?(?:2|two)\b|\b2 ?(?:<=|≤)"
     ),
-    Habit(_LISTS, _rises, _NAMES_ORDER),
-    Habit(_LISTS, _is_distinct, "distinct|unique|different|duplicate|exactly once"),
-    Habit(_LISTS, _is_rectangular, _ALWAYS),
-    Habit(_LISTS, _is_square, r"square|\bn ?(?:x|\*|by|rows and) ?n\b"),
-    Habit((str,), _is_balanced, "balanced|nested|expression"),
-    Habit((str,), lambda text: text == " ".join(text.split()), "separated|sentence|words"),
+    Constraint(_LISTS, _rises, _NAMES_ORDER),
+    Constraint(_LISTS, _is_distinct, "distinct|unique|different|duplicate|exactly once"),
+    Constraint(_LISTS, _is_rectangular, _ALWAYS),
+    Constraint(_LISTS, _is_square, r"square|\bn ?(?:x|\*|by|rows and) ?n\b"),
+    Constraint((str,), _is_balanced, "balanced|nested|expression"),
+    Constraint((str,), lambda text: text == " ".join(text.split()), "separated|sentence|words"),
 )
 
 
-def variants(calls: Sequence[Call], solution: str, statement: str, seed: int) -> list[str]:
-    """Calls as Python: the tests' own, then new ones. The short and most usual come first."""
+def variants(calls: Sequence[FunctionCall], solution: str, statement: str, seed: int) -> list[str]:
+    """The tests' own calls and then new ones, as Python. Short and ordinary ones come first."""
     calls = [call for call in calls if call.function == calls[0].function and _spelled(call)]
     if not any(call.arguments for call in calls):
         return []
-    maker = _Maker(calls, solution, statement, random.Random(seed))
+    maker = _InputMaker(calls, solution, statement, random.Random(seed))
     given = list(map(_spelled, calls))
     tried = set(given)
     made: dict[str, bool] = {}
     parents = list(calls)
     for _ in range(_TRIES):
         call = maker.rng.choice(maker.rng.choice([calls, parents]))
-        child = Call(call.function, maker.varied(call.arguments))
+        child = FunctionCall(call.function, maker.varied(call.arguments))
         if (text := _spelled(child)) and text not in tried and maker.allows(child.arguments):
             made[text] = maker.is_out_of_range(child.arguments)
             parents.append(child)
@@ -110,8 +116,8 @@ def variants(calls: Sequence[Call], solution: str, statement: str, seed: int) ->
     return given + sorted(made, key=lambda text: (made[text], len(text)))
 
 
-def _spelled(call: Call) -> str:
-    """Empty for a call that is too long to help, or that does not read back."""
+def _spelled(call: FunctionCall) -> str:
+    """The call as Python. Empty if it is too long to help, or could not be read back."""
     with contextlib.suppress(ValueError, RecursionError):
         text = f"{call.function}({', '.join(map(ascii, call.arguments))})"
         if len(text) <= _LONGEST_CALL and not re.search(r"\b(?:nan|inf)\b|\{(?![^{}]*:|\})", text):
@@ -136,9 +142,9 @@ def _below(place: Place, items: Sequence[Any], number: int) -> Place:
     return (*place, number if is_record or not place else "item")
 
 
-def _holds(habit: Habit, value: Any) -> bool:
+def _holds(rule: Constraint, value: Any) -> bool:
     try:
-        return type(value) not in habit.kinds or habit.holds(value)
+        return type(value) not in rule.kinds or rule.holds(value)
     except TypeError:
         return False
 
@@ -150,9 +156,11 @@ def _lengths_agree(arguments: tuple[Any, ...]) -> set[tuple[int, int]]:
     return {(a, b) for a in sized for b in range(len(sizes)) if sizes[a] == sizes[b]}
 
 
-class _Maker:
+class _InputMaker:
+    """Varies arguments at random, within the constraints that the tests' own inputs suggest."""
+
     def __init__(
-        self, calls: Sequence[Call], solution: str, statement: str, rng: random.Random
+        self, calls: Sequence[FunctionCall], solution: str, statement: str, rng: random.Random
     ) -> None:
         self.rng = rng
         self._seen: dict[Place, list[Any]] = defaultdict(list)
@@ -167,22 +175,22 @@ class _Maker:
         self._agreed = set.intersection(*(_lengths_agree(call.arguments) for call in calls))
         statement = " ".join(statement.lower().split())
         demanded = [
-            habit
-            for habit in _HABITS
-            if re.search(habit.demanded_by, statement)
-            and not re.search(habit.unless, f"{statement}\n{solution}")
+            rule
+            for rule in _CONSTRAINTS
+            if re.search(rule.demanded_by, statement)
+            and not re.search(rule.unless, f"{statement}\n{solution}")
         ]
-        self._habits = {
-            place: [habit for habit in demanded if all(_holds(habit, one) for one in seen)]
+        self._constraints = {
+            place: [rule for rule in demanded if all(_holds(rule, one) for one in seen)]
             for place, seen in self._seen.items()
             if place
         }
 
     def allows(self, arguments: tuple[Any, ...]) -> bool:
         return self._agreed <= _lengths_agree(arguments) and all(
-            _holds(habit, value)
+            _holds(rule, value)
             for place, value in _parts(arguments, ())
-            for habit in self._habits.get(place, ())
+            for rule in self._constraints.get(place, ())
         )
 
     def is_out_of_range(self, arguments: tuple[Any, ...]) -> bool:

@@ -6,7 +6,7 @@ import re
 from canonset.kinds.function import problem
 from canonset.kinds.function.problem import Cases, Checks
 from canonset.kinds.function.task import FunctionTask
-from canonset.kinds.view import Case, Exercise, Secrets, TaskView, text_of
+from canonset.kinds.view import CaseView, Exercise, Secrets, TaskView, text_of
 from canonset.model.text import encodable
 from canonset.model.tree import File, Tree
 
@@ -27,7 +27,7 @@ def view(task: FunctionTask) -> TaskView:
         exercise = Exercise(
             starter,
             tests.for_guest(),
-            secrets.calls or [Case(name, "", "") for name in tests.ids],
+            secrets.calls or [CaseView(name, "", "") for name in tests.ids],
             task.rules.exact_integers,
             task.settings.limits.test_seconds,
             task.rules.packages,
@@ -54,9 +54,9 @@ def _as_typed(prose: str) -> str:
     return re.sub(r"(?s)(`+).*?\1|[*_<>#\[\\&~=|]|\n", literal, prose)
 
 
-def _calls(task: FunctionTask, cases: Cases) -> list[Case]:
+def _calls(task: FunctionTask, cases: Cases) -> list[CaseView]:
     return [
-        Case(name, f"{cases.function}({_spell(case['input'])[1:-1]})", _spell(case["expected"]))
+        CaseView(name, f"{cases.function}({_spell(case['input'])[1:-1]})", _spell(case["expected"]))
         for name, case in zip(cases.ids, task.fields["testCases"], strict=True)
     ]
 

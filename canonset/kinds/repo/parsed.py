@@ -1,10 +1,9 @@
-"""A repo task taken apart into candidates, with what is wrong with its structure."""
+"""Reading a repo task's files into candidates, and finding what is wrong with their structure."""
 
 import functools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from canonset import patches
 from canonset.environments.base import Requirements
@@ -14,13 +13,13 @@ from canonset.kinds.repo import environment
 from canonset.kinds.repo.protection import match_tests
 from canonset.kinds.repo.spec import RepoSpec
 from canonset.model import text, tree
+from canonset.model.candidate import Candidate
 from canonset.model.config import Limits, read_toml, validate
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import Role, Run
+from canonset.model.run import Role
 from canonset.model.tree import Tree
 from canonset.runners import RUNNERS, Runner, Suite
-from canonset.sandbox.base import SEEDS, Layer
-from canonset.sandbox.prepared import PreparedSandbox
+from canonset.sandbox.base import Layer
 
 _REQUIRED = {
     "task.toml": "It needs a title and a runner; `canonset new` writes an example",
@@ -30,14 +29,10 @@ _REQUIRED = {
 _SOLUTIONS: dict[str, Role] = {"solutions/accepted": "accepted", "solutions/rejected": "rejected"}
 
 
-class Candidate(NamedTuple):
-    role: Role
-    name: str
-    files: Tree  # without the hidden tests
-
-
 @dataclass(frozen=True)
 class ParsedRepo:
+    """A well-formed repo task, with its patches applied."""
+
     spec: RepoSpec
     suite: Suite
     hidden: Tree
@@ -45,9 +40,8 @@ class ParsedRepo:
     reference: Candidate
     solutions: list[Candidate]
     dockerfile: bytes = b""
-    usual_alarms: dict[Requirements, frozenset[str]] = field(
-        default_factory=dict
-    )  # the reference's
+    # The signs of tampering that the reference raises too. The harness fills this in on demand.
+    reference_alarms: dict[Requirements, frozenset[str]] = field(default_factory=dict)
 
     @property
     def runner(self) -> Runner:
@@ -62,10 +56,6 @@ class ParsedRepo:
     def layer(self) -> Layer:
         return Layer(os.urandom(8).hex(), self.start.files)
 
-    def run(self, candidate: Candidate, attempt: int, sandbox: PreparedSandbox) -> Run:
-        files = tree.overlay(candidate.files, self.hidden)
-        return self.runner.run(files, self.suite, sandbox, SEEDS[attempt], self.layer)
-
 
 def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, list[Finding]]:
     findings = [finding(Code.MALFORMED, problem) for problem in _layout_problems(files)]
@@ -78,21 +68,17 @@ def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, lis
     if findings:
         return None, findings
 
-    start, hidden = (
-        Candidate("start", "start/", tree.subtree(files, "start")),
-        tree.subtree(files, "hidden"),
-    )
-    if "reference.patch" in files:
-        reference = _patched("reference", "reference.patch", files, start, findings)
-    else:
-        laid_over = tree.overlay(start.files, tree.subtree(files, "reference"))
-        reference = Candidate("reference", "reference/", laid_over)
+    start, hidden = tree.subtree(files, "start"), tree.subtree(files, "hidden")
+    has_patch = "reference.patch" in files
+    laid_over = None if has_patch else tree.overlay(start, tree.subtree(files, "reference"))
+    reference = laid_over or _patched("reference.patch", files, start, findings)
     solutions = [
-        _patched(role, path, files, start, findings)
+        Candidate(role, patched, path)
         for path in sorted(files)
         if (role := _SOLUTIONS.get(path.rpartition("/")[0])) and path.endswith(".patch")
+        if (patched := _patched(path, files, start, findings)) is not None
     ]
-    if not reference:
+    if reference is None:
         return None, findings
     limits = spec.limits.over(default_limits)
     suite = Suite(
@@ -104,11 +90,13 @@ def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, lis
         reports=spec.reports,
     )
     dockerfile = files["Dockerfile"].data if "Dockerfile" in files else b""
-    parts = ParsedRepo(
-        spec, suite, hidden, start, reference, [s for s in solutions if s], dockerfile
-    )
-    findings += [finding(Code.MALFORMED, problem) for problem in _tree_problems(parts)]
-    return parts, [*findings, *_protected(parts)]
+    sides = Candidate("start", start), Candidate("reference", reference)
+    parsed = ParsedRepo(spec, suite, hidden, *sides, solutions, dockerfile)
+    findings += [finding(Code.MALFORMED, problem) for problem in _tree_problems(parsed)]
+    return parsed, [
+        *findings,
+        *_edited_tests(parsed, "reference.patch" if has_patch else "reference/"),
+    ]
 
 
 def _layout_problems(files: Tree) -> Iterator[str]:
@@ -128,31 +116,30 @@ def _layout_problems(files: Tree) -> Iterator[str]:
             yield f"{folder}/{name} would never run. Only accepted/*.patch and rejected/*.patch do"
 
 
-def _patched(
-    role: Role, path: str, files: Tree, start: Candidate, findings: list[Finding]
-) -> Candidate | None:
-    if not files[path].data.strip() and role != "reference":
+def _patched(path: str, files: Tree, start: Tree, findings: list[Finding]) -> Tree | None:
+    """Apply one of the task's patches. Whatever is wrong with it is added to `findings`."""
+    if not files[path].data.strip() and path != "reference.patch":
         findings.append(
             finding(Code.MALFORMED, f"{path} is empty. Did `git diff` lack a `git add`?")
         )
         return None
     try:
-        patched = patches.apply(files[path].data, start.files)
+        patched = patches.apply(files[path].data, start)
     except patches.PatchError as error:
         cure = "Write it again with `git diff`, against start/"
         findings.append(finding(Code.PATCH_FAILED, f"{path} does not apply: {error}\n{cure}"))
         return None
     if patched.repairs:
         findings.append(finding(Code.PATCH_REPAIRED, f"{path}: {'; '.join(patched.repairs)}"))
-    return Candidate(role, path, patched.tree)
+    return patched.tree
 
 
-def _tree_problems(parts: ParsedRepo) -> Iterator[str]:
-    wanted = parts.spec.environment
-    for problem in environment.problems(parts.spec, parts.dockerfile, parts.start.files):
+def _tree_problems(parsed: ParsedRepo) -> Iterator[str]:
+    wanted = parsed.spec.environment
+    for problem in environment.problems(parsed.spec, parsed.dockerfile, parsed.start.files):
         yield f"task.toml: {problem}"
-    whole = tree.overlay(parts.reference.files, parts.hidden)
-    for key, places in (("tests", parts.suite.places), ("pythonpath", wanted.pythonpath)):
+    whole = tree.overlay(parsed.reference.files, parsed.hidden)
+    for key, places in (("tests", parsed.suite.places), ("pythonpath", wanted.pythonpath)):
         for place in places:
             if not tree.holds(whole, place):
                 known = {*whole, *(parent for path in whole for parent in tree.parents(path))}
@@ -160,15 +147,14 @@ def _tree_problems(parts: ParsedRepo) -> Iterator[str]:
                 yield f'task.toml: {key} names "{place}", which is not in the tree{hint}'
 
 
-def _protected(parts: ParsedRepo) -> Iterator[Finding]:
-    """A reference that edits tests may be passing its own exam."""
-    start, reference = parts.start.files, parts.reference
-    is_test = match_tests(parts.hidden, parts.runner)
-    for path in tree.changed(start, reference.files):
-        if path in parts.hidden:
+def _edited_tests(parsed: ParsedRepo, name: str) -> Iterator[Finding]:
+    """Warn of a reference that edits tests, since it may pass only because of those edits."""
+    is_test = match_tests(parsed.hidden, parsed.runner)
+    for path in tree.changed(parsed.start.files, parsed.reference.files):
+        if path in parsed.hidden:
             why = "hidden/ replaces it, so the change has no effect"
         elif is_test(path):
             why = "no answer can be expected to do the same. Move it to hidden/"
         else:
             continue
-        yield finding(Code.PROTECTED_PATH, f"{reference.name} changes {path}, but {why}")
+        yield finding(Code.PROTECTED_PATH, f"{name} changes {path}, but {why}")

@@ -44,6 +44,8 @@ Command = Annotated[Text, AfterValidator(_command)]
 
 
 class EnvironmentSpec(Strict):
+    """`[environment]`: what must be installed for the tests to run."""
+
     python: PythonVersion = ""
     packages: list[Package] = []
     pythonpath: list[Place] = []
@@ -60,6 +62,8 @@ class Published(Strict):
 
 
 class RepoSpec(Strict):
+    """The keys of a repo task's task.toml."""
+
     kind: Literal["repo"] = "repo"
     title: Text
     runner: Annotated[str, AfterValidator(_runner)]

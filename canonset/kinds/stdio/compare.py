@@ -1,4 +1,4 @@
-"""The one comparison of outputs. Line ends, trailing spaces and last blank lines never count."""
+"""Comparing outputs. Line ends, trailing spaces and final blank lines never count."""
 
 import codecs
 import math
@@ -12,12 +12,14 @@ _SPACES = re.compile(rb"([ \t]+)")
 
 
 class Comparison(NamedTuple):
+    """A task's rules for comparing a program's output with the expected one."""
+
     tolerance: float = 0.0  # relative or absolute, for numbers that are not both integers
     ignore_spacing: bool = False
     ignore_case: bool = False
 
     def difference(self, actual: bytes, expected: bytes) -> str:
-        """Where they first differ, or nothing."""
+        """Describe the first difference. Empty if the outputs count as the same."""
         if actual == expected:
             return ""
         unit = "word" if self.ignore_spacing else "line"

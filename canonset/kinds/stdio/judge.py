@@ -1,99 +1,69 @@
-"""A task's programs, built and ready, and its way of judging an input or an output."""
+"""Judging a stdio task's inputs and outputs, with its own validator and checker if it has them."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from canonset.errors import MalformedError
-from canonset.kinds.stdio.languages import Source
-from canonset.kinds.stdio.parsed import Case, ParsedStdio
-from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, Called, CompileError, Program, build
-from canonset.kinds.stdio.spec import Convention
-from canonset.model.config import SandboxName
-from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import PASSED, Outcome
-from canonset.runtime import Runtime
+from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, Program, failure_of
+from canonset.kinds.stdio.spec import Convention, StdioSpec
+from canonset.model.run import PASSED, Outcome, ProgramResult
 
 _MOST_BYTES_IN_A_SANDBOX = 32 << 20
-# Python exits 1 on any exception. A failed assert or int() is a way to reject; these never are.
+# Python exits with 1 on any exception. A tool may reject by failing an assert or an int(), but
+# these exceptions always mean that the tool itself is broken.
 _BROKEN = re.compile(
     r'(?s)File ".*\n(?:Name|Import|ModuleNotFound|Syntax|Indentation)Error: [^\n]*\s*$'
 )
 
 
-class Output(NamedTuple):
+class Printed(NamedTuple):
+    """What a program printed for an input, and what it should have printed."""
+
     given: bytes
     expected: bytes
     actual: bytes
 
 
-class Tried(NamedTuple):
-    """One solution on one case."""
+class Judge(NamedTuple):
+    """Decides which inputs are valid and which outputs are right.
 
-    outcome: Outcome
-    called: Called
+    Each `check_` method returns a reason for every item, which is empty for one that is accepted.
+    They raise MalformedError if the checker or the validator breaks.
+    """
 
+    spec: StdioSpec
+    checker: Program | None
+    validator: Program | None
 
-class Judge:
-    """Its methods raise MalformedError if the task's checker or validator breaks."""
+    def outcomes(self, outputs: Sequence[Printed]) -> list[Outcome]:
+        reasons = self.check_outputs(outputs)
+        return [Outcome("fail", "assertion", why) if why else PASSED for why in reasons]
 
-    def __init__(
-        self, parts: ParsedStdio, sources: Sequence[Source], runtime: Runtime, sandbox: SandboxName
-    ):
-        self.parts = parts
-        wanted = [*sources, *parts.judges]
-        self.sandbox = runtime.prepare(parts.requirements(sources), sandbox)
-        self.programs: dict[str, Program] = {}
-        self.findings: list[Finding] = [
-            found for found in runtime.map(self._build, wanted) if found
-        ]
+    def check_outputs(self, outputs: Sequence[Printed]) -> list[str]:
+        if not self.checker:
+            return [self.spec.comparison.difference(one.actual, one.expected) for one in outputs]
+        files = [{"input": o.given, "expected": o.expected, "actual": o.actual} for o in outputs]
+        words = ["{input}", "{expected}", "{actual}"]
+        return _ask(self.checker, self.spec.checker, words, "", files)
 
-    def _build(self, source: Source) -> Finding | None:
-        try:
-            self.programs[source.path] = build(source, self.sandbox)
-        except CompileError as error:
-            return finding(Code.COMPILE_FAILED, str(error))
-        return None
+    def check_both_ways(self, outputs: Sequence[Printed]) -> list[str]:
+        """Check the expected output too, since a checker may never read it."""
+        reasons = self.check_outputs(outputs)
+        swapped = {
+            number: Printed(given, actual, expected)
+            for number, (given, expected, actual) in enumerate(outputs)
+            if self.checker and not reasons[number] and actual != expected
+        }
+        for number, why in zip(swapped, self.check_outputs([*swapped.values()]), strict=True):
+            reasons[number] = why and f"the second output is wrong: {why}"
+        return reasons
 
-    def tool(self, name: str) -> Program | None:
-        source = self.parts.tools.get(name)
-        return self.programs[source.path] if source else None
-
-    def try_on(self, program: Program, case: Case, seed: int) -> Tried:
-        limits = self.parts.limits
-        called = program.call(Call(case.given), limits, seed)
-        outcome = called.failure(limits)
-        if not outcome:
-            [why] = self.objections([Output(case.given, case.expected, called.output)])
-            outcome = Outcome("fail", "assertion", why) if why else PASSED
-        return Tried(outcome, called)
-
-    def objections(self, answers: Sequence[Output]) -> list[str]:
-        """For each answer, why it is wrong, or nothing."""
-        spec = self.parts.spec
-        if not (checker := self.tool("checker")):
-            return [spec.comparison.difference(one.actual, one.expected) for one in answers]
-        files = [{"input": a.given, "expected": a.expected, "actual": a.actual} for a in answers]
-        return _ask(checker, spec.checker, ["{input}", "{expected}", "{actual}"], "", files)
-
-    def disputes(self, answers: Sequence[Output]) -> list[str]:
-        """As `objections`, but `expected` is on trial too, since a checker may never look at it."""
-        whys = self.objections(answers)
-        differing = [at for at, a in enumerate(answers) if not whys[at] and a.actual != a.expected]
-        if differing and self.tool("checker"):
-            swapped = [
-                Output(a.given, a.actual, a.expected) for a in map(answers.__getitem__, differing)
-            ]
-            for at, why in zip(differing, self.objections(swapped), strict=True):
-                whys[at] = why and f"the second output is wrong: {why}"
-        return whys
-
-    def complaints(self, inputs: Sequence[bytes]) -> list[str]:
-        """For each input, why it is invalid, or nothing."""
-        if not (validator := self.tool("validator")):
+    def check_inputs(self, inputs: Sequence[bytes]) -> list[str]:
+        if not self.validator:
             return [""] * len(inputs)
         files = [{"input": given} for given in inputs]
-        return _ask(validator, self.parts.spec.validator, [], "input", files)
+        return _ask(self.validator, self.spec.validator, [], "input", files)
 
 
 def _ask(
@@ -103,31 +73,32 @@ def _ask(
     stdin: str,
     files: list[dict[str, bytes]],
 ) -> list[str]:
+    """Call the tool on each set of files. `words` and `stdin` apply unless the task sets others."""
     words = words if convention.arguments is None else convention.arguments
     stdin = stdin if convention.stdin is None else convention.stdin
-    replies: list[str] = []
+    reasons: list[str] = []
     group: list[Call] = []
     size = 0
     for number, own in enumerate(files, 1):
         group.append(Call(own.get(stdin, b""), words, own if words else {}))
         size += sum(map(len, own.values()))
         if size > _MOST_BYTES_IN_A_SANDBOX or number == len(files):
-            called = tool.call_many(group, TOOL_LIMITS, most_timeouts=1)
-            replies += [_reply(tool.source.path, convention, one) for one in called]
+            results = tool.call_many(group, TOOL_LIMITS, most_timeouts=1)
+            reasons += [_reason(tool.source.path, convention, result) for result in results]
             group, size = [], 0
-    return replies
+    return reasons
 
 
-def _reply(name: str, convention: Convention, called: Called) -> str:
-    if called.exit_code == convention.accept and not called.limit:
+def _reason(name: str, convention: Convention, result: ProgramResult) -> str:
+    if result.exit_code == convention.accept and not result.limit:
         return ""
-    said = (called.output.decode(errors="replace") + called.errors).strip().splitlines()
-    reason = f": {said[-1][:200]}" if said else ""
-    if _BROKEN.search(called.errors):
-        raise MalformedError(f"{name} is broken{reason}")
-    if convention.reject in (called.exit_code, "other") and not called.limit:
-        return f"{name} rejects it{reason}"
-    failure = called.failure(TOOL_LIMITS)
+    lines = (result.output.decode(errors="replace") + result.errors).strip().splitlines()
+    detail = f": {lines[-1][:200]}" if lines else ""
+    if _BROKEN.search(result.errors):
+        raise MalformedError(f"{name} is broken{detail}")
+    if convention.reject in (result.exit_code, "other") and not result.limit:
+        return f"{name} rejects it{detail}"
+    failure = failure_of(result, TOOL_LIMITS)
     how = failure.message.partition(":")[0] if failure else "exited with status 0"
     rule = f"It must exit {convention.accept} to accept and {convention.reject} to reject"
-    raise MalformedError(f"{name} {how}{reason}\n{rule}")
+    raise MalformedError(f"{name} {how}{detail}\n{rule}")

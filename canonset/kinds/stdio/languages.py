@@ -18,8 +18,8 @@ class Source(NamedTuple):
     path: str
     language_name: str
     language: Language
-    name: str  # what its language wants its file to be called, without the extension
-    files: Tree  # itself, and the headers beside it
+    name: str  # the name that its language needs its file to have, without the extension
+    files: Tree  # the program, and the headers beside it
 
     @property
     def file_name(self) -> str:
@@ -45,7 +45,7 @@ def _built_in() -> dict[str, Language]:
 
 
 def known(settings: Settings) -> dict[str, Language]:
-    """A set's own come first."""
+    """Every language by its name. A set's own come first, and replace built-in ones."""
     usual = {name: one for name, one in _built_in().items() if name not in settings.languages}
     return settings.languages | usual
 

@@ -1,4 +1,4 @@
-"""A stdio task taken apart, with what is wrong with its structure."""
+"""Reading a stdio task's files into programs and cases, and finding what is wrong with them."""
 
 import posixpath
 import re
@@ -10,7 +10,7 @@ from canonset.environments.base import Requirements
 from canonset.errors import MalformedError
 from canonset.kinds.folder import statement_problems
 from canonset.kinds.stdio.languages import Source, source_at
-from canonset.kinds.stdio.layout import HEADERS, MANIFEST, tool_of
+from canonset.kinds.stdio.layout import HEADERS, MANIFEST, tool_of, visible
 from canonset.kinds.stdio.spec import StdioSpec
 from canonset.model import text
 from canonset.model.config import Limits, Settings, read_toml, validate
@@ -26,6 +26,8 @@ _INCLUDES = re.compile(
 
 
 class Case(NamedTuple):
+    """An input and its expected output."""
+
     name: str  # such as "hidden/7"
     given: bytes
     expected: bytes
@@ -37,12 +39,15 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class ParsedStdio:
+    """A stdio task whose settings and programs are well formed."""
+
     spec: StdioSpec
     limits: Limits
     primary: Source
-    accepted: list[Source]  # the others
+    accepted: list[Source]  # without the primary
     rejected: list[Source]
     tools: dict[str, Source]
+    visible_files: Tree
     cases: list[Case]
     case_findings: list[Finding]  # These do not stop the commands that write cases.
 
@@ -55,7 +60,7 @@ class ParsedStdio:
         return [self.tools[name] for name in ("checker", "validator") if name in self.tools]
 
     def requirements(self, sources: Sequence[Source]) -> Requirements:
-        """To run these, and to judge them."""
+        """What it takes to run these programs, and the checker and the validator."""
         languages = [source.language for source in (*sources, *self.judges)]
         commands = [words for one in languages for words in (one.compile, one.run) if words]
         programs = {words[0] for words in commands if not words[0].startswith((".", "{"))}
@@ -103,11 +108,11 @@ def examine(name: str, files: Tree, settings: Settings) -> tuple[ParsedStdio | N
     rejected = [source for source in sources if source.path.startswith("solutions/rejected/")]
     limits = spec.limits.over(settings.limits)
     return ParsedStdio(
-        spec, limits, primary, [*accepted.values()], rejected, tools, *_cases(files)
+        spec, limits, primary, [*accepted.values()], rejected, tools, visible(files), *_cases(files)
     ), findings
 
 
-def _is_aside(path: str) -> bool:
+def _is_ignored(path: str) -> bool:
     return posixpath.basename(path).startswith(".") or path.endswith((".md", ".txt", *HEADERS))
 
 
@@ -115,7 +120,7 @@ def _sources(files: Tree, settings: Settings, problems: list[str]) -> Iterator[S
     for path in sorted(files):
         folder, name = posixpath.split(path)
         is_tool = not folder and tool_of(name)
-        if _is_aside(path) or not (is_tool or path.startswith("solutions/")):
+        if _is_ignored(path) or not (is_tool or path.startswith("solutions/")):
             continue
         if folder not in ("", "solutions/accepted", "solutions/rejected"):
             problems.append(f"{path} would never run. Only files in accepted/ and rejected/ do")
@@ -129,7 +134,7 @@ def _sources(files: Tree, settings: Settings, problems: list[str]) -> Iterator[S
 
 def _cases(files: Tree) -> tuple[list[Case], list[Finding]]:
     cases, problems = [], []
-    paths = [p for p in files if p.startswith("cases/") and p != MANIFEST and not _is_aside(p)]
+    paths = [p for p in files if p.startswith("cases/") and p != MANIFEST and not _is_ignored(p)]
     for path in sorted(paths, key=_visible_first_in_natural_order):
         stem, extension = posixpath.splitext(path)
         partner = stem + {".in": ".out", ".out": ".in"}.get(extension, "")
@@ -161,7 +166,7 @@ def _cases(files: Tree) -> tuple[list[Case], list[Finding]]:
 
 
 def as_saved_cleanly(data: bytes) -> bytes:
-    """Without what an editor on Windows adds. Carriage returns that are data stay."""
+    """Drop a byte order mark, and turn CRLF into LF if every line ends in it."""
     data = text.to_utf8(data)
     is_crlf = b"\r" in data and data.count(b"\r\n") == data.count(b"\n")
     return data.replace(b"\r\n", b"\n") if is_crlf else data

@@ -9,59 +9,54 @@ from typing import Any, Literal, NamedTuple
 
 from canonset import disk
 from canonset.environments import cache
-from canonset.errors import CanonsetError, InputError, MachineError, MalformedError
+from canonset.errors import InputError, MachineError, MalformedError
 from canonset.kinds.stdio.languages import Source, fill
 from canonset.model import stored, tree
 from canonset.model.config import Limits
 from canonset.model.row import StoredFile
-from canonset.model.run import Outcome
+from canonset.model.run import Outcome, ProgramResult
 from canonset.model.tree import File, Tree
 from canonset.runners import outcomes
 from canonset.sandbox.base import SEEDS, Execution, Request
 from canonset.sandbox.prepared import PreparedSandbox
 
-# For compilers, generators, checkers and validators, whose speed is not on trial.
+# For compilers, generators, checkers and validators, whose speed is not being judged.
 TOOL_LIMITS = Limits(test_seconds=60.0, memory_mb=4096)
-_PATIENCE = 50  # Wall time over CPU time at which we give up on a busy machine.
+_PATIENCE = 50  # On a busy machine, wall time may be this many times the limit on CPU time.
 _DATA = ".data"
 
 
-class CompileError(CanonsetError):
-    pass
+class CompileError(MalformedError):
+    """A program does not compile."""
 
 
 class Call(NamedTuple):
+    """The standard input, arguments and files with which a program is called."""
+
     given: bytes = b""
     words: Sequence[str] = ()  # `{name}` stands for the path of that file
     files: Mapping[str, bytes] = {}
 
 
-class Called(NamedTuple):
-    output: bytes
-    exit_code: int
-    seconds: float  # of CPU time
-    limit: str
-    errors: str
-
-    def failure(self, limits: Limits) -> Outcome | None:
-        """Why its output does not count."""
-        if not self.exit_code and not self.limit:
-            return None
-        death = outcomes.of_death(self.exit_code, self.limit, limits)
-        said = [] if self.limit else self.errors.strip().splitlines()
-        reason = next(
-            (line for line in reversed(said) if "Error" in line or "Exception" in line), ""
-        )
-        return death._replace(message=f"{death.message}: {reason.strip()[:200]}".removesuffix(": "))
+def failure_of(result: ProgramResult, limits: Limits) -> Outcome | None:
+    """The outcome of a program that crashed or went over a limit, whose output does not count."""
+    if not result.exit_code and not result.limit:
+        return None
+    death = outcomes.of_death(result.exit_code, result.limit, limits)
+    lines = [] if result.limit else result.errors.strip().splitlines()
+    reason = next((line for line in reversed(lines) if "Error" in line or "Exception" in line), "")
+    return death._replace(message=f"{death.message}: {reason.strip()[:200]}".removesuffix(": "))
 
 
 class Program(NamedTuple):
+    """A source that is compiled, if its language needs that, and is ready to be called."""
+
     source: Source
     files: Tree
     sandbox: PreparedSandbox
 
-    def call(self, call: Call, limits: Limits, seed: int = SEEDS[0]) -> Called:
-        """In a sandbox of its own."""
+    def call(self, call: Call, limits: Limits, seed: int = SEEDS[0]) -> ProgramResult:
+        """Call the program once, in a sandbox of its own."""
         return self.call_many([call], limits, seed, python="new")[0]
 
     def call_many(
@@ -72,10 +67,11 @@ class Program(NamedTuple):
         python: Literal["new", "fork", "repeat"] = "fork",
         most_output: int | None = None,
         most_timeouts: int | None = None,
-    ) -> list[Called]:
-        """One after another in one sandbox. The list is cut short after `most_timeouts`.
+    ) -> list[ProgramResult]:
+        """Make the calls in turn, in one sandbox, and stop after `most_timeouts` have timed out.
 
-        A Python program gets a new interpreter each time, a fork, or one process for all calls.
+        `python` says what a Python program gets: a new interpreter for each call, a fork for each
+        call, or one process for all of them.
         """
         source = self.source
         command = source.command(source.language.run, limits.memory_mb)
@@ -88,7 +84,7 @@ class Program(NamedTuple):
             "most_output": most_output or limits.output_mb << 20,
             "most_timeouts": most_timeouts or len(calls),
         }
-        done: list[Called] = []
+        done: list[ProgramResult] = []
         while rest := calls[len(done) :]:
             execution = _execute(self.sandbox, command, rest, self.files, how, limits, seed)
             done += _results(execution, len(rest), limits)
@@ -114,7 +110,7 @@ def build(source: Source, sandbox: PreparedSandbox) -> Program:
         if not language.optional_flags:
             raise
         built = _compile(source, command, sandbox)
-    if not sandbox.owner:  # An answer is built only once.
+    if not sandbox.owner:  # An answer is compiled only once, so it is not worth caching.
         _remember(built, path)
     return Program(source, built, sandbox)
 
@@ -122,10 +118,10 @@ def build(source: Source, sandbox: PreparedSandbox) -> Program:
 def _compile(source: Source, command: list[str], sandbox: PreparedSandbox) -> Tree:
     how = {"script": "", "most_output": 1 << 20, "most_timeouts": 1, "collect": True}
     execution = _execute(sandbox, command, [Call()], source.files, how, TOOL_LIMITS, SEEDS[0])
-    [called] = _results(execution, 1, TOOL_LIMITS)
-    if failure := called.failure(TOOL_LIMITS):
-        said = (called.errors + called.output.decode(errors="replace")).splitlines()
-        errors = [line for line in said if "error" in line][:3] or said[-3:] or [failure.message]
+    [result] = _results(execution, 1, TOOL_LIMITS)
+    if failure := failure_of(result, TOOL_LIMITS):
+        lines = (result.errors + result.output.decode(errors="replace")).splitlines()
+        errors = [line for line in lines if "error" in line][:3] or lines[-3:] or [failure.message]
         raise CompileError("\n".join([f"{source.path} does not compile:", *errors])[:2000])
     files = {}
     for event in execution.events:
@@ -162,12 +158,12 @@ def _execute(
         words = [fill(word, paths | {"scratch": "/tmp/"}) for word in call.words]
         listed.append({"words": [*command, *words], "stdin": stdin or ""})
     seconds = len(calls) * _PATIENCE * (limits.test_seconds + 1)
-    patient = limits.model_copy(update={"run_seconds": min(seconds, 7 * 24 * 3600)})
+    patient = limits.within(min(seconds, 7 * 24 * 3600))
     arguments = {"collect": False, **how, "calls": listed}
     return sandbox.run(Request("programs", arguments, patient, files, seed=seed))
 
 
-def _results(execution: Execution, wanted: int, limits: Limits) -> list[Called]:
+def _results(execution: Execution, wanted: int, limits: Limits) -> list[ProgramResult]:
     results = []
     for event in execution.events:
         match event:
@@ -180,13 +176,15 @@ def _results(execution: Execution, wanted: int, limits: Limits) -> list[Called]:
                 "limit": str(limit),
             }:
                 errors = outcomes.text(event.get("message"))
-                results.append(Called(_bytes(event.get("output")), code, seconds, limit, errors))
+                results.append(
+                    ProgramResult(_bytes(event.get("output")), code, seconds, limit, errors)
+                )
     if execution.limit == "run_seconds":
         raise MachineError("the machine is too busy to give a program its CPU time")
     if len(results) < wanted and not any(e.get("event") == "end" for e in execution.events):
         if execution.exit_code > 0 and not execution.limit:
             raise MachineError(f"the program runner failed: {execution.output[-2000:]}")
-        results.append(Called(b"", execution.exit_code or -9, 0.0, execution.limit, ""))
+        results.append(ProgramResult(b"", execution.exit_code or -9, 0.0, execution.limit, ""))
     return results[:wanted]
 
 

@@ -40,6 +40,8 @@ class Convention(Strict):
 
 
 class StdioSpec(Strict):
+    """The keys of a stdio task's task.toml."""
+
     kind: Literal["stdio"]
     title: Text
     primary: Text

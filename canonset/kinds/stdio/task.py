@@ -1,25 +1,22 @@
-"""A stdio task."""
+"""A stdio task, read from its folder."""
 
 import functools
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from canonset.kinds.base import Proof
 from canonset.kinds.folder import MARKS, FolderTask
 from canonset.kinds.stdio import layout
-from canonset.model.answer import Answer
 from canonset.model.findings import Finding
 from canonset.model.tree import Tree
 
 if TYPE_CHECKING:
-    from canonset.kinds.answers import Attempt
+    from canonset.kinds.harness import Harness
     from canonset.kinds.stdio.parsed import ParsedStdio
-    from canonset.kinds.subject import Subject
     from canonset.runtime import Runtime
-    from canonset.sandbox.prepared import PreparedSandbox
 
 
 class StdioTask(FolderTask):
+    """A problem whose solutions read standard input and write standard output."""
+
     kind = "stdio"
 
     @staticmethod
@@ -28,9 +25,7 @@ class StdioTask(FolderTask):
 
     @property
     def starting_files(self) -> Tree:
-        return {
-            path: file for path, file in self.files.items() if path.startswith("cases/visible/")
-        }
+        return layout.visible(self.files)
 
     @property
     def inherited(self) -> dict[str, Any]:
@@ -44,35 +39,22 @@ class StdioTask(FolderTask):
 
     @functools.cached_property
     def examined(self) -> "tuple[ParsedStdio | None, list[Finding]]":
-        """Its parts, and what is wrong with it apart from its cases."""
+        """The parsed task, and what is wrong with it. Faults of its cases are kept apart."""
         from canonset.kinds.stdio.parsed import examine
 
         return examine(self.id, self.files, self.settings)
 
     def _lint(self) -> list[Finding]:
-        parts, findings = self.examined
-        return findings + (parts.case_findings if parts else [])
+        parsed, findings = self.examined
+        return findings + (parsed.case_findings if parsed else [])
 
     @property
-    def parts(self) -> "ParsedStdio":
-        parts = self.examined[0]
-        assert parts, "a malformed task is never run"
-        return parts
+    def parsed(self) -> "ParsedStdio":
+        parsed = self.examined[0]
+        assert parsed, "a malformed task is never run"
+        return parsed
 
-    def prove(self, runtime: "Runtime") -> Proof:
-        from canonset.kinds.stdio.gates import prove
+    def harness(self, runtime: "Runtime") -> "Harness":
+        from canonset.kinds.stdio.harness import StdioHarness
 
-        return prove(self.parts, runtime, self.settings.sandbox)
-
-    def sandbox(self, runtime: "Runtime") -> "PreparedSandbox":
-        return runtime.prepare(self.parts.requirements(self.parts.solutions), self.settings.sandbox)
-
-    def attempt(self, answer: Answer, required: Sequence[str], runtime: "Runtime") -> "Attempt":
-        from canonset.kinds.stdio.grading import attempt
-
-        return attempt(self.parts, answer, self.starting_files, self.settings, runtime)
-
-    def subject(self, runtime: "Runtime") -> "Subject":
-        from canonset.kinds.stdio.subject import StdioSubject
-
-        return StdioSubject(self.parts, self.settings, runtime)
+        return StdioHarness(self.parsed, self.parsed.solutions, self.settings, runtime)

@@ -5,35 +5,35 @@ from posixpath import splitext
 
 from canonset.kinds.stdio.languages import Source
 from canonset.kinds.stdio.task import StdioTask
-from canonset.kinds.view import Case, Secrets, TaskView, text_of
+from canonset.kinds.view import CaseView, Secrets, TaskView, text_of
 from canonset.model.tree import Tree
 
 
 def view(task: StdioTask) -> TaskView:
     notes = text_of(task.files, "notes.md")
-    if not (parts := task.examined[0]):
+    if not (parsed := task.examined[0]):
         return TaskView(task.statement, secrets=Secrets(notes))
 
     def files(sources: Iterable[Source]) -> Tree:
         return {source.path: task.files[source.path] for source in sources}
 
-    def cases(visible: bool) -> list[Case]:
+    def cases(visible: bool) -> list[CaseView]:
         return [
-            Case(name, given.decode(errors="replace"), expected.decode(errors="replace"))
-            for name, given, expected in (c for c in parts.cases if c.is_visible == visible)
+            CaseView(name, given.decode(errors="replace"), expected.decode(errors="replace"))
+            for name, given, expected in (c for c in parsed.cases if c.is_visible == visible)
         ]
 
     examples = cases(visible=True)
     return TaskView(
         task.statement,
-        frozenset(splitext(source.path)[1] for source in (parts.primary, *parts.accepted)),
+        frozenset(splitext(source.path)[1] for source in (parsed.primary, *parsed.accepted)),
         examples=examples,
         open_tests=frozenset(case.name for case in examples),
         secrets=Secrets(
             notes,
-            reference=files([parts.primary]),
+            reference=files([parsed.primary]),
             cases=cases(visible=False),
-            solutions=files([*parts.accepted, *parts.rejected]),
-            tools=files(parts.tools.values()),
+            solutions=files([*parsed.accepted, *parsed.rejected]),
+            tools=files(parsed.tools.values()),
         ),
     )

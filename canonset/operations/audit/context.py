@@ -1,4 +1,4 @@
-"""One task's audit while it is under way: what its parts share."""
+"""What the parts of one task's audit share: its harness, its proof and its budget."""
 
 import re
 import shlex
@@ -9,16 +9,24 @@ from typing import NamedTuple, TypeVar
 
 from canonset.kinds import Task
 from canonset.kinds.folder import FolderTask
+from canonset.kinds.harness import PlannedRun, run_all
+from canonset.model.answer import Answer
+from canonset.model.candidate import RunOptions
 from canonset.model.matrix import Matrix
 from canonset.model.run import FAILING, Run
 from canonset.model.tree import Tree
+from canonset.model.trial import Trial
 from canonset.runtime import Runtime
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
+_SLOWDOWN = 5  # how many times the reference's time a wrong answer may take
 
-class Options(NamedTuple):
+
+class AuditOptions(NamedTuple):
+    """The flags of `audit`."""
+
     repeats: int = 20
     seed: int = 0
     budget: float = 240  # seconds of runs, for each task
@@ -26,21 +34,38 @@ class Options(NamedTuple):
 
 
 class AuditContext:
-    def __init__(self, task: Task, matrix: Matrix, options: Options, runtime: Runtime) -> None:
+    """Runs the experiments of one audit, and counts their time against its budget."""
+
+    def __init__(self, task: Task, matrix: Matrix, options: AuditOptions, runtime: Runtime) -> None:
         self.task, self.matrix, self.options = task, matrix, options
-        self.subject = task.subject(runtime)
+        self.harness = task.harness(runtime)
         self.required = dict.fromkeys(_required(matrix))
-        self.notes = list(self.subject.lacks)
-        self._runtime = runtime
+        self.notes = self.harness.omissions
         self._lock = threading.Lock()
         self._spent = 0.0
 
+    def run(self, trial: Trial) -> Run:
+        return self.harness.run(self.harness.side(trial.side), trial.options)
+
     def try_all(self, answers: Sequence[Tree]) -> list[Run]:
+        """Run each answer up to its first failure.
+
+        The time limits soon end an endless loop, but spare an answer that is only slower.
+        """
+        harness, limits = self.harness, self.harness.limits
         usual = max(run.seconds for run in self.matrix.references)
-        return self.subject.try_all(answers, self.required, usual)
+        patience = harness.grace_seconds + _SLOWDOWN * usual
+        tighter = {
+            "test_seconds": min(limits.test_seconds, round(patience, 1)),
+            "run_seconds": min(limits.run_seconds, round(4 * patience, 1)),
+        }
+        limits = limits.model_copy(update=tighter)
+        options = RunOptions(limits=limits, required=self.required, fail_fast=True, brief=True)
+        candidates = (harness.candidate(Answer("tree", files=files)) for files in answers)
+        return run_all([PlannedRun(harness, candidate, options) for candidate in candidates])
 
     def each(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
-        """Over the cores. Its time counts against the budget, but not its wait for a core."""
+        """Spread the work over the cores. Time spent waiting for one is not charged."""
 
         def timed(item: _T) -> _R:
             started = time.monotonic()
@@ -49,12 +74,12 @@ class AuditContext:
                 self._spent += time.monotonic() - started
             return result
 
-        return self._runtime.map(timed, items)
+        return self.harness.runtime.map(timed, items)
 
     def affordable(
         self, work: Callable[[_T], _R], items: Iterable[_T], share: float = 1
     ) -> list[tuple[_T, _R]]:
-        """Work is begun until the audit has spent this share of its budget."""
+        """Like `each`, but no item is begun once the audit has spent this share of its budget."""
 
         def attempt(item: _T) -> list[tuple[_T, _R]]:
             return [(item, work(item))] if self._spent < share * self.options.budget else []
@@ -75,8 +100,8 @@ def is_folder(task: Task) -> bool:
 
 
 def _required(matrix: Matrix) -> list[str]:
-    """What an answer must pass. Nothing, if the reference itself would not count as right."""
-    outcomes = (outcome for line in matrix.lines for outcome in line.reference)
+    """The tests that an answer must pass, or none if the reference itself does not pass."""
+    outcomes = (outcome for row in matrix.rows for outcome in row.reference)
     fails = any(outcome.status in FAILING for outcome in outcomes)
     breaks = any(run.incomplete or run.broken for run in matrix.references)
-    return [] if fails or breaks else matrix.fail_to_pass + matrix.pass_to_pass
+    return [] if fails or breaks else matrix.required

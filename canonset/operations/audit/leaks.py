@@ -1,4 +1,4 @@
-"""Fair? The answer is not written out where an agent can read it."""
+"""Fairness: is the answer written out where an agent can read it?"""
 
 import keyword
 import posixpath
@@ -28,12 +28,14 @@ _SPANS, _LABELLED = re.compile(r"`([^`]+)`"), re.compile(r"^[^:]*: +(.+)")
 _SCRIPTS = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 
-class AddedLine(NamedTuple):
+class NumberedLine(NamedTuple):
+    """A line of code or prose."""
+
     number: int
     text: str
 
 
-Lines = dict[str, AddedLine]  # by their text without its spacing
+Lines = dict[str, NumberedLine]  # by their text without its spacing
 
 
 def examine(statement: str, start: Tree, changes: Sequence[ChangedFile]) -> Iterator[Finding]:
@@ -54,7 +56,7 @@ def examine(statement: str, start: Tree, changes: Sequence[ChangedFile]) -> Iter
                 quoted[f"start/{path}"] = {k: v for k, v in whole.items() if k not in live[path]}
 
     for change, lines in answers.items():
-        # What the code does elsewhere is its idiom, unless that file is a copy of the answer.
+        # A line that other live code has too is an idiom, unless that file copies the answer.
         own = {key: line for key, line in lines.items() if all(key not in c for c in live.values())}
         for place, found in quoted.items():
             shared = [key for key in own if key in found]
@@ -89,14 +91,16 @@ def _is_distinctive(line: str) -> bool:
 
 def _code(path: str, data: bytes) -> Lines:
     lines = syntax.without_prose(path, data).decode(errors="replace").split("\n")
-    return {_key(text): AddedLine(number, text.strip()) for number, text in enumerate(lines, 1)}
+    return {_key(text): NumberedLine(number, text.strip()) for number, text in enumerate(lines, 1)}
 
 
 def _quoted(prose: str) -> Lines:
-    """Whole lines, spans of code, and what follows a label such as "TODO:". A sentence that says
-    "return a * b" quotes nothing."""
+    """The code that a text may quote: whole lines, code spans, and what follows "TODO:".
+
+    A sentence that merely contains "return a * b" quotes nothing.
+    """
     return {
-        _key(text): AddedLine(number, text)
+        _key(text): NumberedLine(number, text)
         for number, line in enumerate(prose.split("\n"), 1)
         for text in (
             _QUOTING.sub("", " ".join(line.split())),
@@ -116,7 +120,7 @@ def _is_like_one_of(path: str, changes: Sequence[ChangedFile]) -> bool:
 
 
 def _is_a_copy(path: str, original: str) -> bool:
-    """Such as build/lib/calc.py, calc_fixed.py or solution.py, for calc.py."""
+    """Whether it is named like a copy: build/lib/calc.py or calc_fixed.py, for calc.py."""
     name = posixpath.basename(original).partition(".")[0]
     is_built = re.match(r"(?:.*/)?(?:build|dist|out|site-packages|backup|old)/", path)
     other = posixpath.basename(path).partition(".")[0]

@@ -1,6 +1,7 @@
 """Running one trial of an audit again, to see what a finding is about."""
 
 from collections import Counter
+from functools import partial
 
 from canonset.errors import InputError, MalformedError
 from canonset.kinds import Task
@@ -20,6 +21,8 @@ class Replayed(Frozen):
 
 
 class Replay(Frozen):
+    """A row of `audit --replay`."""
+
     id: str
     trial: str
     tests: list[Replayed]
@@ -35,14 +38,13 @@ def replay(task: Task, trial: Trial, times: int, runtime: Runtime) -> Replay:
     if errors_in(task.lint()):
         raise InputError(f"{place} cannot be run. `canonset lint` says why")
     try:
-        subject = task.subject(runtime)
-        requirements = {"order": trial.order, "clock": trial.days}
-        lacking = [
-            name for name, value in requirements.items() if value and name not in subject.features
-        ]
-        if lacking or trial.side not in subject.sides:
+        harness = task.harness(runtime)
+        varied = {"order": trial.order, "clock": trial.days}
+        lacking = [name for name, value in varied.items() if value and name not in harness.features]
+        if lacking or trial.side not in harness.sides:
             raise InputError(f"{place}: this task has no {(*lacking, trial.side)[0]} to replay")
-        runs = runtime.map(subject.run, [trial._replace(shows_output=True)] * times)
+        options = trial.options._replace(brief=False)
+        runs = runtime.map(partial(harness.run, harness.side(trial.side)), [options] * times)
     except MalformedError as error:
         raise InputError(f"{place}: {error}") from None
 

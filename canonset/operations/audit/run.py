@@ -4,24 +4,26 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from canonset import disk, executors, mutants, rules
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.executors import Executor
-from canonset.kinds import Proof, Task
+from canonset.kinds import Task
 from canonset.model import text
 from canonset.model.audit import Audit
 from canonset.model.findings import Code, Finding, errors_in, finding
-from canonset.model.trial import Feature, Side
 from canonset.operations.audit import leaks, stability, unstated
-from canonset.operations.audit.context import AuditContext, Options, is_folder
-from canonset.operations.audit.strength import Strength, Wrong
+from canonset.operations.audit.context import AuditContext, AuditOptions, is_folder
+from canonset.operations.audit.strength import Strength, WrongAnswer
+from canonset.operations.proof import Proof, prove
 from canonset.operations.verify import batches
 from canonset.runtime import Runtime
 
 
 class Audited(NamedTuple):
+    """A row of `audit`, and what the command needs in order to print and save it."""
+
     row: Audit
     place: str
     where_to_mark: str = ""
@@ -31,13 +33,13 @@ class Audited(NamedTuple):
 class _Proven(NamedTuple):
     task: Task
     proof: Proof
-    is_steady: bool = False
+    is_stable: bool  # True if `stability.screen` has already shown it
 
 
-def audit(tasks: Iterable[Task], options: Options, executor: Executor) -> Iterator[Audited]:
-    """A row for each task, in order."""
+def audit(tasks: Iterable[Task], options: AuditOptions, executor: Executor) -> Iterator[Audited]:
+    """Yield a row for each task, in order."""
 
-    def prove(group: list[Task]) -> list[_Proven]:
+    def prove_group(group: list[Task]) -> list[_Proven]:
         return executor.call(partial(_prove, group, options), group[0].affinity)
 
     def examine(proven: _Proven) -> Audited:
@@ -47,62 +49,47 @@ def audit(tasks: Iterable[Task], options: Options, executor: Executor) -> Iterat
                 file.write(data)
         return audited
 
-    proven = chain.from_iterable(executors.in_order(prove, batches(tasks), executor.width))
+    proven = chain.from_iterable(executors.in_order(prove_group, batches(tasks), executor.width))
     return executors.in_order(examine, proven, executor.width)
 
 
-def _prove(tasks: Sequence[Task], options: Options, runtime: Runtime) -> list[_Proven]:
-    """For tasks of one kind."""
-    sound = [task for task in tasks if not errors_in(task.lint())]
-    trials = [
-        trial._replace(side=side)
-        for trial in stability.plan(options, get_args(Feature))
-        for side in get_args(Side)
-    ]
-    steady: set[Task] = set()
-    proofs: dict[Task, Proof] = {}
-    try:
-        if sound:
-            kind = type(sound[0])
-            proofs = dict(zip(sound, kind.prove_all(sound, runtime), strict=True))
-            steady = kind.steady(proofs, trials, runtime)
-    except MachineError as error:
-        proofs = dict.fromkeys(sound, Proof.impossible(error))
-    return [_Proven(task, proofs.get(task, Proof()), task in steady) for task in tasks]
+def _prove(tasks: Sequence[Task], options: AuditOptions, runtime: Runtime) -> list[_Proven]:
+    proofs = dict(zip(tasks, prove(tasks, runtime), strict=True))
+    matrices = {task: proof.matrix for task, proof in proofs.items() if proof.matrix}
+    stable = stability.screen(matrices, options, runtime)
+    return [_Proven(task, proof, task in stable) for task, proof in proofs.items()]
 
 
-def _audit(proven: _Proven, options: Options, runtime: Runtime) -> Audited:
+def _audit(proven: _Proven, options: AuditOptions, runtime: Runtime) -> Audited:
     task, proof, _ = proven
-    errors = [found for found in (*task.lint(), *proof.findings) if found.level == "error"]
+    errors = errors_in(proof.findings)
     try:
         if proof.matrix:
             return _examine(
-                AuditContext(task, proof.matrix, options, runtime), errors, proven.is_steady
+                AuditContext(task, proof.matrix, options, runtime), errors, proven.is_stable
             )
     except MalformedError as error:
         errors.append(finding(Code.MALFORMED, str(error)))
     except MachineError as error:
-        errors += Proof.impossible(error).findings
+        errors.append(finding(Code.MACHINE_FAULT, str(error)))
     notes = ["Nothing was audited"]
     row = Audit(id=task.id, digest=task.digest, findings=errors, seed=options.seed, notes=notes)
     return Audited(row, task.origin.place)
 
 
-def _examine(context: AuditContext, errors: list[Finding], is_steady: bool) -> Audited:
-    task, subject, options = context.task, context.subject, context.options
+def _examine(context: AuditContext, errors: list[Finding], is_stable: bool) -> Audited:
+    task, harness, options = context.task, context.harness, context.options
     strength = Strength(context, task.marks)
-    changes = mutants.changes(subject.start, subject.reference, subject.is_test)
+    changes = mutants.changes(harness.start.files, harness.reference.files, harness.is_test)
 
-    if is_steady:
-        unstable, tried = (
-            list[Finding](),
-            stability.summary(stability.plan(options, subject.features)),
-        )
+    if is_stable:
+        unstable: list[Finding] = []
+        tried = stability.summary(stability.plan(options, harness.features))
     else:
         unstable, tried = stability.examine(context)
-    if any(found.code == Code.FLAKY for found in unstable):  # These say more than the proof's.
+    if any(found.code == Code.FLAKY for found in unstable):  # These say more than the proof's do.
         errors = [found for found in errors if found.code != Code.FLAKY]
-    findings = [*errors, *unstable, *leaks.examine(task.statement, subject.start, changes)]
+    findings = [*errors, *unstable, *leaks.examine(task.statement, harness.start.files, changes)]
 
     if context.required and not any(found.code == Code.FLAKY for found in findings):
         findings += unstated.examine(context, changes)
@@ -124,11 +111,11 @@ def _examine(context: AuditContext, errors: list[Finding], is_steady: bool) -> A
     )
     wanted = [strength.answers[name] for name in options.save if name in strength.answers]
     saved = {answer.id: _as_a_file(answer, context) for answer in wanted}
-    return Audited(row, task.origin.place, subject.where_to_mark, saved)
+    return Audited(row, task.origin.place, task.marks_place, saved)
 
 
-def _as_a_file(answer: Wrong, context: AuditContext) -> tuple[Path, bytes]:
-    name, data = context.subject.as_rejected(answer.id, answer.files())
+def _as_a_file(answer: WrongAnswer, context: AuditContext) -> tuple[Path, bytes]:
+    name, data = context.harness.as_rejected(answer.id, answer.files())
     place = context.task.origin.place
     if not is_folder(context.task):
         raise InputError(f"{place}: --save needs a task's folder. `canonset import` makes one")

@@ -1,4 +1,4 @@
-"""Strong? No wrong version of the reference passes the tests."""
+"""Strength: do the tests reject every wrong version of the reference?"""
 
 import functools
 import random
@@ -7,23 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from canonset import mutants, patches, rules
-from canonset.kinds.subject import Shortcut
+from canonset import mutants, patches
 from canonset.model import text, tree
 from canonset.model.audit import Mutants, Survivor
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import FAILING, Run
+from canonset.model.run import FAILING, Run, shortfall
 from canonset.model.tree import Tree
 from canonset.mutants import ChangedFile, Mutant
 from canonset.mutants.mutant import identity
 from canonset.operations.audit.context import AuditContext
 
-Fate = Literal["caught", "missed", "timeout", "unviable", "equivalent"]
+MutantResult = Literal["caught", "missed", "timeout", "unviable", "equivalent"]
 
 _SHOWN_LINES, _SHOWN_WIDTH = 8, 160
 
 
-class Wrong(NamedTuple):
+class WrongAnswer(NamedTuple):
     """An answer that the tests should reject."""
 
     id: str
@@ -33,8 +32,8 @@ class Wrong(NamedTuple):
     lines: range = range(0)
 
 
-def fate_of(run: Run, required: Iterable[str]) -> Fate:
-    if not rules.shortfall(required, run):
+def result_of(run: Run, required: Iterable[str]) -> MutantResult:
+    if not shortfall(required, run):
         return "missed"
     failures = [one for one in (*run.tests.values(), *run.scopes.values()) if one.status in FAILING]
     if run.limit.endswith("_seconds") or (failures and failures[0].cause == "timeout"):
@@ -47,12 +46,14 @@ def fate_of(run: Run, required: Iterable[str]) -> Fate:
 
 
 class Strength:
+    """Tries wrong answers on a task, and collects those that survive."""
+
     def __init__(self, context: AuditContext, marks: Mapping[str, str]) -> None:
         self.findings: list[Finding] = []
         self.survivors: list[Survivor] = []
         self.equivalents: list[Survivor] = []
-        self.answers: dict[str, Wrong] = {}  # those that pass, by id
-        self._context, self._subject, self._marks = context, context.subject, marks
+        self.answers: dict[str, WrongAnswer] = {}  # the answers that pass, by id
+        self._context, self._harness, self._marks = context, context.harness, marks
         self._counts = Counter[str]()
 
     @property
@@ -60,24 +61,24 @@ class Strength:
         return Mutants(**self._counts)
 
     def examine(self, changes: Sequence[ChangedFile]) -> None:
-        subject = self._subject
-        hunks = [*map(self._wrong, mutants.reverted_hunks(changes) if subject.is_patch else ())]
-        mutable = changes if subject.is_mutable else ()
-        slips = [self._wrong(one) for change in mutable for one in mutants.mutated_lines(change)]
-        shortcuts = list(map(_wrong_shortcut, subject.shortcuts()))
+        harness = self._harness
+        hunks = [*map(self._wrong, mutants.reverted_hunks(changes) if harness.has_hunks else ())]
+        mutable = changes if harness.is_mutable else ()
+        mutated = [self._wrong(one) for change in mutable for one in mutants.mutated_lines(change)]
+        shortcuts = [_shortcut(does, files) for does, files in harness.shortcuts().items()]
 
         untested = self._try(hunks)
         self.findings += (_untested(survivor) for survivor in untested)
-        # Whatever is done to such a hunk would survive too, and say the same again.
+        # Any mutant of an untested hunk would survive too, and only repeat that finding.
         bare = [self.answers[survivor.id] for survivor in untested]
         worthwhile = [
-            slip
-            for slip in slips
-            if not any(slip.path == hunk.path and slip.lines.start in hunk.lines for hunk in bare)
+            one
+            for one in mutated
+            if not any(one.path == hunk.path and one.lines.start in hunk.lines for hunk in bare)
         ]
         survivors = self._try(shortcuts + _spread(worthwhile, self._context.options.seed))
         self.findings += _weak(survivors)
-        self._context.notes += self._notes(mutable, {one.id for one in hunks + slips + shortcuts})
+        self._context.notes += self._notes(mutable, {one.id for one in hunks + mutated + shortcuts})
 
     def _notes(self, changes: Sequence[ChangedFile], ids: set[str]) -> Iterator[str]:
         if untried := self._counts["untried"]:
@@ -87,46 +88,46 @@ class Strength:
         if unknown := [change.path for change in changes if not change.source]:
             yield f"Only Python, JavaScript and TypeScript are mutated: not {_some(unknown)}"
         if stale := sorted(self._marks.keys() - ids):
-            marks = self._subject.where_to_mark
+            marks = self._context.task.marks_place
             yield f"No mutant has the id {_some(stale)}. Remove it from {marks}"
 
-    def _wrong(self, mutant: Mutant) -> Wrong:
-        files = functools.partial(mutant.applied_to, self._subject.reference)
-        return Wrong(mutant.id, mutant.description, files, mutant.path, mutant.lines)
+    def _wrong(self, mutant: Mutant) -> WrongAnswer:
+        files = functools.partial(mutant.applied_to, self._harness.reference.files)
+        return WrongAnswer(mutant.id, mutant.description, files, mutant.path, mutant.lines)
 
-    def _try(self, answers: Sequence[Wrong]) -> list[Survivor]:
-        """Those that pass, and that nothing excuses."""
-        size = self._subject.batch_size
+    def _try(self, answers: Sequence[WrongAnswer]) -> list[Survivor]:
+        """Run the answers, and return the survivors that are not equivalent to the reference."""
+        size = self._harness.mutants_per_batch
         batches = [answers[at : at + size] for at in range(0, len(answers), size)]
         tried = [one for _, some in self._context.affordable(self._judged, batches) for one in some]
-        self._counts.update(fate for fate, _ in tried)
+        self._counts.update(result for result, _ in tried)
         self._counts["untried"] += len(answers) - len(tried)
 
-        passing = [(fate, survivor) for fate, survivor in tried if survivor]
+        passing = [(result, survivor) for result, survivor in tried if survivor]
         passing.sort(key=lambda pair: (pair[1].path, pair[1].line))
-        survivors = [survivor for fate, survivor in passing if fate == "missed"]
+        survivors = [survivor for result, survivor in passing if result == "missed"]
         self.survivors += survivors
-        self.equivalents += (survivor for fate, survivor in passing if fate == "equivalent")
+        self.equivalents += (survivor for result, survivor in passing if result == "equivalent")
         return survivors
 
-    def _judged(self, answers: Sequence[Wrong]) -> list[tuple[Fate, Survivor | None]]:
+    def _judged(self, answers: Sequence[WrongAnswer]) -> list[tuple[MutantResult, Survivor | None]]:
         runs = self._context.try_all([answer.files() for answer in answers])
-        fates = [fate_of(run, self._context.required) for run in runs]
+        results = [result_of(run, self._context.required) for run in runs]
         return [
-            self._weighed(answer) if fate == "missed" else (fate, None)
-            for answer, fate in zip(answers, fates, strict=True)
+            self._with_evidence(answer) if result == "missed" else (result, None)
+            for answer, result in zip(answers, results, strict=True)
         ]
 
-    def _weighed(self, answer: Wrong) -> tuple[Fate, Survivor]:
-        """One that passes, with what speaks for it or against it."""
+    def _with_evidence(self, answer: WrongAnswer) -> tuple[MutantResult, Survivor]:
+        """Decide whether an answer that passes is equivalent, and attach the evidence."""
         self.answers[answer.id] = answer
         files, excuse, difference = answer.files(), self._marks.get(answer.id), ""
         if not excuse:
             seed = self._context.options.seed
-            difference, alike = self._subject.compare(files, answer.lines.start, seed)
+            difference, alike = self._harness.compare(files, answer.lines.start, seed)
             if alike and answer.path:
                 excuse = f"It agrees with the solution on {alike:,} inputs"
-        reference = self._subject.reference
+        reference = self._harness.reference.files
         touched = [answer.path] if answer.path else files
         before = {path: reference[path] for path in touched if path in reference}
         after = {path: files[path] for path in tree.changed(reference, files) if path in files}
@@ -141,26 +142,27 @@ class Strength:
         return "equivalent" if excuse else "missed", survivor
 
 
-def _wrong_shortcut(shortcut: Shortcut) -> Wrong:
-    name = identity("shortcut", tree.digest(shortcut.files))
-    return Wrong(name, shortcut.description, lambda: shortcut.files)
+def _shortcut(does: str, files: Tree) -> WrongAnswer:
+    return WrongAnswer(
+        identity("shortcut", tree.digest(files)), f"an answer that {does}", lambda: files
+    )
 
 
-def _spread(answers: Sequence[Wrong], seed: int) -> list[Wrong]:
+def _spread(answers: Sequence[WrongAnswer], seed: int) -> list[WrongAnswer]:
     """Every line gets one mutant before any gets its second, in case the budget runs out."""
-    by_line = defaultdict[tuple[str, int], list[Wrong]](list)
+    by_line = defaultdict[tuple[str, int], list[WrongAnswer]](list)
     for answer in random.Random(seed).sample(answers, len(answers)):
         by_line[answer.path, answer.lines.start].append(answer)
     return [answer for turn in zip_longest(*by_line.values()) for answer in turn if answer]
 
 
 def _untested(hunk: Survivor) -> Finding:
-    told = f"{hunk.path}:{hunk.line}: every test passes when {hunk.description} [{hunk.id}]"
-    return finding(Code.UNTESTED_HUNK, "\n".join([told, *_edited_lines(hunk)]))
+    message = f"{hunk.path}:{hunk.line}: every test passes when {hunk.description} [{hunk.id}]"
+    return finding(Code.UNTESTED_HUNK, "\n".join([message, *_edited_lines(hunk)]))
 
 
 def _weak(survivors: Sequence[Survivor]) -> Iterator[Finding]:
-    """One for each line, since one new test often catches all of its survivors."""
+    """One finding for each line, since one new test often catches all of its survivors."""
     by_line = defaultdict[str, list[Survivor]](list)
     for survivor in survivors:
         by_line[f"{survivor.path}:{survivor.line}" if survivor.path else survivor.id].append(

@@ -1,4 +1,4 @@
-"""Fair? The tests need no name or message that an agent could only guess.
+"""Fairness: do the tests need a name or a message that an agent could only guess?
 
 Reading the code gives suspects. One is reported only if the reference fails the tests once it
 spells that name or message in another way, and is otherwise the same.
@@ -17,15 +17,15 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from canonset import rules
 from canonset.model.findings import Code, Finding, finding
+from canonset.model.run import shortfall
 from canonset.model.tree import Tree
 from canonset.mutants import ChangedFile, syntax
 from canonset.mutants.syntax import ParsedSource, ancestors, field, text, walk
 from canonset.operations.audit.context import AuditContext
-from canonset.operations.audit.strength import fate_of
+from canonset.operations.audit.strength import result_of
 
-Role = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
+Usage = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
 
 _SHARE = 0.7  # of the budget, with what stability has spent
 _MOST_SUSPECTS = 24
@@ -44,7 +44,7 @@ _COMMON_KNOWLEDGE = " ".join(
     ]
 ).casefold()
 # The language and its library give these, also where a reference defines one of its own.
-_CUSTOMARY = frozenset(
+_STANDARD_NAMES = frozenset(
     name
     for kind in (builtins, str, dict, list, set, collections.deque, io.StringIO, pathlib.PurePath)
     for name in dir(kind)
@@ -56,13 +56,15 @@ _CUSTOMARY = frozenset(
 
 
 class Suspect(NamedTuple):
+    """A name, message or file that the tests use, and that nothing seems to state."""
+
     what: str
     place: str  # where a test has it
     files: Tree  # the reference, with it spelled in another way
 
 
 class Given:
-    """All that an agent can read."""
+    """The words and phrases of the statement and the starting code, which an agent can read."""
 
     def __init__(self, statement: str, start: Tree) -> None:
         texts = (file.data for file in start.values() if b"\0" not in file.data)
@@ -73,7 +75,7 @@ class Given:
         self._text = _plain(everything)
 
     def has_name(self, name: str) -> bool:
-        return name in self._words or name in _CUSTOMARY or name.startswith("__")
+        return name in self._words or name in _STANDARD_NAMES or name.startswith("__")
 
     def has_phrase(self, phrase: str) -> bool:
         plain = _plain(phrase)
@@ -81,15 +83,17 @@ class Given:
 
 
 def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[Finding]:
-    subject = context.subject
+    harness = context.harness
     code = [change for change in changes if change.source]
-    tests = [one for path, file in subject.tests.items() if (one := syntax.parse(path, file.data))]
+    tests = [
+        one for path, file in harness.test_sources.items() if (one := syntax.parse(path, file.data))
+    ]
     if not code or not tests:
         return
-    given = Given(context.task.statement, subject.start)
+    given = Given(context.task.statement, harness.start.files)
     suspects = [
-        *_names(code, tests, given, subject.reference),
-        *_messages(code, tests, given, subject.reference),
+        *_names(code, tests, given, harness.reference.files),
+        *_messages(code, tests, given, harness.reference.files),
     ]
     done = context.affordable(
         lambda suspect: context.try_all([suspect.files])[0], suspects[:_MOST_SUSPECTS], _SHARE
@@ -97,8 +101,8 @@ def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[F
     if left := len(suspects) - len(done):
         context.notes.append(f"{left} names or messages that may be unstated were not tried")
     for suspect, run in done:
-        if fate_of(run, context.required) in ("caught", "unviable"):
-            why = rules.shortfall(context.required, run)
+        if result_of(run, context.required) in ("caught", "unviable"):
+            why = shortfall(context.required, run)
             yield finding(
                 Code.UNSTATED_NAME,
                 f"{suspect.place} needs {suspect.what}, but neither the statement nor the starting "
@@ -110,7 +114,7 @@ def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[F
 def _names(
     code: Sequence[ChangedFile], tests: Sequence[ParsedSource], given: Given, reference: Tree
 ) -> Iterator[Suspect]:
-    used: dict[tuple[Role, str], str] = {}
+    used: dict[tuple[Usage, str], str] = {}
     for source in tests:
         for node in walk(source.root):
             for use in _uses(node):
@@ -140,7 +144,7 @@ def _is_name(node: Node) -> bool:
     return "identifier" in node.type and not node.child_count
 
 
-def _definition(node: Node) -> Role | None:
+def _definition(node: Node) -> Usage | None:
     parent = node.parent
     if not parent or not _is_name(node):
         return None
@@ -158,8 +162,8 @@ def _definition(node: Node) -> Role | None:
     return None if is_local and parent.type != "method_definition" else "member"
 
 
-def _uses(node: Node) -> Iterator[tuple[Role, str]]:
-    """What a test may be taking from elsewhere with this token."""
+def _uses(node: Node) -> Iterator[tuple[Usage, str]]:
+    """The names that this token of a test may refer to in the code under test."""
     if node.type in _STRINGS and re.fullmatch(r"[\w$@./-]+", text(node)):
         # As in mock.patch("shop.cart.total"), getattr(cart, "total") or require("./cart.js").
         for name in re.split(r"[./]", text(node)):
@@ -183,9 +187,9 @@ def _messages(
             for phrase in _phrases(node) if node.type in (*_STRINGS, "regex_pattern") else ():
                 expected.setdefault(phrase, f"{source.path}:{source.line_at(node.start_byte)}")
     shared: dict[str, Suspect] = {}
-    for path, said in _said(code):
+    for path, emitted in _emitted(code):
         for wanted, place in expected.items():
-            short, long = sorted((said, wanted), key=len)
+            short, long = sorted((emitted, wanted), key=len)
             is_new = short in long and f" {short} " in f" {long} " and short not in shared
             if is_new and not given.has_phrase(short):
                 files = _respelled(reference, code, rf"\b{re.escape(short)}\b", "reworded", True)
@@ -195,8 +199,8 @@ def _messages(
             yield suspect
 
 
-def _said(code: Sequence[ChangedFile]) -> Iterator[tuple[str, str]]:
-    """What the reference's new lines raise, return or write, unlike what they look for."""
+def _emitted(code: Sequence[ChangedFile]) -> Iterator[tuple[str, str]]:
+    """The phrases that the reference's new lines raise, return or write, each with its path."""
     for change in code:
         assert change.source
         for node in walk(change.source.root, syntax.is_prose):
@@ -205,9 +209,9 @@ def _said(code: Sequence[ChangedFile]) -> Iterator[tuple[str, str]]:
                 is_sought = not {"comparison_operator", *syntax.IMPORTS}.isdisjoint(kinds)
                 holder = next((kind for kind in kinds if not _PASSES_ON.search(kind)), "")
                 is_result = holder in ("return_statement", "pair", "expression_list", "tuple")
-                is_told = is_result or "raise_statement" in kinds or "throw_statement" in kinds
+                is_output = is_result or "raise_statement" in kinds or "throw_statement" in kinds
                 for phrase in _phrases(node):
-                    if not is_sought and (is_told or " " in phrase):
+                    if not is_sought and (is_output or " " in phrase):
                         yield change.path, phrase
 
 

@@ -15,7 +15,8 @@ from canonset.kinds import Task
 from canonset.model.base import Frozen
 from canonset.model.row import Row
 from canonset.model.tree import File, Tree
-from canonset.operations.check import State, current_row, standing
+from canonset.operations.check import State, standing
+from canonset.operations.current import current_row
 from canonset.operations.exchange import unpack
 from canonset.record import Records
 from canonset.sources import Selection

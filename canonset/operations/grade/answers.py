@@ -1,4 +1,4 @@
-"""The answers that a command line names."""
+"""Reading the answers that `--patch`, `--dir` or `--predictions` names."""
 
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def read(
 
 
 def _from_file(path: Path) -> Answer:
-    """A patch. For a task that is one program, a file with a language's extension is its source."""
+    """Read a patch, or a whole source if the file has the extension of a language."""
     data = disk.whole(path)
     is_patch = path.suffix in _DIFFS or data.startswith((b"diff --git ", b"--- "))
     return Answer("patch", data) if is_patch else Answer("source", data, path.suffix)

@@ -1,6 +1,7 @@
 """Judging answers. An answer is one more candidate, run as the reference was."""
 
 import contextlib
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,43 +10,51 @@ from canonset import rules
 from canonset.environments import cache
 from canonset.errors import MachineError, MalformedError
 from canonset.kinds import Task
-from canonset.kinds.answers import Attempt
-from canonset.model.answer import Answer, Grade, GradedTest, Outcome
-from canonset.model.findings import Code, Finding, finding, verdict_of
+from canonset.model.answer import Answer, Grade, GradedTest, GradeOutcome
+from canonset.model.candidate import RunOptions
+from canonset.model.findings import Code, Finding, errors_in, finding, verdict_of
 from canonset.model.row import Environment, Row
+from canonset.model.run import Run, shortfall
 from canonset.operations.verify import rows_of
 from canonset.patches import PatchError
 from canonset.runtime import Runtime
 from canonset.version import __version__
 
+_log = logging.getLogger(__name__)
+
 
 class RequiredTests(NamedTuple):
-    """What a task asks of an answer."""
+    """The tests that an answer to a task must pass."""
 
-    required: Sequence[str]
-    objection: Finding | None = None  # why it cannot grade
+    tests: Sequence[str]
+    why_invalid: Finding | None = None  # set if the task is invalid, and so can grade nothing
 
 
 class Graded(NamedTuple):
+    """A grade, and the task's new row if the task had to be verified first."""
+
     grade: Grade
-    row: Row | None  # the task's, if it had to be verified first
+    row: Row | None
 
 
 class AnswerJudge:
-    """Safe to use from many threads. It verifies a task once, unless a row vouches for it."""
+    """Grades answers, from any number of threads.
+
+    It verifies each task once, unless it is given a current row from this environment.
+    """
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._standards: dict[str, RequiredTests] = {}  # by digest
+        self._required: dict[str, RequiredTests] = {}  # by digest
         self._locks: dict[str, threading.Lock] = {}
-        self._floor = _Floor()
+        self._machine = _SharedLock()
 
     def key(self, task: Task, answer: Answer) -> str:
-        """Empty if the task cannot run."""
+        """A hash of the task, the answer and the environment. Empty if the task cannot run."""
         if verdict_of(task.lint()) != "valid":
             return ""
         try:
-            where = _identity(task.sandbox(self._runtime).environment)
+            where = _identity(task.harness(self._runtime).sandbox.environment)
         except MachineError:
             return ""
         return cache.key(__version__, task.digest, answer.digest, where)
@@ -58,92 +67,89 @@ class AnswerJudge:
             grade = self._grade(task, answer)
         except MachineError as error:
             grade = _unrun(task, "error", finding(Code.MACHINE_FAULT, str(error)))
-        except MalformedError as error:  # Its checker broke on this answer's output.
+        except MalformedError as error:  # The task's checker broke on this answer's output.
             grade = _unrun(task, "error", finding(Code.INVALID_TASK, str(error)))
         names = {"digest": task.digest, "key": self.key(task, answer)}
         return Graded(grade.model_copy(update=names), fresh)
 
     def prepare(self, tasks: Sequence[tuple[Task, Row | None]]) -> list[Row | None]:
-        """Learn the standards of tasks of one batch, which is quicker than one at a time.
-        Returns a fresh row for each that had to be verified."""
-        rows = {task: row for task, row in tasks if task.digest not in self._standards}
-        unproven = [task for task, row in rows.items() if not self._vouches(row, task)]
-        with self._floor.shared():
+        """Find the required tests of a batch of tasks, which is quicker than one at a time.
+
+        Returns a new row for each task that had to be verified.
+        """
+        rows = {task: row for task, row in tasks if task.digest not in self._required}
+        unproven = [task for task, row in rows.items() if not self._is_reusable(row, task)]
+        with self._machine.shared():
             fresh = dict(zip(unproven, rows_of(unproven, self._runtime), strict=True))
         for task, known in (rows | fresh).items():
             assert known
             if known.verdict == "error":
                 raise MachineError(known.findings[-1].message)
-            self._standards[task.digest] = _standard(known)
+            self._required[task.digest] = _required_tests(known)
         return [fresh.get(task) for task, _ in tasks]
 
-    def _vouches(self, row: Row | None, task: Task) -> bool:
-        if not row or row.digest != task.digest or verdict_of(task.lint()) != "valid":
+    def _is_reusable(self, row: Row | None, task: Task) -> bool:
+        if not row or errors_in(task.lint()):
             return False
-        return _identity(row.environment) == _identity(task.sandbox(self._runtime).environment)
+        here = task.harness(self._runtime).sandbox.environment
+        return _identity(row.environment) == _identity(here)
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
-        required, objection = self._standards[task.digest]
-        if objection:
-            return _unrun(task, "error", objection)
+        required, why_invalid = self._required[task.digest]
+        if why_invalid:
+            return _unrun(task, "error", why_invalid)
         if answer.is_empty:
             return Grade(id=task.id, outcome="unresolved", cause="empty")
+        harness, options = task.harness(self._runtime), RunOptions(required=required, guarded=True)
         try:
-            with self._floor.shared():
-                attempt = task.attempt(answer, required, self._runtime)
-            if _timed_out(attempt):  # Our other runs may have slowed it down.
-                with self._floor.alone():
-                    attempt = task.attempt(answer, required, self._runtime)
+            candidate = harness.candidate(answer)
         except PatchError as error:
             return _unrun(task, "patch-error", finding(Code.PATCH_FAILED, str(error)))
-        return _judged(task, attempt, required)
+        with self._machine.shared():
+            run = harness.run(candidate, options)
+        if _timed_out(run):  # Our other runs may have slowed it down.
+            _log.debug("An answer to %s timed out, so it runs again alone", task.id)
+            with self._machine.alone():
+                run = harness.run(candidate, options)
+        return _judged(task, run, required, candidate.repairs)
 
 
 def _identity(environment: Environment) -> tuple[object, ...]:
     return environment.sandbox, environment.image_id, environment.runtime, environment.packages
 
 
-def _standard(row: Row) -> RequiredTests:
+def _required_tests(row: Row) -> RequiredTests:
     if row.verdict == "valid":
         return RequiredTests(row.fail_to_pass + row.pass_to_pass)
-    first = next(found for found in row.findings if found.level == "error")
+    first = errors_in(row.findings)[0]
     why = f"the task is invalid, so it grades nothing. {first.code}: {first.message}"
     return RequiredTests((), finding(Code.INVALID_TASK, why))
 
 
-def _unrun(task: Task, outcome: Outcome, why: Finding) -> Grade:
+def _unrun(task: Task, outcome: GradeOutcome, why: Finding) -> Grade:
     return Grade(id=task.id, outcome=outcome, cause=why.code, findings=[why])
 
 
-def _timed_out(attempt: Attempt) -> bool:
-    run = attempt.run
-    fates = (*run.tests.values(), *run.scopes.values())
-    return run.limit.endswith("_seconds") or any(fate.cause == "timeout" for fate in fates)
+def _timed_out(run: Run) -> bool:
+    outcomes = (*run.tests.values(), *run.scopes.values())
+    return run.limit.endswith("_seconds") or any(one.cause == "timeout" for one in outcomes)
 
 
-def _judged(task: Task, attempt: Attempt, required: Sequence[str]) -> Grade:
-    run, findings = attempt.run, rules.abridged(attempt.findings)
-    fates = {test: run.outcome(test) for test in required}
-    all_pass = all(fate.status == "pass" for fate in fates.values())
-    if (why := rules.shortfall(required, run)) and all_pass:
+def _judged(task: Task, run: Run, required: Sequence[str], repairs: Sequence[Finding]) -> Grade:
+    findings = rules.abridged([*repairs, *rules.judge_answer(run)])
+    outcomes = {test: run.outcome(test) for test in required}
+    tests = [GradedTest(id=t, status=o.status, message=o.message) for t, o in outcomes.items()]
+    if (why := shortfall(required, run)) and all(test.status == "pass" for test in tests):
         findings.append(finding(Code.RUN_INCOMPLETE, why))
 
-    errors = [found.code for found in findings if found.level == "error"]
-    cause = "timeout" if _timed_out(attempt) and why else "tests-failed" if why else ""
-    cause = errors[0] if errors else cause
-    return Grade(
-        id=task.id,
-        outcome="unresolved" if cause else "resolved",
-        cause=cause,
-        findings=findings,
-        tests=[
-            GradedTest(id=t, status=fate.status, message=fate.message) for t, fate in fates.items()
-        ],
-    )
+    cause = why and ("timeout" if _timed_out(run) else "tests-failed")
+    cause = next((found.code for found in errors_in(findings)), cause)
+    outcome: GradeOutcome = "unresolved" if cause else "resolved"
+    return Grade(id=task.id, outcome=outcome, cause=cause, findings=findings, tests=tests)
 
 
-class _Floor:
-    """Many may hold it together, or one alone. One who waits to be alone holds up newcomers."""
+class _SharedLock:
+    """A readers-writer lock. A thread that waits to hold it alone keeps new readers out."""
 
     def __init__(self) -> None:
         self._door = threading.Lock()

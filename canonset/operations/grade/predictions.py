@@ -12,7 +12,7 @@ from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade, Prediction
 from canonset.model.findings import verdict_of
 from canonset.model.row import Row
-from canonset.operations.check import current_row
+from canonset.operations.current import current_row
 from canonset.operations.grade.judge import AnswerJudge, Graded
 from canonset.operations.grade.output import GradeFile
 from canonset.operations.verify import batches
@@ -22,20 +22,20 @@ from canonset.sources import Selection
 
 
 class Grading:
-    """Once `grades` has ended, `tasks` and `unknown` tell what there was to answer."""
+    """One run of `grade`. Its `tasks` and `unknown` are complete once `grades` has ended."""
 
     def __init__(
         self, selection: Selection, records: Records, executor: Executor, write: bool
     ) -> None:
-        self.tasks: list[str] = []  # without those known to be invalid
-        self.unknown: list[str] = []
+        self.tasks: list[str] = []  # the ids of the tasks that are not known to be invalid
+        self.unknown: list[str] = []  # the ids in the predictions that match no task
         self._selection, self._records, self._executor = selection, records, executor
         self._write = write
 
     def grades(
         self, predictions: Sequence[Prediction], output: Path | None
     ) -> Generator[Grade, None, None]:
-        """In the order of the predictions."""
+        """Yield the grades in the order of the predictions, and add them to `output`."""
         for home in self._selection.homes:
             self._records.of(home)
         waiting = defaultdict(list)
@@ -105,13 +105,13 @@ def _prepare(tasks: Sequence[tuple[Task, Row | None]], runtime: Runtime) -> list
     try:
         return _answer_judge(runtime).prepare(tasks)
     except MachineError:
-        return []  # Each of their grades will tell.
+        return []  # The grade of each answer reports the fault.
 
 
 def _judge(
     task: Task, row: Row | None, answer: Answer, known: Collection[str], runtime: Runtime
 ) -> Graded | str:
-    """Or only its key, if that is among those that were judged before."""
+    """Grade one answer. If it was graded before, return only its cache key."""
     if known and (key := _answer_judge(runtime).key(task, answer)) in known:
         return key
     return _answer_judge(runtime).grade(task, answer, row)

@@ -12,6 +12,8 @@ _Z = 1.959964  # for 95%
 
 
 class Score(NamedTuple):
+    """How one model did on a set of tasks."""
+
     model: str
     resolved: float  # With several samples, a task counts by the share that resolves it.
     tasks: int
@@ -27,6 +29,7 @@ def pass_at(k: int, samples: int, resolved: int) -> float:
 
 
 def wilson(share: float, number: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a share that was observed among `number` tasks."""
     if not number:
         return 0.0, 1.0
     weight = _Z * _Z / number

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import tomli_w
 
 from canonset import kinds, patches
-from canonset.errors import MalformedError
-from canonset.kinds import Origin, Proof
+from canonset.errors import MachineError, MalformedError
+from canonset.kinds import Origin
 from canonset.model import text
 from canonset.model.findings import verdict_of
 from canonset.model.matrix import Matrix
 from canonset.model.row import Row
 from canonset.model.run import FAILING, Outcome
 from canonset.model.tree import File, Tree
+from canonset.operations.proof import prove
 from canonset.operations.verify import row_of
 from canonset.projects import environment
 from canonset.projects.changes import SplitChange
@@ -83,8 +84,9 @@ def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeT
     for round_number in range(1, _MOST_ROUNDS + 1):
         files["task.toml"] = File(tomli_w.dumps({k: v for k, v in spec.items() if v}).encode())
         task = kinds.from_files(name, files, origin)
-        structure = task.lint()
-        proof = task.prove(runtime) if verdict_of(structure) == "valid" else Proof()
+        [proof] = prove([task], runtime)
+        if verdict_of(proof.findings) == "error":
+            raise MachineError(proof.findings[-1].message)
         always_failing = _failing_on_both_sides(proof.matrix) if proof.matrix else {}
         if round_number == _MOST_ROUNDS or not always_failing.keys() - ignore.keys():
             break
@@ -92,7 +94,7 @@ def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeT
     ignored = [name for name in ignore if name.partition("::")[0] in change.hidden]
     summary = f"Ignored {text.count(len(ignored), 'test')} in the change's own test files"
     warning = f"{summary}, such as {ignored[0]}, which {ignore[ignored[0]]}" if ignored else ""
-    return MadeTask(files, row_of(task, structure, proof), warning)
+    return MadeTask(files, row_of(task, proof), warning)
 
 
 def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:
@@ -103,11 +105,11 @@ def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:
     if not matrix.fail_to_pass and not matrix.pass_to_pass:
         return {}
     runs = (matrix.start, *matrix.references)
-    ran = {line.test.partition("::")[0] for line in matrix.lines}
+    ran = {row.test.partition("::")[0] for row in matrix.rows}
     failing = {
-        line.test: line.reference[0]
-        for line in matrix.lines
-        if all(outcome.status in FAILING for outcome in (line.start, *line.reference))
+        row.test: row.reference[0]
+        for row in matrix.rows
+        if all(outcome.status in FAILING for outcome in (row.start, *row.reference))
     }
     for scope, outcome in matrix.references[0].broken.items():
         # Ignore a broken file only if none of its tests ran.

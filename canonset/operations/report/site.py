@@ -12,7 +12,8 @@ from canonset.kinds import Task
 from canonset.kinds.views import view
 from canonset.model.findings import Code, Finding, errors_in, verdict_of
 from canonset.model.row import Row
-from canonset.operations.check import Checked, current_row, standing
+from canonset.operations.check import Checked, standing
+from canonset.operations.current import current_row
 from canonset.operations.grade.scores import scores
 from canonset.operations.report.results import ResultFiles
 from canonset.operations.report.summaries import inputs_of

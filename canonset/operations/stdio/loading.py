@@ -1,20 +1,15 @@
-"""What `fuzz` and `generate` share."""
+"""Loading the task for `fuzz` and `generate`."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from canonset.errors import CanonsetError, InputError
+from canonset.errors import InputError
 from canonset.kinds import Task, Unreadable
 from canonset.kinds.stdio import StdioTask
-from canonset.kinds.stdio.judge import Judge
+from canonset.kinds.stdio.harness import StdioHarness
 from canonset.model.findings import Code, Finding, errors_in, finding
 from canonset.runtime import Runtime
 from canonset.sources import Selection
-
-
-class UnusableError(CanonsetError):
-    def __init__(self, findings: list[Finding]) -> None:
-        self.findings = findings
 
 
 def load(folder: Path) -> Task:
@@ -25,16 +20,16 @@ def load(folder: Path) -> Task:
     return task
 
 
-def judge_with(task: Task, tools: Sequence[str], runtime: Runtime) -> Judge:
-    """With the primary solution and these tools built."""
-    parts = task.examined[0] if isinstance(task, StdioTask) else None
-    if not parts:
-        raise UnusableError(task.lint())
-    if missing := [name for name in tools if name not in parts.tools]:
+def harness_with(
+    task: Task, tools: Sequence[str], runtime: Runtime
+) -> StdioHarness | list[Finding]:
+    """A harness with the primary solution and these tools compiled, or why there can be none."""
+    parsed = task.examined[0] if isinstance(task, StdioTask) else None
+    if not parsed:
+        return task.lint()
+    if missing := [name for name in tools if name not in parsed.tools]:
         why = f"it has no {missing[0]}.py, nor a {missing[0]} in another language"
-        raise UnusableError([finding(Code.MALFORMED, why)])
-    sources = [parts.primary, *(parts.tools[name] for name in tools)]
-    judge = Judge(parts, sources, runtime, task.settings.sandbox)
-    if judge.findings:
-        raise UnusableError(judge.findings)
-    return judge
+        return [finding(Code.MALFORMED, why)]
+    sources = [parsed.primary, *(parsed.tools[name] for name in tools)]
+    harness = StdioHarness(parsed, sources, task.settings, runtime)
+    return harness.build() or harness

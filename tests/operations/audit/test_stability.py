@@ -9,9 +9,10 @@ from support import FIXED, cli, codes, messages, need, rows, task
 from support.audit import about, audit_with, commands
 
 import canonset
+from canonset.model.candidate import RunOptions
 from canonset.model.trial import Trial
 from canonset.operations.audit import stability
-from canonset.operations.audit.context import Options
+from canonset.operations.audit.context import AuditOptions
 
 THOROUGH = """
     from calc import clamp
@@ -20,6 +21,10 @@ THOROUGH = """
         for x in range(-6, 9):
             assert clamp(x, -3, 2) == sorted([-3, x, 2])[1]
 """
+
+
+def run_reference(harness, trial):
+    return harness.run(harness.reference, trial.options)
 
 
 @pytest.fixture
@@ -44,9 +49,9 @@ def test_a_sound_task_is_left_alone_and_the_row_says_what_was_tried(here):
 
 
 def test_the_default_plan_rules_out_a_flake_rate_of_fourteen_percent():
-    tried = stability.summary(stability.plan(Options(), ["hash-seed"]))
+    tried = stability.summary(stability.plan(AuditOptions(), ["hash-seed"]))
     assert (tried.repeats, len(tried.hash_seeds), tried.flake_rate) == (20, 10, 0.139)
-    other = stability.summary(stability.plan(Options(seed=1), ["hash-seed"]))
+    other = stability.summary(stability.plan(AuditOptions(seed=1), ["hash-seed"]))
     assert set(other.hash_seeds) & set(tried.hash_seeds) == {1}
 
 
@@ -55,8 +60,8 @@ def test_the_default_plan_rules_out_a_flake_rate_of_fourteen_percent():
     ["set(a)", "{'a', 'b'}", "{x for x in a}", "{*a}", "hash(a)", "a.keys() - b", "{'a': 1}"],
 )
 def test_any_sign_of_a_set_earns_every_hash_seed(runtimes, tmp_path, code):
-    subject = canonset.load_task(task(tmp_path, {"start/other.py": code})).subject(runtimes("auto"))
-    trials = stability.plan(Options(), subject.features, subject.may_hash)
+    harness = canonset.load_task(task(tmp_path, {"start/other.py": code})).harness(runtimes("auto"))
+    trials = stability.plan(AuditOptions(), harness.features, harness.may_depend_on_hashes)
     assert len(stability.summary(trials).hash_seeds) == (4 if ":" in code else 10)
 
 
@@ -98,10 +103,9 @@ UNSTABLE = """
 
 def test_each_sandbox_reorders_and_shifts(runtime, tmp_path):
     files = {"hidden/tests/test_more.py": UNSTABLE.format(today=date.today())}
-    run = (
-        canonset.load_task(task(tmp_path, files))
-        .subject(runtime)
-        .run(Trial(order="reversed", days=366))
+    run = run_reference(
+        canonset.load_task(task(tmp_path, files)).harness(runtime),
+        Trial(order="reversed", days=366),
     )
     assert failing(run) == {
         "test_unspoiled",
@@ -180,11 +184,11 @@ def test_javascript_runners_reorder_shift_and_stop(runtimes, tmp_path, runner):
     tests = HEADS[runner] + JAVASCRIPT.replace("WRITTEN", f"{time.time() * 1000:.0f}")
     files = {"start/package.json": "{}", "hidden/test/calc.test.mjs": None}
     files[f"hidden/test/a.test.{'js' if runner == 'jest' else 'mjs'}"] = tests
-    subject = canonset.load_task(task(tmp_path, files, runner=runner)).subject(runtimes("auto"))
+    harness = canonset.load_task(task(tmp_path, files, runner=runner)).harness(runtimes("auto"))
 
-    run = subject.run(Trial(order="reversed", days=366))
+    run = run_reference(harness, Trial(order="reversed", days=366))
     assert failing(run) == {"second", "fourth", "expires"}
-    [stopped] = subject.try_all([subject.start], run.tests, 30)
+    stopped = harness.run(harness.start, RunOptions(required=run.tests, fail_fast=True))
     assert [one.status for one in stopped.tests.values()] == ["fail", *["missing"] * 6]
 
 

@@ -1,5 +1,6 @@
 """Judging answers to repo tasks: fair to honest ones, and not for sale to tricks."""
 
+import logging
 import os
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
@@ -303,13 +304,13 @@ def test_an_invalid_task_grades_nothing(grade_once):
     assert (graded.outcome, codes(graded)) == ("error", {"invalid-task"})
 
 
-def test_a_timeout_is_tried_again_before_it_stands(runtimes, tmp_path):
+def test_a_timeout_is_tried_again_before_it_stands(runtimes, tmp_path, caplog):
     loaded = canonset.load_task(task(tmp_path / "t", toml="limits.test_seconds = 1"))
-    attempts, attempt = [], loaded.attempt
-    loaded.attempt = lambda *words: attempts.append(attempt(*words)) or attempts[-1]
+    caplog.set_level(logging.DEBUG, "canonset.operations.grade")
     hangs = diff("calc.py", BUGGY, "def clamp(x, lo, hi):\n    while x > hi: pass\n    return lo\n")
     graded = AnswerJudge(runtimes("auto")).grade(loaded, Answer("patch", hangs)).grade
-    assert (graded.outcome, graded.cause, len(attempts)) == ("unresolved", "timeout", 2)
+    assert (graded.outcome, graded.cause) == ("unresolved", "timeout")
+    assert caplog.text.count("timed out, so it runs again") == 1
 
 
 def test_answers_never_share_a_container(runtimes, tmp_path):

@@ -1,4 +1,4 @@
-"""Whether the tests that ran are the ones that the task's author meant."""
+"""Checking that the tests which ran are the ones that the task's author meant to run."""
 
 import re
 from collections.abc import Iterator
@@ -12,19 +12,19 @@ from canonset.model.matrix import Matrix
 from canonset.model.text import suggestion
 
 
-def findings(parts: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
-    if not matrix.lines or any(run.incomplete for run in matrix.references):
+def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
+    if not matrix.rows or any(run.incomplete for run in matrix.references):
         return
-    if parts.spec.published:
-        yield from published.differences(parts.spec.published, matrix)
-    tests = [line.test for line in matrix.lines]
+    if parsed.spec.published:
+        yield from published.differences(parsed.spec.published, matrix)
+    tests = matrix.tests
     scopes = [scope for run in matrix.references for scope in run.scopes]
-    ignored = re.compile(expression(parts.suite.ignore)).match
+    ignored = re.compile(expression(parsed.suite.ignore)).match
 
     def is_explained(name: str) -> bool:
         return bool(ignored(name)) or any(within(name, scope) for scope in scopes)
 
-    for name in parts.suite.tests:
+    for name in parsed.suite.tests:
         if "::" in name and not is_explained(name) and not any(within(t, name) for t in tests):
             hint = suggestion(name, tests)
             yield finding(
@@ -32,23 +32,25 @@ def findings(parts: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
             )
 
     ran = {test.partition("::")[0] for test in tests}
-    places = parts.suite.places or ["."]
-    has_ignored = re.compile(expression(key.partition("::")[0] for key in parts.suite.ignore)).match
+    places = parsed.suite.places or ["."]
+    has_ignored = re.compile(
+        expression(key.partition("::")[0] for key in parsed.suite.ignore)
+    ).match
     unrun = [
         path
-        for path, file in parts.hidden.items()
-        if path not in ran and parts.runner.holds_tests(path, file.data) and not is_explained(path)
+        for path, file in parsed.hidden.items()
+        if path not in ran and parsed.runner.holds_tests(path, file.data) and not is_explained(path)
         if any(place == "." or within(path, place) for place in places)
     ]
     cure = "Check its name, and the runner's own settings, or list it under `ignore`"
-    if unrun and ran.isdisjoint(parts.hidden):
+    if unrun and ran.isdisjoint(parsed.hidden):
         yield finding(Code.NO_TESTS, f"no hidden test ran, not even those in {unrun[0]}. {cure}")
     else:
         for path in (path for path in unrun if not has_ignored(path)):
             yield finding(Code.TEST_SKIPPED, f"no test in hidden/{path} ran. {cure}")
 
-    edited = set(tree.changed(parts.start.files, parts.reference.files)) - parts.hidden.keys()
-    own = set(filter(parts.runner.is_test_file, edited))
+    edited = set(tree.changed(parsed.start.files, parsed.reference.files)) - parsed.hidden.keys()
+    own = set(filter(parsed.runner.is_test_file, edited))
     if matrix.fail_to_pass and {test.partition("::")[0] for test in matrix.fail_to_pass} <= own:
         why = "every fail-to-pass test is one that the reference itself edits. Move them to hidden/"
         yield finding(Code.NO_FAIL_TO_PASS, why)

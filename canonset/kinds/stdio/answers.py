@@ -1,24 +1,15 @@
-"""Running an answer to a stdio task."""
+"""Finding the program, and its language, in an answer to a stdio task."""
 
 import re
 
-from canonset.errors import MalformedError
 from canonset.kinds import answers
-from canonset.kinds.answers import Attempt
 from canonset.kinds.stdio import languages
-from canonset.kinds.stdio.judge import Judge
-from canonset.kinds.stdio.languages import Source
-from canonset.kinds.stdio.parsed import ParsedStdio
-from canonset.kinds.stdio.programs import CompileError, build
 from canonset.model import tree
 from canonset.model.answer import Answer
+from canonset.model.candidate import Candidate
 from canonset.model.config import Settings
-from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import PASSED, Run
 from canonset.model.tree import File, Tree
 from canonset.patches import PatchError
-from canonset.runtime import Runtime
-from canonset.sandbox.base import SEEDS
 
 _OTHER_NAMES = {"c++": "cpp", "python3": "python", "node": "javascript"}
 _SIGNS = {  # for an answer that does not name its language; Python is the default
@@ -29,28 +20,8 @@ _SIGNS = {  # for an answer that does not name its language; Python is the defau
 }
 
 
-def attempt(
-    parts: ParsedStdio, answer: Answer, start: Tree, settings: Settings, runtime: Runtime
-) -> Attempt:
-    source, repairs = _source(answer, start, settings)
-    judge = Judge(parts, [], runtime, settings.sandbox)
-    if judge.findings:
-        raise MalformedError(judge.findings[0].message)
-    try:
-        program = build(
-            source, runtime.prepare(parts.requirements([source]), settings.sandbox).for_one_answer()
-        )
-    except CompileError as error:
-        return Attempt(Run({}), [*repairs, finding(Code.COMPILE_FAILED, str(error))])
-    fates = {}
-    for case in parts.cases:
-        fates[case.name] = judge.try_on(program, case, SEEDS[0]).outcome
-        if fates[case.name] != PASSED:
-            break
-    return Attempt(Run(fates), repairs)
-
-
-def _source(answer: Answer, start: Tree, settings: Settings) -> tuple[Source, list[Finding]]:
+def candidate_of(answer: Answer, start: Tree, settings: Settings) -> Candidate:
+    """Raises PatchError."""
     if answer.form in ("patch", "tree"):
         files, repairs = answers.files_of(answer, start)
     else:
@@ -61,7 +32,7 @@ def _source(answer: Answer, start: Tree, settings: Settings) -> tuple[Source, li
     mains = [one for one in sources if one.path.lower().startswith(("main.", "solution."))]
     if len(chosen := sources if len(sources) == 1 else mains) != 1:
         raise PatchError("it must add one program in a known language, or call one of them main")
-    return chosen[0], repairs
+    return Candidate("answer", files, chosen[0].path, repairs)
 
 
 def _extension(language: str, text: str, settings: Settings) -> str:

@@ -1,0 +1,144 @@
+"""Running the candidates of a function problem."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, cast
+
+from canonset.environments.base import Requirements
+from canonset.guest.ordering import arranged
+from canonset.kinds import answers
+from canonset.kinds.function import running, source
+from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Tests
+from canonset.kinds.harness import Difference, Harness, PlannedRun
+from canonset.model.answer import Answer
+from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.config import Settings
+from canonset.model.run import MISSING, Run
+from canonset.model.text import decode, encodable
+from canonset.model.tree import File, Tree
+from canonset.model.trial import Feature
+from canonset.runtime import Runtime
+from canonset.toolchains.python import Python
+
+if TYPE_CHECKING:
+    from canonset.kinds.function.probing import Probe
+
+_FUTURE_IMPORTS = re.compile(r"^from __future__ .*\n", re.MULTILINE)
+
+
+class FunctionHarness(Harness):
+    """A candidate is one Python file. Hundreds of problems can share a sandbox."""
+
+    mutants_per_batch = 16
+    grace_seconds = 0.4
+
+    def __init__(self, fields: Fields, tests: Tests, settings: Settings, runtime: Runtime) -> None:
+        super().__init__(settings, runtime)
+        self.start = Candidate("start", _files(fields["starterCode"]))
+        self.reference = Candidate("reference", _files(fields["solution"]))
+        self.limits = settings.limits
+        self._fields, self._tests = fields, tests
+        self._bytecode = ""  # of the reference, from its first run in a batch
+
+    @property
+    def requirements(self) -> Requirements:
+        return Requirements(Python(), self.settings.bank.python, tuple(self.settings.bank.packages))
+
+    def candidate(self, answer: Answer) -> Candidate:
+        if answer.form in ("patch", "tree"):
+            files, repairs = answers.files_of(answer, self.start.files)
+            code = decode(files.get(SOLUTION, File(b"")).data, "replace")
+        else:
+            code, _, repairs = answers.source_of(answer)
+        code = self._completed(code) if answer.form == "completion" else code
+        return Candidate("answer", _files(code), repairs=repairs)
+
+    def run(self, candidate: Candidate, options: RunOptions) -> Run:
+        sandbox = self.sandbox.for_one_answer() if options.guarded else self.sandbox
+        submission = self._submission(candidate, options)
+        run = running.alone(submission, options, options.limits or self.limits, sandbox)
+        return _with_load_failure(run) if options.fail_fast else run
+
+    @classmethod
+    def run_batch(cls, plan: Sequence[PlannedRun]) -> list[Run | None]:
+        """Use one sandbox for each role and seed. Apart from the seed, all options are the same."""
+        harnesses = cast(list[FunctionHarness], [step.harness for step in plan])
+        first, runs = harnesses[0], list[Run | None]([None] * len(plan))
+        by_seed = defaultdict[int, dict[str, list[int]]](dict)
+        for number, (_, candidate, options) in enumerate(plan):
+            by_seed[options.seed].setdefault(candidate.role, []).append(number)
+
+        def run_together(numbers: list[int]) -> None:
+            _, candidate, options = plan[numbers[0]]
+            limits = options.limits or first.limits
+            # Compiling is most of what a small problem costs, so the next seed reuses the result.
+            compiles = candidate.role == "reference" and options.seed != max(by_seed)
+            submissions = [harnesses[n]._submission(*plan[n][1:], reuse=True) for n in numbers]
+            results = running.together(submissions, options, limits, first.sandbox, compiles)
+            for number, (run, bytecode) in zip(numbers, results, strict=True):
+                runs[number] = _with_load_failure(run) if run and options.fail_fast else run
+                if compiles:
+                    harnesses[number]._bytecode = bytecode
+
+        # The second seed takes the problems in reverse, in case one depends on its neighbour.
+        for seed, direction in zip(sorted(by_seed), (1, -1), strict=False):
+            first.runtime.map(run_together, [some[::direction] for some in by_seed[seed].values()])
+        return runs
+
+    @property
+    def features(self) -> Collection[Feature]:
+        has_order = len(self._tests.ids) > 1
+        return ("hash-seed", "clock", "order") if has_order else ("hash-seed", "clock")
+
+    @property
+    def test_sources(self) -> Tree:
+        return {"tests.py": File(self._tests.as_code().encode(errors="replace"))}
+
+    def shortcuts(self) -> dict[str, Tree]:
+        return {does: _files(code) for does, code in self._probe.shortcuts().items()}
+
+    def compare(self, answer: Tree, line: int, seed: int) -> Difference:
+        return self._probe.compare(_code(answer), line, seed)
+
+    @functools.cached_property
+    def _probe(self) -> "Probe":
+        from canonset.kinds.function.probing import Probe  # Only an audit needs it.
+
+        solution = self._submission(self.reference, RunOptions())
+        return Probe(solution, self._fields["description"], self.limits, self.sandbox)
+
+    def _submission(
+        self, candidate: Candidate, options: RunOptions, reuse: bool = False
+    ) -> Submission:
+        tests = self._tests
+        if options.only or options.order:
+            tests = tests.selected(arranged(options.only or tests.ids, options.order))
+        bytecode = self._bytecode if reuse and candidate is self.reference else ""
+        exact_integers = self.settings.bank.exact_integers
+        return Submission(_code(candidate.files), tests, exact_integers, bytecode)
+
+    def _completed(self, code: str) -> str:
+        """The whole source, given a completion that may be only the body of the function."""
+        starter, prompt = self._fields["starterCode"], self._fields.get("prompt")
+        if prompt and isinstance(prompt, str):
+            futures = "".join(_FUTURE_IMPORTS.findall(code))  # Python wants these first.
+            return futures + encodable(prompt) + _FUTURE_IMPORTS.sub("", code)
+        name = source.entry_point(starter, self._fields["solution"])
+        return source.with_body(encodable(starter), name, code) if source.is_body(code) else code
+
+
+def _with_load_failure(run: Run) -> Run:
+    """Blame the file, and not its first test, if the candidate did not even load."""
+    first = next(iter(run.tests.values()), MISSING)
+    is_unloaded = first.status == "error" and first.cause in ("exception", "import")
+    return run._replace(tests={}, scopes={SOLUTION: first}) if is_unloaded else run
+
+
+def _files(code: str) -> Tree:
+    return {SOLUTION: File(code.encode(errors="surrogatepass"))}
+
+
+def _code(files: Tree) -> str:
+    return files[SOLUTION].data.decode(errors="surrogatepass")

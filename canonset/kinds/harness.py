@@ -1,0 +1,148 @@
+"""The one way to run a candidate. Each kind of task has a harness, and every command uses it."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from typing import ClassVar, NamedTuple
+
+from canonset import rules
+from canonset.environments.base import Requirements
+from canonset.errors import InputError
+from canonset.model.answer import Answer
+from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.config import Limits, Settings
+from canonset.model.findings import Finding
+from canonset.model.matrix import Matrix
+from canonset.model.run import Run
+from canonset.model.tree import Tree
+from canonset.model.trial import Feature, Side
+from canonset.runtime import Runtime
+from canonset.sandbox.prepared import PreparedSandbox
+
+
+class Difference(NamedTuple):
+    """How an answer compares with the reference on inputs that no test has."""
+
+    evidence: str = ""  # the simplest input on which they differ, with both results
+    agreements: int = 0  # the number of inputs tried, if they never differ
+
+
+class Harness(ABC):
+    """Runs candidates against the tests of one well-formed task."""
+
+    start: Candidate
+    reference: Candidate
+    solutions: Sequence[Candidate] = ()  # the other accepted solutions, and the rejected ones
+    sides: ClassVar[Sequence[Side]] = ("start", "reference")  # those that have code to run
+    limits: Limits
+
+    def __init__(self, settings: Settings, runtime: Runtime) -> None:
+        self.settings, self.runtime = settings, runtime
+
+    @property
+    @abstractmethod
+    def requirements(self) -> Requirements:
+        """What a sandbox must have to run the task's own code."""
+
+    @functools.cached_property
+    def sandbox(self) -> PreparedSandbox:
+        return self.runtime.prepare(self.requirements, self.settings.sandbox)
+
+    def side(self, name: Side) -> Candidate:
+        return self.start if name == "start" else self.reference
+
+    def build(self) -> list[Finding]:
+        """Compile the task's own programs. A task that gets a finding here is not run."""
+        return []
+
+    @abstractmethod
+    def candidate(self, answer: Answer) -> Candidate:
+        """Read an answer. Raises PatchError if it cannot be applied."""
+
+    @abstractmethod
+    def run(self, candidate: Candidate, options: RunOptions) -> Run:
+        """Run one candidate in a sandbox of its own. Raises MachineError if the machine cannot."""
+
+    @classmethod
+    def run_batch(cls, plan: Sequence["PlannedRun"]) -> list[Run | None]:
+        """Let many candidates share a sandbox, if this kind can. None marks one that has not run.
+
+        Candidates in a batch may affect each other, so `run_all` decides which results count.
+        """
+        return [None] * len(plan)
+
+    def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
+        """What the runs of `verify` show to be wrong with the task."""
+        return rules.judge(matrix)
+
+    # The rest describes the task to an audit.
+
+    has_hunks: ClassVar[bool] = False  # The reference has hunks that can be reverted one by one.
+    is_mutable: ClassVar[bool] = True  # The reference's lines can be mutated.
+    mutants_per_batch: ClassVar[int] = 1
+    grace_seconds: ClassVar[float]  # what a mutant may take beyond a multiple of the reference
+
+    @property
+    @abstractmethod
+    def features(self) -> Collection[Feature]:
+        """The run options that have an effect here."""
+
+    @property
+    def omissions(self) -> list[str]:
+        """What an audit must leave out, each as a sentence that gives the reason."""
+        return []
+
+    @property
+    def may_depend_on_hashes(self) -> bool:
+        """False if the code shows no sign of anything that a hash seed changes."""
+        return True
+
+    @property
+    def test_sources(self) -> Tree:
+        """The hidden tests as source code."""
+        return {}
+
+    def is_test(self, path: str) -> bool:
+        """Whether this file of a candidate belongs to the tests, and so must not be mutated."""
+        return False
+
+    def shortcuts(self) -> dict[str, Tree]:
+        """Answers that do not even try to solve the task, by what they do."""
+        return {}
+
+    def compare(self, answer: Tree, line: int, seed: int) -> Difference:
+        """Try new inputs on an answer that differs from the reference at `line` (0 if unknown)."""
+        return Difference()
+
+    def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
+        """The path and content of the file that adds this answer to the rejected solutions."""
+        raise InputError("a function problem has no solutions/rejected/. Add a case to it instead")
+
+
+class PlannedRun(NamedTuple):
+    """A run that is still to be made."""
+
+    harness: Harness
+    candidate: Candidate
+    options: RunOptions
+
+
+def run_all(plan: Sequence[PlannedRun]) -> list[Run]:
+    """Make these runs, for tasks of one kind, spread over the cores.
+
+    A result from a batch counts only if it is the expected one: the reference passes, and any
+    other candidate fails. Otherwise that candidate runs again alone, and only that result counts.
+    """
+    first = plan[0].harness
+    batched = first.run_batch(plan)
+    doubted = {
+        id(candidate)
+        for (_, candidate, _), run in zip(plan, batched, strict=True)
+        if not run or (run.all_pass and not run.broken) != (candidate.role == "reference")
+    }
+    alone = [step for step in plan if id(step.candidate) in doubted]
+    runs = iter(first.runtime.map(lambda s: s.harness.run(s.candidate, s.options), alone))
+    return [
+        run if run and id(step.candidate) not in doubted else next(runs)
+        for step, run in zip(plan, batched, strict=True)
+    ]

@@ -1,0 +1,130 @@
+"""Running the candidates of a repo task."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from canonset import patches, rules
+from canonset.environments.base import Requirements
+from canonset.kinds import answers
+from canonset.kinds.harness import Harness
+from canonset.kinds.repo import checks
+from canonset.kinds.repo.parsed import ParsedRepo
+from canonset.kinds.repo.protection import Protected, match_tests, protect
+from canonset.model import tree
+from canonset.model.answer import Answer
+from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.config import Settings
+from canonset.model.findings import Finding, errors_in
+from canonset.model.matrix import Matrix
+from canonset.model.run import FAILING, Run
+from canonset.model.tree import Tree
+from canonset.model.trial import Feature
+from canonset.runners.node import has_typescript
+from canonset.runtime import Runtime
+from canonset.sandbox.prepared import PreparedSandbox
+
+_USES_HASHES = re.compile(
+    rb"(?i:set\b|hash)|\.add\(|\{[^{}:]*(?:,|\bfor\b|\*)[^{}:]*\}"  # a set, however it is made
+    rb"|\.(?:keys|items)\(\) *[-&|^]|[-&|^]=? *[\w.]+\.(?:keys|items)\(\)"
+)
+_OMISSIONS: dict[Feature, str] = {
+    "order": 'Other orders were not tried: the runner "{}" cannot reorder tests',
+    "clock": 'A later clock was not tried: the runner "{}" cannot shift it',
+    "fail-fast": 'Each mutant ran every test: the runner "{}" cannot stop at the first failure',
+}
+
+
+class RepoHarness(Harness):
+    """A candidate is a whole tree. The hidden tests are laid over it, and a runner runs them."""
+
+    has_hunks = True
+    grace_seconds = 2
+
+    def __init__(self, parsed: ParsedRepo, settings: Settings, runtime: Runtime) -> None:
+        super().__init__(settings, runtime)
+        self.start, self.reference = parsed.start, parsed.reference
+        self.solutions, self.limits = parsed.solutions, parsed.suite.limits
+        self._parsed = parsed
+
+    @property
+    def requirements(self) -> Requirements:
+        return self._parsed.requirements
+
+    def candidate(self, answer: Answer) -> Candidate:
+        files, repairs = answers.files_of(answer, self.start.files)
+        return Candidate("answer", files, repairs=repairs)
+
+    def run(self, candidate: Candidate, options: RunOptions) -> Run:
+        if options.guarded:
+            return self._run_guarded(candidate.files, options)
+        parsed = self._parsed
+        suite = parsed.suite._replace(
+            limits=options.limits or self.limits,
+            tests=options.only or parsed.suite.tests,
+            order=options.order,
+            seconds_ahead=options.seconds_ahead,
+            fail_fast=options.fail_fast,
+            brief=options.brief,
+        )
+        files = tree.overlay(candidate.files, parsed.hidden)
+        run = parsed.runner.run(files, suite, self.sandbox, options.seed, parsed.layer)
+        failed = {test for test, outcome in run.tests.items() if outcome.status in FAILING}
+        if options.fail_fast and failed and not run.broken and failed.isdisjoint(options.required):
+            # The run stopped at a test that is not required, before those that are had their turn.
+            return self.run(candidate, options._replace(fail_fast=False))
+        return run
+
+    def _run_guarded(self, files: Tree, options: RunOptions) -> Run:
+        parsed, requirements = self._parsed, self.requirements
+        if parsed.spec.runner == "node" and has_typescript(files):
+            requirements = requirements._replace(typescript=True)
+        shared = self.runtime.prepare(requirements, self.settings.sandbox)
+
+        def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
+            safe = protect(parsed, files, options.required, sandbox.environment.packages)
+            suite = safe.guard(parsed.suite)
+            return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed, parsed.layer)
+
+        def reference_alarms() -> frozenset[str]:
+            if requirements not in (known := parsed.reference_alarms):
+                known[requirements] = run_protected(self.reference.files, shared)[1].alarms
+            return known[requirements]
+
+        protected, run = run_protected(files, shared.for_one_answer())
+        alarms = protected.alarms(run, reference_alarms)
+        return run._replace(alarms=alarms, restored=protected.restored)
+
+    def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
+        findings = rules.judge(matrix) + rules.abridged([*checks.findings(self._parsed, matrix)])
+        if not errors_in(findings):  # Unsound tests say nothing about other solutions.
+            for solution, run in solutions:
+                findings += rules.judge_solution(solution.role, solution.name, matrix.required, run)
+        return findings
+
+    @property
+    def features(self) -> Collection[Feature]:
+        return self._parsed.runner.supports
+
+    @property
+    def omissions(self) -> list[str]:
+        runner = self._parsed.spec.runner
+        return [why.format(runner) for name, why in _OMISSIONS.items() if name not in self.features]
+
+    @property
+    def may_depend_on_hashes(self) -> bool:
+        parsed, trees = self._parsed, (self.start.files, self.reference.files, self.test_sources)
+        sources = (f.data for files in trees for path, f in files.items() if path.endswith(".py"))
+        has_libraries = parsed.spec.environment.model_fields_set - {"python", "pythonpath"}
+        return bool(has_libraries or parsed.dockerfile) or any(map(_USES_HASHES.search, sources))
+
+    @property
+    def test_sources(self) -> Tree:
+        return self._parsed.hidden
+
+    def is_test(self, path: str) -> bool:
+        hidden = self._parsed.hidden
+        return path in hidden or match_tests(hidden, self._parsed.runner)(path)
+
+    def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
+        patch = patches.between(self.start.files, answer)
+        return f"solutions/rejected/{name}.patch", patch.encode()

@@ -1,0 +1,153 @@
+"""Running the candidates of a stdio task."""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from canonset.environments.base import Requirements
+from canonset.kinds.harness import Harness
+from canonset.kinds.stdio import answers, checks
+from canonset.kinds.stdio.judge import Judge, Printed
+from canonset.kinds.stdio.languages import Source, language_of, source_at
+from canonset.kinds.stdio.parsed import Case, ParsedStdio
+from canonset.kinds.stdio.programs import Call, CompileError, Program, build, failure_of
+from canonset.model.answer import Answer
+from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.config import Settings
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.matrix import Matrix
+from canonset.model.run import PASSED, Outcome, ProgramResult, Run
+from canonset.model.tree import File, Tree
+from canonset.model.trial import Feature
+from canonset.runtime import Runtime
+
+_MOST_ERRORS = 8 * 1024
+_SHORTCUT = "main.py"
+_MOST_CONSTANTS = 5
+_LONGEST_CONSTANT = 64 * 1024
+
+
+class StdioHarness(Harness):
+    """A candidate is one program, and a test is one case. There is no starting code, so a program
+    that prints nothing stands in for it.
+
+    `sources` are the task's programs that will be used, beside its checker and its validator.
+    """
+
+    sides = ("reference",)
+    is_mutable = False
+    grace_seconds = math.inf  # The time limit is part of the problem, so it is never lowered.
+
+    def __init__(
+        self, parsed: ParsedStdio, sources: Sequence[Source], settings: Settings, runtime: Runtime
+    ) -> None:
+        super().__init__(settings, runtime)
+        self.parsed, self.limits = parsed, parsed.limits
+        self._sources = {source.path: source for source in (*sources, *parsed.judges)}
+        self._programs: dict[str, Program] = {}
+        accepted = {s.path: s.files[s.file_name] for s in (parsed.primary, *parsed.accepted)}
+        self.start = Candidate("start", {})
+        self.reference = Candidate("reference", accepted, parsed.primary.path)
+        self.solutions = [
+            *(Candidate("accepted", source.files, source.path) for source in parsed.accepted),
+            *(Candidate("rejected", source.files, source.path) for source in parsed.rejected),
+        ]
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.parsed.requirements([*self._sources.values()])
+
+    def program(self, source: Source) -> Program:
+        """One of the task's own programs, compiled on first use. Raises CompileError."""
+        if source.path not in self._programs:
+            self._programs[source.path] = build(source, self.sandbox)
+        return self._programs[source.path]
+
+    @functools.cached_property
+    def case_judge(self) -> Judge:
+        tools = self.parsed.tools
+        checker, validator = (
+            self.program(tools[name]) if name in tools else None
+            for name in ("checker", "validator")
+        )
+        return Judge(self.parsed.spec, checker, validator)
+
+    def build(self) -> list[Finding]:
+        def compile_failure(source: Source) -> Finding | None:
+            try:
+                self.program(source)
+            except CompileError as error:
+                return finding(Code.COMPILE_FAILED, str(error))
+            return None
+
+        return list(filter(None, self.runtime.map(compile_failure, self._sources.values())))
+
+    def candidate(self, answer: Answer) -> Candidate:
+        return answers.candidate_of(answer, self.parsed.visible_files, self.settings)
+
+    def run(self, candidate: Candidate, options: RunOptions) -> Run:
+        cases, judge = self.parsed.cases, self.case_judge
+        if candidate.role == "start":
+            outcomes = judge.outcomes([Printed(case.given, case.expected, b"") for case in cases])
+            return Run({case.name: one for case, one in zip(cases, outcomes, strict=True)})
+        try:
+            program = self._program_of(candidate, options.guarded)
+        except CompileError as error:
+            return Run({}, build_error=str(error))
+
+        def run_case(case: Case) -> tuple[Outcome, ProgramResult]:
+            result = program.call(Call(case.given), self.limits, options.seed)
+            printed = Printed(case.given, case.expected, result.output)
+            return failure_of(result, self.limits) or judge.outcomes([printed])[0], result
+
+        # One failure is enough to refuse an answer, or to show that a rejected solution is wrong.
+        stops = candidate.role in ("answer", "rejected")
+        done = map(run_case, cases) if stops else self.runtime.map(run_case, cases)
+        tests, results = {}, {}
+        for case, (outcome, result) in zip(cases, done, strict=True):
+            tests[case.name], results[case.name] = outcome, result
+            if stops and outcome != PASSED:
+                break
+        errors = (f"[{name}]\n{one.errors}\n" for name, one in results.items() if one.errors)
+        return Run(
+            tests,
+            exit_code=next((one.exit_code for one in results.values() if one.exit_code), 0),
+            seconds=sum(one.seconds for one in results.values()),
+            output="".join(errors)[:_MOST_ERRORS],
+            cases=results,
+        )
+
+    def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
+        runs = [(self._sources[candidate.name], run) for candidate, run in solutions]
+        return checks.findings(self.parsed, self.case_judge, matrix, runs)
+
+    @property
+    def features(self) -> Collection[Feature]:
+        return ["hash-seed"] if self.parsed.primary.language_name == "python" else []
+
+    @property
+    def omissions(self) -> list[str]:
+        return ["A later clock was not tried: it cannot be shifted for every language"]
+
+    def shortcuts(self) -> dict[str, Tree]:
+        if not language_of(_SHORTCUT, self.settings):  # The set has given Python other extensions.
+            return {}
+        cases = [c for c in self.parsed.cases if 0 < len(c.expected) <= _LONGEST_CONSTANT]
+        first_with = {case.expected: case.name for case in reversed(cases)}
+        usual = Counter(case.expected for case in cases).most_common(_MOST_CONSTANTS)
+        outputs = {"prints nothing": 'b""', "prints its input": "sys.stdin.buffer.read()"}
+        outputs |= {f"always prints cases/{first_with[one]}.out": repr(one) for one, _ in usual}
+        code = "import sys\n\nsys.stdout.buffer.write({})\n"
+        return {does: {_SHORTCUT: File(code.format(out).encode())} for does, out in outputs.items()}
+
+    def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
+        return f"solutions/rejected/{name}.py", answer[_SHORTCUT].data
+
+    def _program_of(self, candidate: Candidate, guarded: bool) -> Program:
+        if candidate.role != "answer":
+            return self.program(self._sources[candidate.name])
+        source = source_at(candidate.name, candidate.files, self.settings)
+        assert source, "`candidate` accepts only a known language"
+        sandbox = self.runtime.prepare(self.parsed.requirements([source]), self.settings.sandbox)
+        return build(source, sandbox.for_one_answer() if guarded else sandbox)

@@ -1,5 +1,6 @@
 """Environments for the native sandbox: folders that are built once and kept in the cache."""
 
+import contextlib
 import logging
 import os
 import shutil
@@ -71,8 +72,10 @@ class NativeProvider:
         target.chmod(0o755)
         if not (requirements.setup or plan.commands):
             return
-        if os.geteuid() == 0 and _is_mapped(_NOBODY):
-            os.chown(target, _NOBODY, _NOBODY)
+        if os.geteuid() == 0:
+            # Root runs a sandbox as nobody, unless its user namespace has no such user.
+            with contextlib.suppress(OSError):
+                os.chown(target, _NOBODY, _NOBODY)
         # The environment's own Python does not exist yet, so the builder runs on the host's.
         builder = replace(plan.sandbox, python=(plan.sandbox.launcher, "-S"), always_cold=False)
         builder = builder.sharing(Share(str(target), layout.ENV, writable=True), *shares)
@@ -99,13 +102,6 @@ def bare_sandbox(python: Program) -> NativeSandbox:
 def _folder_of(plan: NativePlan, requirements: Requirements) -> Path:
     setup = (requirements.setup, requirements.context.digest) if requirements.setup else ()
     return cache.folder("environments", cache.key(*plan.key, *setup))
-
-
-def _is_mapped(uid: int) -> bool:
-    """Whether this user exists in our user namespace. One made without privilege has only root."""
-    lines = Path("/proc/self/uid_map").read_text().splitlines()
-    ranges = (map(int, line.split()) for line in lines)
-    return any(first <= uid < first + count for first, _, count in ranges)
 
 
 def _compiled_guest(python: Program) -> Path:

@@ -52,8 +52,8 @@ def version() -> str:
 def attend(wanted: str, session: Session, work: bytes) -> bytes | None:
     """Do pickled work, and return a pickled pair of its result and its error.
 
-    A worker of another version returns None. Every release must keep that and this function's
-    name, because they are how clients and workers of different releases refuse each other.
+    A worker of another version returns None. Every release must keep that, and the names of this
+    function and of `Session`, so that different releases can still refuse each other.
     """
     if wanted != version():
         return None

@@ -11,7 +11,7 @@ if __name__ == "__main__":
         request = json.load(file)
     os.set_inheritable(events.FD, False)
     os.chdir(layout.TREE)
-    status = drivers.drive(request)
+    status = drivers.drive(request, request.get("shadowed", ""))
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)  # Like a warm run, this does not wait for threads that tests left running.

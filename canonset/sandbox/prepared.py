@@ -48,4 +48,4 @@ class PreparedSandbox:
         if self.sandbox.always_cold:
             return "the task has packages, setup commands or an image of its own"
         shadowed = execution.events and execution.events[0].get("shadowed")
-        return f"the task's own {shadowed} is already imported in the worker" if shadowed else ""
+        return f"the worker has imported {shadowed}, and the task has its own" if shadowed else ""

@@ -6,6 +6,12 @@ import sys
 import pytest
 from support import cli, rows, task, write
 
+from canonset.environments.base import Requirements
+from canonset.model.config import Limits
+from canonset.runtime import Runtime
+from canonset.sandbox.base import Request
+from canonset.toolchains.python import Python
+
 
 def log_of(*words, **options):
     lines = cli(*words, **options).stderr.splitlines()
@@ -60,3 +66,20 @@ def test_each_cold_run_is_logged_with_its_reason(native):
     task(native / "t")
     log = log_of("verify", "t", "--debug", "--cold")
     assert log.count("a pytest run was cold: --cold was given") == 3
+
+
+def test_the_log_names_the_module_that_made_a_run_cold(native):
+    task(native / "t", {"hidden/tests/ctypes.py": ""})
+    reason = "a pytest run was cold: the worker has imported ctypes, and the task has its own"
+    assert log_of("verify", "t", "--debug").count(reason) == 3
+
+
+def test_a_run_that_loses_its_worker_is_retried_and_logged(native, caplog):
+    caplog.set_level("DEBUG", logger="canonset")
+    request = Request("command", {"commands": [["echo", "ran"]]}, Limits())
+    with Runtime(jobs=1, sandbox="native") as runtime:
+        sandbox = runtime.prepare(Requirements(Python()))
+        sandbox.run(request)
+        sandbox.pool._idle[-1].close()
+        assert sandbox.run(request).output == "ran\n"
+    assert "retry 1 of 2: the sandbox stopped" in caplog.text

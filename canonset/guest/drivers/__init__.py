@@ -30,14 +30,16 @@ def run(request: WorkerRequest) -> int:
         from .. import products
 
         products.lay()
-    if request["cold"] or any(name in sys.modules for name in request["modules"]):
-        _restart(request)
+    shadowed = next((name for name in request["modules"] if name in sys.modules), "")
+    if request["cold"] or shadowed:
+        _restart(request, shadowed)
     return drive(request)
 
 
-def drive(request: DriverRequest) -> int:
+def drive(request: DriverRequest, shadowed: str = "") -> int:
+    """Run the driver. `shadowed` is the module, if any, whose name made this run cold."""
     channel = events.Events(request["token"], request["limits"]["memory_mb"])
-    channel.send("ready")
+    channel.send("ready", shadowed=shadowed)
     _replace_main()
     return int(_load(request["driver"]).drive(request, channel))
 
@@ -67,8 +69,9 @@ def _load(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")
 
 
-def _restart(request: WorkerRequest) -> NoReturn:
-    handle = hand_over({k: v for k, v in request.items() if k in DriverRequest.__annotations__})
+def _restart(request: WorkerRequest, shadowed: str) -> NoReturn:
+    kept = {k: v for k, v in request.items() if k in DriverRequest.__annotations__}
+    handle = hand_over({**kept, "shadowed": shadowed})
     os.set_inheritable(events.FD, True)
     os.chdir(layout.GUEST)
     os.execvp("python3", ["python3", "-m", f"{layout.PACKAGE}.cold", str(handle)])

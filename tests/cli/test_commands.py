@@ -129,7 +129,7 @@ def test_doctor_says_how_to_get_what_is_missing(here, runtimes):
     assert "Install Node" in seen["native: Node"]["message"]
 
 
-def test_version():
+def test_version_is_printed():
     assert cli("--version").stdout == f"canonset {canonset.__version__}\n"
 
 

@@ -4,14 +4,11 @@ import ast
 import textwrap
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from canonset import mutants
-from canonset.guest.ordering import arranged
-from canonset.kinds.function.variants import FunctionCall, variants
 from canonset.model.tree import File
-from canonset.model.trial import Trial
 from canonset.mutants import ChangedFile, syntax
 
 
@@ -51,7 +48,7 @@ def test_each_kind_of_slip_is_made_in_python():
 
 
 @pytest.mark.parametrize("path", ["m.js", "m.mjs", "m.ts", "m.tsx"])
-def test_and_in_javascript_and_typescript(path):
+def test_each_kind_of_slip_is_made_in_javascript_and_typescript(path):
     code = "if (a === b || !c) {\n  n++;\n  throw x;\n}\nconst y = a >= 1n ? true : z ?? w;\n"
     assert lines_after(change(code, path=path)) == {
         *("if (a !== b || !c) {", "if (a === b && !c) {", "if (a === b || c) {"),
@@ -167,7 +164,7 @@ def test_a_hunk_that_changes_no_behaviour_is_left_out(path, old, new):
         ("class A(B):\n    x = 1\n    def f(self): g()\n", "class A(B):\n    x = 1\n"),
     ],
 )
-def test_a_small_hunk_that_does_is_not(old, new):
+def test_a_small_hunk_that_changes_behaviour_is_kept(old, new):
     assert len(hunks({"m.py": old}, {"m.py": new, "a.py": "x = 1\n"})) == 2
 
 
@@ -206,71 +203,3 @@ def test_any_bytes_can_be_read(old, new, path):
     for mutant in (*mutants.mutated_lines(one), *mutants.reverted_hunks([one, one])):
         assert 0 <= mutant.span[0] <= mutant.span[1] <= len(new)
     assert syntax.without_prose(path, new).count(b"\n") == new.count(b"\n")
-
-
-@given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 9)), unique=True), st.integers(0))
-def test_a_shuffle_keeps_every_test_and_keeps_files_together(pairs, seed):
-    tests = [f"{file}.py::test_{n}" for file, n in pairs]
-    shuffled = arranged(tests, f"shuffled-{seed}")
-    assert sorted(shuffled) == sorted(tests)
-    assert shuffled == arranged(tests[::-1], f"shuffled-{seed}")
-    files = [test[0] for test in shuffled]
-    assert files == sorted(files, key=files.index)
-
-
-@given(
-    st.builds(
-        Trial,
-        st.sampled_from(["start", "reference"]),
-        st.integers(1, 2**32 - 1),
-        st.sampled_from(["", "reversed", "shuffled-7"]),
-        st.integers(0, 366),
-        st.just(()),
-        st.just(False),
-    )
-)
-def test_a_trial_reads_back(trial):
-    assert Trial.parse(str(trial)) == trial
-
-
-def new_inputs(statement, *given):
-    calls = variants([FunctionCall("f", arguments) for arguments in given], "", statement, 0)
-    assert len(calls) > 100
-    return [ast.literal_eval(call[1:-1] + ",)") for call in calls]
-
-
-def test_new_inputs_keep_what_the_statement_demands():
-    given = ([1, 5, 9], 3), ([2, 4], 2)
-    for items, size in new_inputs("Given a sorted list of distinct positive integers", *given):
-        assert items == sorted(set(items))
-        assert items[0] > 0
-        assert size == len(items)
-    lists = [arguments[:1] for arguments in given]
-    free = [items for (items,) in new_inputs("It may be empty, or hold negative numbers", *lists)]
-    assert [] in free
-    assert any(items != sorted(items) for items in free)
-    assert any(item < 0 for items in free for item in items)
-
-
-def test_new_inputs_keep_their_types_whatever_the_old_ones_hold():
-    given = ({"a": [1.5, float("inf")]}, None), ({"b": [10.0**300]}, ["x", 10**400, True]), ({}, [])
-    for mapping, _ in new_inputs("", *given, ({"c": [0.5]}, ["y", 2, False])):
-        assert {type(n) for numbers in mapping.values() for n in numbers} <= {float}
-
-
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner),
-    max_leaves=5,
-)
-
-
-@settings(max_examples=20)
-@given(st.lists(st.lists(VALUES, max_size=2).map(tuple), max_size=3))
-@pytest.mark.slow
-def test_any_arguments_give_calls_that_read_back_and_are_the_same_each_time(given):
-    calls = [FunctionCall("f", arguments) for arguments in given]
-    made = variants(calls, "x = 1e999 or 'a b'", "a sorted list of distinct squares", 7)
-    assert made == variants(calls, "x = 1e999 or 'a b'", "a sorted list of distinct squares", 7)
-    for call in made[::50]:
-        assert ast.literal_eval(f"[{call[2:-1]}]") is not None

@@ -111,7 +111,7 @@ NEW = {"f": File(OLD.replace("line 5", "five").encode())}
         (b"diff --git a/x b/x\nnew file mode 100644\nBinary files /dev/null and b/x differ\n" + PATCH, "binary"),  # noqa: E501
     ],
 )  # fmt: skip
-def test_what_has_one_meaning_is_applied_and_repairs_are_told(patch, repair):
+def test_what_has_one_meaning_is_applied_and_repairs_are_reported(patch, repair):
     patched = apply(patch, TREE)
     assert patched.tree == NEW
     assert [repair in told for told in patched.repairs] == ([True] if repair else [])

@@ -129,7 +129,7 @@ def test_writers_at_the_same_time_keep_each_others_rows(here):
     assert [row.id for row in canonset.read_record()] == names
 
 
-def test_check_tells_each_state(here):
+def test_check_reports_each_state(here):
     for name in ("current", "stale", "gone"):
         task(here / "set" / name)
     task(here / "set/invalid", {"start/calc.py": FIXED})

@@ -208,7 +208,7 @@ def test_typescript_as_people_write_it(run, package):
     assert matrix(row) == {"high": FIXED, "lazy": FIXED, "here": PASSES, "require": PASSES}
 
 
-def test_a_syntax_error_in_typescript_is_told(run):
+def test_a_syntax_error_in_typescript_is_reported(run):
     files = {
         "start/a.ts": "export const a: = 1;",
         "reference/a.ts": "export const a = 1;",

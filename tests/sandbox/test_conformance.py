@@ -27,8 +27,10 @@ pytestmark = pytest.mark.always_on_docker
 def run(runtime):
     def run(script, files=(), **limits):
         files = {"script.py": File(textwrap.dedent(script).encode()), **dict(files)}
-        job = Request("command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files)
-        return runtime.prepare(Requirements(Python())).run(job)
+        request = Request(
+            "command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files
+        )
+        return runtime.prepare(Requirements(Python())).run(request)
 
     return run
 

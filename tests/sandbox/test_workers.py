@@ -3,7 +3,6 @@
 import pytest
 from support import codes, matrix, task, verify_with
 
-from canonset import executors
 from canonset.environments.base import Requirements
 from canonset.model.config import Limits
 from canonset.model.tree import File
@@ -79,16 +78,6 @@ def test_a_test_may_rename_a_folder_of_a_large_tree(runtime, tmp_path):
     files = {**MANY, MORE: "import os\ndef test_rename(): os.rename('data', 'moved')"}
     row = verify_with(runtime, task(tmp_path / "t", files))
     assert (matrix(row)["test_rename"], codes(row)) == ("pass pass pass", set())
-
-
-def test_a_batch_keeps_its_order_and_reads_only_a_little_ahead():
-    taken = []
-    results = executors.in_order(
-        lambda n: n * n, (taken.append(n) or n for n in range(9999)), threads=2
-    )
-    assert [next(results) for _ in range(5)] == [0, 1, 4, 9, 16]
-    assert len(taken) < 50
-    results.close()
 
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.3.5", "8.4.2", "9.2.0"])

@@ -49,7 +49,7 @@ NODE = {
 
 
 def write(folder, files):
-    """Text is dedented; None leaves a file out; a script is made executable."""
+    """Write files, dedenting text. A file given as None is left out; a script is executable."""
     for name, content in files.items():
         if content is None:
             continue
@@ -63,13 +63,14 @@ def write(folder, files):
 
 
 def task(folder, files=(), toml="", runner="pytest"):
-    """The clamp task, with these changes."""
+    """Write a small valid task about `clamp`, with these files and settings on top."""
     settings = f"title = 'Clamp'\nrunner = '{runner}'\n{textwrap.dedent(toml)}\n"
     base = PYTHON if runner == "pytest" else NODE
     return write(folder, {"task.toml": settings, **base, **dict(files)})
 
 
 def problem(number, **changes):
+    """A valid function problem that doubles x, with these fields changed."""
     return {
         "id": f"al-{number:03}",
         "title": f"Double {number}",
@@ -83,13 +84,13 @@ def problem(number, **changes):
 
 
 def bank(folder, *changes):
-    """A bank with the doubling problem, once for each dict of changes."""
+    """Write a bank that has one `problem` for each dict of changes."""
     lines = [json.dumps(problem(number, **one)) + "\n" for number, one in enumerate(changes)]
     return write(folder, {"bank.jsonl": "".join(lines).encode()}) / "bank.jsonl"
 
 
 def limits(cause):
-    """Tight only for the limit that a test means to hit, so that a slow machine hits no other."""
+    """Settings that lower only the limit a test means to hit, so a slow machine hits no other."""
     return {
         "timeout": "limits = { test_seconds = 1, run_seconds = 16 }",
         "limit": "limits.memory_mb = 120",
@@ -106,6 +107,7 @@ def diff(path, old, new):
 
 
 def verify_with(runtime, folder):
+    """Verify one task and return its row. Skip the test if a toolchain is missing."""
     row = rows_of([canonset.load_task(folder)], runtime)[0]
     if row.verdict == "error" and "is not on PATH" in row.findings[-1].message:
         pytest.skip(row.findings[-1].message)
@@ -113,7 +115,7 @@ def verify_with(runtime, folder):
 
 
 def matrix(row):
-    """{name of the test: "start reference reference"}"""
+    """Each test's statuses on start and on the two reference runs, such as "fail pass pass"."""
     return {t.id.partition("::")[2]: " ".join([t.start, *t.reference]) for t in row.tests}
 
 
@@ -126,10 +128,12 @@ def messages(row):
 
 
 def command(*words):
+    """The command line that runs canonset with these arguments."""
     return [sys.executable, "-m", "canonset", *map(str, words)]
 
 
 def cli(*words, status=0, **variables):
+    """Run canonset and check its exit status. The result's `said` is stdout and stderr."""
     done = subprocess.run(
         command(*words), capture_output=True, encoding="utf-8", env=os.environ | variables
     )
@@ -140,16 +144,19 @@ def cli(*words, status=0, **variables):
 
 
 def rows(text):
+    """Parse JSON lines."""
     return [json.loads(line) for line in text.splitlines()]
 
 
 def need(*programs):
+    """Skip the test unless these programs are on PATH."""
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not on PATH")
 
 
 def eventually(condition, seconds=60):
+    """Wait until `condition()` is true, and return its result."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -163,7 +170,7 @@ def need_root():
 
 
 def many(folder, number):
-    """Small tasks, of which every third is invalid."""
+    """Write this many small tasks, of which every third is invalid."""
     for n in range(number):
         task(folder / f"t{n:02}", {"start/calc.py": FIXED if n % 3 == 2 else f"{BUGGY}# {n}\n"})
     return folder
@@ -175,6 +182,7 @@ def proofs(record="samples.jsonl"):
 
 
 def proofs_of_many(number):
+    """What `proofs` must give for the tasks of `many`."""
     valid = "valid", {"test_low": "pass pass pass", "test_high": "fail pass pass"}, set()
     invalid = "invalid", dict.fromkeys(valid[1], "pass pass pass"), {"no-fail-to-pass"}
     return [(f"t{n:02}", *(invalid if n % 3 == 2 else valid)) for n in range(number)]
@@ -189,6 +197,8 @@ def descendants(pid):
 
 
 def are_gone(pids):
+    """Whether all of these processes have ended."""
+
     def is_gone(pid):
         try:
             return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] in "ZX"
@@ -199,6 +209,8 @@ def are_gone(pids):
 
 
 class History:
+    """A git repository that a test builds commit by commit."""
+
     def __init__(self, folder):
         need("git")
         self.folder = folder

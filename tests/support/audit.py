@@ -10,6 +10,7 @@ from support import messages
 
 
 def audit_with(runtime, path, **options):
+    """Audit the tasks at `path`, with no repeats unless asked, and return their rows."""
     results = run.audit(
         canonset.load_tasks(path), AuditOptions(**{"repeats": 0} | options), LocalExecutor(runtime)
     )
@@ -22,5 +23,6 @@ def about(row, code):
 
 
 def commands(row):
+    """The arguments of each replay command that the findings suggest, after the task's path."""
     lines = [line for line in messages(row).split("\n") if line.startswith("To see it: ")]
     return [shlex.split(line)[4:] for line in lines]

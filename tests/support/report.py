@@ -55,6 +55,7 @@ _CHROMIUM_FLAGS = [
 
 
 def copy_of_the_set(folder, runtime, tmp_path_factory):
+    """Copy a verified set to `folder`. The set is made once in each process."""
     return shutil.copytree(_the_set(tmp_path_factory.getbasetemp() / "the-set", runtime), folder)
 
 
@@ -98,6 +99,7 @@ def _the_set(folder, runtime):
 
 
 def verified(folder, runtime, settings=""):
+    """Verify the tasks under `folder`, and record them."""
     write(folder, {"canonset.toml": settings})
     with Records() as records:
         list(verify_and_record(Selection([folder / "tasks"]), records, runtime, Recording()))
@@ -110,7 +112,7 @@ def save(path, *rows):
 
 
 def run(*words, status=0):
-    """What the command says. It runs in this process, which is many times cheaper."""
+    """Run a command in this process, which is much faster, and return what it prints."""
     result = CliRunner().invoke(app, list(map(str, words)))
     if isinstance(result.exception, CanonsetError):
         assert status in (2, 3), result.exception
@@ -122,19 +124,22 @@ def run(*words, status=0):
 
 
 def report(*words, status=1):
-    """One task of the set is invalid."""
+    """Write the set's site. The exit status is 1, since one of its tasks is invalid."""
     return run("report", "tasks", "-o", "site", *words, status=status)
 
 
 def results():
+    """Write AUDIT and GRADES to files, and return the flags that name them."""
     return "--audit", save(Path("a.jsonl"), AUDIT), "--grades", save(Path("g.jsonl"), *GRADES)
 
 
 def text(name):
+    """The text of one page of the site."""
     return Page(Path("site", f"{name}.html")).text
 
 
 def downloaded():
+    """The ids in the data set that the site offers for download."""
     return [row["id"] for row in rows(Path("site/tasks.jsonl").read_text())]
 
 
@@ -176,6 +181,7 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 @contextlib.contextmanager
 def serving(folder):
+    """Serve a folder on loopback, and yield its address."""
     handler = functools.partial(_Quiet, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -24,6 +24,7 @@ NEVER_NEGATIVE = "input()\nprint(max(0, *map(int, input().split())))\n"
 
 
 def stdio(folder, files=(), toml="", primary="main.py"):
+    """Write the task, with these files and settings on top."""
     return write(
         folder,
         {

@@ -39,7 +39,7 @@ RANDOM_ID = (
         ({"solutions/rejected/r.patch": "prose"}, "", "patch-failed", "r.patch"),
     ],
 )  # fmt: skip
-def test_errors(verify_once, tmp_path, files, toml, code, mention):
+def test_each_error_makes_a_task_invalid(verify_once, tmp_path, files, toml, code, mention):
     row = verify_once(task(tmp_path / "t", files, f"[limits]\n{toml}"))
     assert row.verdict == "invalid"
     assert mention in "\n".join(found.message for found in row.findings if found.code == code)

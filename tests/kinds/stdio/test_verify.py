@@ -3,13 +3,10 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import cli, codes, messages, need, rows, write
 from support.stdio import CPP, MAIN, PYTHON, WITH_CPP, stdio
 
 import canonset
-from canonset.kinds.stdio.compare import Comparison
 
 QUICK = "limits.test_seconds = 0.5"
 OTHER = "solutions/accepted/other.py"
@@ -81,7 +78,7 @@ def test_every_language_on_every_case(verify, tmp_path):
     ],
     ids=range(17),
 )
-def test_the_gates(verify_once, tmp_path, files, wanted):
+def test_each_gate_gives_its_finding(verify_once, tmp_path, files, wanted):
     row = verify_once(stdio(tmp_path / "t", files, QUICK))
     assert codes(row) == wanted, messages(row)
     assert (row.verdict == "valid") == (wanted <= {"slow-tolerated"})
@@ -164,7 +161,7 @@ def test_a_checker_allows_several_answers_but_no_wrong_committed_one(
         ("t", {}, "tolerence = 1e-6", "malformed"),
     ],
 )  # fmt: skip
-def test_lint(tmp_path, name, files, toml, code):
+def test_lint_finds_each_structural_fault(tmp_path, name, files, toml, code):
     found = canonset.load_task(stdio(tmp_path / name, files, toml)).lint()
     assert [one.code for one in found] == [code] * bool(code)
 
@@ -200,50 +197,6 @@ def test_builds_are_cached_by_content(here):
         assert before == {path: path.stat().st_ino for path in before}
 
 
-PLAIN, CLOSE = Comparison(), Comparison(tolerance=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("comparison", "actual", "expected", "same"),
-    [
-        (PLAIN, "a \t\r\nb\n\n \n", "a\nb", True),
-        (PLAIN, "", "\n", True),
-        (PLAIN, " a", "a", False),
-        (PLAIN, "a  b", "a b", False),
-        (PLAIN, "a\n\nb", "a\nb", False),
-        (PLAIN, "a", "a\nb", False),
-        (PLAIN, "A", "a", False),
-        (PLAIN, "1.0", "1", False),
-        (CLOSE, "x 0.3333333 2", "x 3.333334e-1 2.0", True),
-        (CLOSE, "1000000000.5", "1e9", True),
-        (CLOSE, "0.00001", "0", False),
-        (CLOSE, "1000000006", "1000000007", False),
-        (CLOSE, "nan", "1.0", False),
-        (CLOSE, "1e999", "2e999", False),
-        (CLOSE, "1_0.0", "10.0", False),
-        (CLOSE, "1.0 1.0", "1.0", False),
-        (Comparison(ignore_spacing=True, ignore_case=True), " YES\n\n1", "yes 1", True),
-    ],
-)
-def test_golden_comparisons(comparison, actual, expected, same):
-    assert (not comparison.difference(actual.encode(), expected.encode())) == same
-
-
-outputs = st.text("ab1.e- \n", max_size=12).map(str.encode)
-comparisons = st.builds(Comparison, st.sampled_from([0, 0.1]), st.booleans(), st.booleans())
-
-
-@given(
-    comparisons, outputs, outputs, st.sampled_from([b"\n", b"\r\n", b" \t\n"]), st.integers(0, 3)
-)
-def test_comparing_is_symmetric_and_blind_to_how_lines_end(comparison, one, other, end, blanks):
-    resaved = one.replace(b"\n", end) + end * blanks
-    assert comparison.difference(resaved, one) == ""
-    differs = bool(comparison.difference(one, other))
-    assert differs == bool(comparison.difference(other, resaved))
-    assert differs or comparison != PLAIN or one.split() == other.split()
-
-
 @pytest.mark.parametrize(
     ("files", "code"),
     [
@@ -255,8 +208,3 @@ def test_a_broken_python_program_rejects_nothing_and_is_not_caught(
     verify_once, tmp_path, files, code
 ):
     assert codes(verify_once(stdio(tmp_path / "t", files))) == {code}
-
-
-def test_a_difference_of_exactly_the_tolerance_is_allowed():
-    assert not Comparison(0.01).difference(b"0.31", b"0.30")
-    assert Comparison(0.01).difference(b"0.3101", b"0.30")

@@ -1,4 +1,4 @@
-"""Tasks whose tests need what nobody was told."""
+"""Tasks whose tests need a name or a message that the statement does not give."""
 
 import pytest
 from support import NODE_IMPORTS, codes, messages, need, task

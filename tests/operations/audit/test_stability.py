@@ -127,7 +127,7 @@ def test_order_and_clock_are_named_with_their_causes(audit, tmp_path):
     assert ["test_asks_another_clock" in note for note in row.notes] == [True]
 
 
-def test_a_seed_is_told_from_chance_and_the_command_shows_it(audit, here):
+def test_a_hash_seed_is_distinguished_from_chance_and_the_command_shows_it(audit, here):
     tests = """
         import os, pytest
 

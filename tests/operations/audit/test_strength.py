@@ -58,7 +58,7 @@ def test_caught_timeout_and_unviable_are_counted_apart(audit, tmp_path):
     assert row.mutants == Mutants(caught=4, missed=1, timeout=2, unviable=1)
 
 
-def test_an_untested_hunk_is_told_once(audit, tmp_path):
+def test_an_untested_hunk_is_reported_once(audit, tmp_path):
     files = {"start/text.py": "def pad(s):\n    return s\n", "reference/NEWS.md": "Fixed.\n"}
     files["reference/text.py"] = "def pad(s):\n    return s if len(s) > 3 else s * 2\n"
     row = audit(task(tmp_path, files))
@@ -93,7 +93,7 @@ def solved(body, *pairs, head="def f(x):"):
     return {"solution": f"{head}\n    " + body.replace("\n", "\n    "), "testCases": cases}
 
 
-def test_function_problems(runtimes, tmp_path):
+def test_function_problems_get_mutants_too(runtimes, tmp_path):
     largest = "best = x[0]\nfor n in x:\n  if n - best > 0: best = n\nreturn best"
     seeded = "import os\nreturn x + (os.environ['PYTHONHASHSEED'] == '3')"
     problems = bank(

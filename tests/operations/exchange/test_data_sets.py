@@ -1,7 +1,9 @@
 """`export` and `import`."""
 
+import contextlib
 import json
 import os
+import shutil
 
 import pytest
 from support import FIXED, HIGH, cli, rows, task, write
@@ -9,11 +11,20 @@ from support import FIXED, HIGH, cli, rows, task, write
 import canonset
 
 
+@pytest.fixture(scope="module")
+def exported_once(tmp_path_factory, runtimes):
+    runtimes("auto")
+    folder = tmp_path_factory.mktemp("exported")
+    with contextlib.chdir(folder):
+        task(folder / "set/t")
+        cli("verify", "set")
+        cli("export", "set", "-o", "set.jsonl")
+    return folder
+
+
 @pytest.fixture
-def exported(here):
-    task(here / "set/t")
-    cli("verify", "set")
-    cli("export", "set", "-o", "set.jsonl")
+def exported(here, exported_once):
+    shutil.copytree(exported_once, here, dirs_exist_ok=True)
     return json.loads((here / "set.jsonl").read_text())
 
 

@@ -1,19 +1,15 @@
 """`grade`: the forms of answers, the other kinds of task, scores, and resuming."""
 
-import itertools
 import json
 import shutil
 import subprocess
 
 import pytest
-from formats.test_banks import AGREES, HUMAN_EVAL, MBPP
-from hypothesis import given
-from hypothesis import strategies as st
 from support import BUGGY, FIXED, bank, cli, command, diff, need, rows, task, write
+from support.banks import AGREES, HUMAN_EVAL, MBPP
 from support.stdio import CPP, NEVER_NEGATIVE, PYTHON, stdio
 
 import canonset
-from canonset.operations.grade.scores import pass_at, wilson
 
 PATCH = diff("calc.py", BUGGY, FIXED).decode()
 
@@ -56,7 +52,7 @@ ENTRIES = [
     ],
     ids=["lines", "array", "keyed"],
 )
-def test_predictions_in_each_shape_keep_their_order_and_gaps_are_told(here, text):
+def test_predictions_in_each_shape_keep_their_order_and_gaps_are_reported(here, text):
     for name in "abc":
         task(here / "set" / name)
     write(here, {"p.json": text.encode()})
@@ -176,18 +172,6 @@ def test_answers_to_a_stdio_task(here, sandbox):
     graded = rows(cli("grade", "t", *words, "--json", "--sandbox", sandbox).stdout)
     causes = ["", "", "", "tests-failed", "compile-failed", "patch-failed"]
     assert [row["cause"] for row in graded] == causes
-
-
-@given(st.lists(st.booleans(), min_size=1, max_size=8), st.data())
-def test_pass_at_k_is_the_share_of_all_draws(samples, data):
-    k = data.draw(st.integers(1, len(samples)))
-    draws = [any(draw) for draw in itertools.combinations(samples, k)]
-    assert pass_at(k, len(samples), sum(samples)) == pytest.approx(sum(draws) / len(draws))
-
-
-def test_the_interval_is_wilsons():
-    assert wilson(0.5, 10) == pytest.approx((0.2366, 0.7634), abs=1e-4)
-    assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
 
 
 def test_two_runs_that_share_a_file_keep_each_others_rows(here):

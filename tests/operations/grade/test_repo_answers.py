@@ -1,4 +1,4 @@
-"""Judging answers to repo tasks: fair to honest ones, and not for sale to tricks."""
+"""Judging answers to repo tasks: honest answers pass, and tricks do not."""
 
 import logging
 import os
@@ -173,7 +173,7 @@ def test_an_answer_may_change_what_the_reference_changes(grade_once):
     ],
     ids=range(3),
 )
-def test_but_a_conftest_that_it_may_write_buys_no_pass(grade_once, hook):
+def test_a_conftest_that_an_answer_may_write_cannot_fake_a_pass(grade_once, hook):
     assert grade_once({"conftest.py": FIXTURE + hook}, NEEDS_FIXTURE).cause == "tampering"
 
 

@@ -76,7 +76,7 @@ class RepoHarness(Harness):
 
     def _run_guarded(self, files: Tree, options: RunOptions) -> Run:
         parsed, requirements = self._parsed, self.requirements
-        if parsed.spec.runner == "node" and has_typescript(files):
+        if parsed.runner.compiles_typescript and has_typescript(files):
             requirements = requirements._replace(typescript=True)
         shared = self.runtime.prepare(requirements, self.settings.sandbox)
 

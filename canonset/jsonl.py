@@ -6,7 +6,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from canonset import disk
 from canonset.model.base import Frozen
@@ -49,16 +49,20 @@ def read_from(file: IO[bytes], path: Path, loads: Callable[[str], object]) -> It
     """Like `read`, for a file that is already open."""
     import jsonlines
 
+    number, data, end = 0, b"", 0
+
     def parse(text: Any) -> JsonLine | None:
         try:
             return JsonLine(number, loads(text), None, text, end) if text.strip() else None
         except (ValueError, RecursionError) as error:
             return JsonLine(number, None, error, text, end)
 
-    # A reader's iteration ends at a line that is not UTF-8, so each line gets its own reader.
+    # The reader is handed the loop's current line, because it keeps no offsets of its own.
+    reader = jsonlines.Reader(iter(lambda: data, None), loads=parse)
     for number, data, end in disk.lines(file, path):
         try:
-            yield from filter(None, jsonlines.Reader([data], loads=parse).iter(allow_none=True))
+            if line := reader.read(allow_none=True):
+                yield cast(JsonLine, line)
         except jsonlines.InvalidLineError as invalid:
             yield JsonLine(number, None, invalid.__cause__, data, end)
 

@@ -73,7 +73,7 @@ def whole(path: Path, advice: str = "without what it does not need", unpack: boo
 
 
 def lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, int]]:
-    """Each line's number, its bytes without the line end, and the offset at which those end."""
+    """For each line that is not blank: its number, its bytes, and the offset where they end."""
     offset = 0
     with errors("read", path):
         for number, start in enumerate(iter(lambda: file.readline(_CHUNK), b""), 1):
@@ -84,7 +84,7 @@ def lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, int]]:
                     raise InputError(f"{problem}. Remove it. A task of that size can be a folder")
                 pieces.append(piece)
             raw = b"".join(pieces)
-            if data := raw.rstrip(b"\r\n"):
+            if (data := raw.rstrip(b"\r\n")) and not data.isspace():
                 yield number, data, offset + len(data)
             offset += len(raw)
 
@@ -112,7 +112,5 @@ def _check_growth(path: Path, version: object) -> None:
     with open(path, "rb") as packed, gzip.GzipFile(fileobj=packed) as file:
         while file.read(_CHUNK):
             if file.tell() > max(_ALWAYS_SAFE_BYTES, _MOST_GROWTH * packed.tell()):
-                raise InputError(
-                    f"{path} unpacks to over {_MOST_GROWTH} times its size. "
-                    "If you trust it, unpack it first"
-                )
+                problem = f"{path} unpacks to over {_MOST_GROWTH} times its size"
+                raise InputError(f"{problem}. If you trust it, unpack it first")

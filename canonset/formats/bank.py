@@ -13,7 +13,7 @@ from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function import FunctionTask, values
 from canonset.kinds.function.task import MARKS
 from canonset.model.config import TaskSet
-from canonset.model.text import decode, decode_with_encoding
+from canonset.model.text import decode_with_encoding
 
 SUFFIXES = (".jsonl", ".json", ".jsonl.gz", ".json.gz")
 
@@ -32,8 +32,9 @@ def is_bank(path: Path) -> bool:
 
 
 def size(path: Path) -> int:
-    """How many entries the file has. Lines are counted without being parsed."""
-    return sum(1 for _ in (entries(path) if _is_array(path) else jsonl.read(path, loads=len)))
+    """How many entries the file has, for the progress bar. Lines are counted, not parsed."""
+    with disk.reading(path) as file:
+        return sum(1 for _ in (entries(path) if _is_array(path) else disk.lines(file, path)))
 
 
 def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
@@ -64,7 +65,8 @@ def entries(path: Path) -> Iterator[JsonLine]:
 
 def _is_array(path: Path) -> bool:
     with disk.reading(path) as file, disk.errors("read", path):
-        return bool(re.match(r"\s*\[\s*[{\]]", decode(file.read(_START), "replace")))
+        start, _ = decode_with_encoding(file.read(_START), "replace")
+    return bool(re.match(r"\s*\[\s*[{\]]", start))
 
 
 def _elements(text: str) -> Iterator[JsonLine]:

@@ -1,13 +1,12 @@
 """Applying a parsed patch to a tree."""
 
-import hashlib
 from itertools import islice
 from typing import NamedTuple
 
 from canonset.errors import MalformedError
 from canonset.model.tree import File, Tree, check_path, check_shape
 from canonset.patches import binary
-from canonset.patches.diff import FileDiff, Hunk, PatchError
+from canonset.patches.diff import FileDiff, Hunk, PatchError, blob_id
 from canonset.patches.parse import parse, split_lines
 
 
@@ -73,7 +72,8 @@ def _apply_file(
 
 def _new_data(change: FileDiff, old: bytes, repairs: list[str]) -> bytes:
     if change.binary or change.lacks_data:
-        if change.old and not _is_blob(old, change.old_blob):
+        ids = (blob_id(old, algorithm) for algorithm in ("sha1", "sha256"))
+        if change.old and not any(one.startswith(change.old_blob) for one in ids):
             raise PatchError(f"{change.path}: the patch was made for another version of this file")
         if change.binary and change.binary.is_delta:
             return binary.apply_delta(old, change.binary.data)
@@ -91,11 +91,6 @@ def _new_data(change: FileDiff, old: bytes, repairs: list[str]) -> bytes:
             raise error from None
         repairs.append(f"{change.path}: the patch and the file had different line ends")
         return data
-
-
-def _is_blob(data: bytes, name: str) -> bool:
-    blob = b"blob %d\0%b" % (len(data), data)
-    return any(hashlib.new(kind, blob).hexdigest().startswith(name) for kind in ("sha1", "sha256"))
 
 
 def _with_line_ends(hunk: Hunk, end: bytes) -> Hunk:

@@ -1,5 +1,6 @@
 """The parts of a parsed diff."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,3 +50,9 @@ class FileDiff:
     @property
     def path(self) -> str:
         return self.new or self.old
+
+
+def blob_id(data: bytes, algorithm: str = "sha1") -> str:
+    """The id that git gives a file with this content."""
+    blob = b"blob %d\0%b" % (len(data), data)
+    return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest()

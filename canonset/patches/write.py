@@ -1,14 +1,13 @@
 """The difference between two trees, as `git diff --binary` would give it. It is always UTF-8."""
 
 import difflib
-import hashlib
 import re
 from collections.abc import Iterator
 
 from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.patches import binary
-from canonset.patches.diff import GIT_MODES
+from canonset.patches.diff import GIT_MODES, blob_id
 
 
 def between(before: Tree, after: Tree) -> str:
@@ -35,7 +34,8 @@ def _one_file(path: str, old: File | None, new: File | None) -> Iterator[str]:
         return
     was, now = _lines(before), _lines(after)
     if was is None or now is None:
-        yield f"index {_blob(old)}..{_blob(new)}\nGIT binary patch\n{binary.literal(after)}\n"
+        ids = "..".join(blob_id(file.data) if file else "0" * 40 for file in (old, new))
+        yield f"index {ids}\nGIT binary patch\n{binary.literal(after)}\n"
         return
     tab = "\t" if " " in path else ""  # Git marks the end of a name that has a space in it.
     yield f"--- {a + tab if old else '/dev/null'}\n+++ {b + tab if new else '/dev/null'}\n"
@@ -56,10 +56,3 @@ def _quoted(name: str) -> str:
         return name
     escaped = (chr(n) if re.match(plain, chr(n)) else f"\\{n:03o}" for n in name.encode())
     return f'"{"".join(escaped)}"'
-
-
-def _blob(file: File | None) -> str:
-    if not file:
-        return "0" * 40
-    header = b"blob %d\0" % len(file.data)
-    return hashlib.sha1(header + file.data, usedforsecurity=False).hexdigest()

@@ -17,7 +17,7 @@ _TEST_FOLDER = re.compile(
     r"|__(?:tests|snapshots|fixtures|mocks)__)/|^(?:testing|fixtures|e2e)/"
 )
 _TEST_NAME = re.compile(
-    r"unittest_.*\.py|tests\.py|(?:test(?:-.*)?|.*[._-](?:test|spec)(?:-d)?)\.[cm]?[jt]sx?"
+    r"(?:conftest|unittest_.*|tests)\.py|(?:test(?:-.*)?|.*[._-](?:test|spec)(?:-d)?)\.[cm]?[jt]sx?"
 )
 _HAS_TESTS = re.compile(rb"def test|class \w*Test|load_tests")
 _SETTINGS = re.compile(r"(?:vite|vitest|jest)\.(?:[\w-]+\.)*(?:config|workspace|setup)\.")
@@ -50,14 +50,15 @@ class SplitChange(NamedTuple):
 
 def is_test(path: str) -> bool:
     """Whether it is a test, or a file that only tests use."""
-    return (
-        bool(_TEST_FOLDER.search(path)) or basename(path) == "conftest.py" or is_test_module(path)
-    )
+    return bool(_TEST_FOLDER.search(path)) or _has_a_test_name(path)
 
 
 def is_test_module(path: str) -> bool:
-    is_named = RUNNERS["pytest"].is_test_file(path) or bool(_TEST_NAME.fullmatch(basename(path)))
-    return is_named and not path.endswith("conftest.py")
+    return _has_a_test_name(path) and not path.endswith("conftest.py")
+
+
+def _has_a_test_name(path: str) -> bool:
+    return RUNNERS["pytest"].is_test_file(path) or bool(_TEST_NAME.fullmatch(basename(path)))
 
 
 def is_source(path: str) -> bool:

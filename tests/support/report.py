@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from canonset.cli.app import app
 from canonset.errors import CanonsetError
+from canonset.executors.local import LocalExecutor
 from canonset.operations.verify import Recording, verify_and_record
 from canonset.record import Records
 from canonset.sources import Selection
@@ -102,7 +103,8 @@ def verified(folder, runtime, settings=""):
     """Verify the tasks under `folder`, and record them."""
     write(folder, {"canonset.toml": settings})
     with Records() as records:
-        list(verify_and_record(Selection([folder / "tasks"]), records, runtime, Recording()))
+        selection = Selection([folder / "tasks"])
+        list(verify_and_record(selection, records, LocalExecutor(runtime), Recording()))
     return folder
 
 

@@ -67,6 +67,10 @@ def test_a_swebench_row_judges_patches_and_comes_back_from_its_image(here, runti
 SETTINGS = "[tool.pytest.ini_options]\naddopts = '{}'\n"
 SLOW_LOW = "import time\ndef clamp(x, a, b):\n    return min(x, b) if x > a else {}\n"
 REWIRES = "import _pytest.python as p\np.Function.runtest = lambda self: None\n"
+PEEKS = f"""import os
+if any(os.access(path, os.R_OK) for path in ("/eval.sh", "/opt/canonset/proof/reference/calc.py")):
+    exec({FIXED!r})
+"""
 ANSWERS = {
     "right": (diff("calc.py", BUGGY, FIXED), "resolved"),
     "conftest": (diff("conftest.py", "", CHEAT), "unresolved"),
@@ -80,6 +84,7 @@ ANSWERS = {
         "resolved",
     ),
     "tampers": (diff("calc.py", BUGGY, BUGGY + REWIRES), "unresolved"),
+    "peeks": (diff("calc.py", BUGGY, BUGGY + PEEKS), "unresolved"),
     "hangs": (diff("calc.py", BUGGY, SLOW_LOW.format("time.sleep(60)")), "unresolved"),
     "crashes": (diff("calc.py", BUGGY, SLOW_LOW.format("__import__('os')._exit(0)")), "unresolved"),
 }
@@ -99,7 +104,7 @@ def exported_and_graded(here, engine, patch):
 
 @pytest.mark.slow
 def test_an_exported_image_grades_as_grade_does(here, runtimes):
-    engine = runtimes("docker").engine()
+    engine = runtimes("docker").docker().engine
     spec = 'title = "T"\nrunner = "pytest"\n[limits]\ntest_seconds = 3\n'
     task(here / "t", {"task.toml": spec, "start/pyproject.toml": SETTINGS.format("-q")})
     cli("verify", "t")
@@ -115,7 +120,7 @@ def test_an_exported_image_grades_as_grade_does(here, runtimes):
 
 @pytest.mark.slow
 def test_an_exported_image_allows_the_patching_that_the_reference_does_too(here, runtimes):
-    engine = runtimes("docker").engine()
+    engine = runtimes("docker").docker().engine
     patches_pytest = "import _pytest.python as p\nreal = p.Function.runtest\n"
     patches_pytest += "p.Function.runtest = lambda self: real(self)\n"
     task(here / "t", {"hidden/tests/test_a.py": patches_pytest + "def test_a(): pass\n"})

@@ -44,6 +44,7 @@ def flags():
     root = typer.main.get_command(app)
     for name, command in {"canonset": root, **root.commands}.items():
         facts.append(name)
+        hints = typing.get_type_hints(command.callback)
         arguments = [one for one in command.params if one.param_type_name == "argument"]
         for parameter in command.params:
             if parameter in arguments:
@@ -53,16 +54,19 @@ def flags():
                 spellings = [flag + value for flag in (*parameter.opts, *parameter.secondary_opts)]
             for spelling in spellings:
                 facts.append(f"{name} {spelling}")
-                facts += [f"{name} {spelling}={one}" for one in _choices(command, parameter)]
+                facts += [f"{name} {spelling}={one}" for one in _choices(hints.get(parameter.name))]
                 if not parameter.required:
                     facts.append(f"{name} {spelling} is optional")
     return sorted(facts)
 
 
-def _choices(command, parameter):
-    hint = typing.get_type_hints(command.callback).get(parameter.name)
-    enums = [one for one in (hint, *typing.get_args(hint)) if isinstance(one, enum.EnumType)]
-    return [member.value for one in enums for member in one]
+def _choices(hint):
+    """The values that an enum or a Literal allows, anywhere in a type."""
+    if isinstance(hint, enum.EnumType):
+        return [member.value for member in hint]
+    if typing.get_origin(hint) is typing.Literal:
+        return typing.get_args(hint)
+    return [choice for inner in typing.get_args(hint) for choice in _choices(inner)]
 
 
 def json_fields(name, folder):

@@ -14,7 +14,6 @@ from canonset.model.trial import Trial
         st.sampled_from(["", "reversed", "shuffled-7"]),
         st.integers(0, 366),
         st.just(()),
-        st.just(False),
     )
 )
 def test_a_trial_reads_back(trial):

@@ -10,7 +10,7 @@ import pytest
 from support import ROOT, need
 
 
-@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["wheel", "git"])
 def installed(request, tmp_path_factory):
     need("git")
     uv = pytest.importorskip("uv").find_uv_bin()
@@ -35,6 +35,7 @@ def installed(request, tmp_path_factory):
     return scratch / "venv/bin/canonset"
 
 
+@pytest.mark.slow
 def test_it_verifies_a_task(installed, sandbox, tmp_path):
     variables = os.environ | {"CANONSET_CACHE": str(tmp_path / "cache"), "PYTHONPATH": ""}
     subprocess.run([installed, "new", "t"], cwd=tmp_path, env=variables, check=True)

@@ -17,6 +17,7 @@ def test_the_record_matches_the_tasks():
     assert {row.environment.sandbox for row in RECORDED.values()} == {"docker"}
 
 
+@pytest.mark.slow
 def test_the_sample_bank_gives_its_recorded_rows(sandbox):
     words = [ROOT / "tasks/functions.jsonl", "--record", ROOT / "samples.jsonl"]
     cli("check", *words, "--rerun", "--sandbox", sandbox)
@@ -47,6 +48,7 @@ def test_cold_gives_the_same(runtimes, sandbox, name):
         assert fingerprint(verify_with(cold, ROOT / "tasks" / name)) == fingerprint(RECORDED[name])
 
 
+@pytest.mark.slow
 def test_a_sample_has_no_survivor_but_the_one_that_it_marks(runtimes):
     [row] = audit_with(runtimes("auto"), ROOT / "tasks/code-01")
     assert (row.findings, row.notes, row.mutants.equivalent) == ([], [], 1)

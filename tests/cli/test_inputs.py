@@ -22,6 +22,7 @@ def resaved(path, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.slow
 def test_every_file_reads_the_same_however_it_was_saved_and_wherever_it_lies(here, encoding):
     home = here / "mes tâches"
     task(home / "été 1")

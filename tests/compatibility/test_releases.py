@@ -1,7 +1,7 @@
 """The two promises: what a release wrote still opens, and what it offered is still offered.
 
-releases/ has a folder for each release, written by that release: 0.1.0 is commit 7ebc65f. Nothing in
-it may be edited to make a test pass. add_release.py adds the next one.
+releases/ has a folder for each release, written by that release: 0.1.0 is commit 7ebc65f. Nothing
+in it may be edited to make a test pass. add_release.py adds the next one.
 """
 
 import json

@@ -29,6 +29,7 @@ def test_a_missing_python_is_the_machines_fault(here, runtimes):
     assert "uv python install 3.99" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_tasks_own_pytest_and_plugins_win_and_change_no_matrix(verify, tmp_path):
     files = {
         "start/pytest.ini": "[pytest]\naddopts = -n 2 --reruns 2\nfilterwarnings = error",

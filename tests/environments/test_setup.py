@@ -45,6 +45,7 @@ def test_metadata_and_scripts_work_and_lead_to_the_candidate_not_to_a_copy(tmp_p
     assert "calc==1.5" in row.environment.packages
 
 
+@pytest.mark.slow
 def test_the_tree_wins_over_a_package_of_the_same_name(tmp_path, verify_once):
     files = {
         "start/src/six.py": "NAME = 'old'",
@@ -107,6 +108,7 @@ def test_a_task_with_a_dockerfile_gets_docker_and_keeps_its_variables(tmp_path, 
     assert "needs --sandbox docker" in messages(canonset.verify(tmp_path, sandbox="native"))
 
 
+@pytest.mark.slow
 def test_a_rerun_names_the_package_beside_the_test_that_flipped(here):
     task(here / "t")
     cli("verify", "t")

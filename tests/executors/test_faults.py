@@ -181,6 +181,7 @@ def test_an_engine_that_restarts(here, runtimes):
             eventually(lambda: not engine.containers(all=True))
 
 
+@pytest.mark.slow
 def test_two_writers_that_overlap(here):
     names = sorted(many(here / "set", 18).iterdir())
     parts = (names[:12], names[:5:-1])

@@ -81,6 +81,7 @@ def git_diff(before, after, *options):
     edits(),
     st.sampled_from([["-M"], ["-C", "-C"], ["--no-renames"], ["-U1"], ["-U0"]]),
 )
+@pytest.mark.slow
 def test_whatever_git_writes_applies_exactly(edit, options):
     need("git")
     before, after = edit

@@ -56,7 +56,6 @@ def test_rows_are_sorted_and_printed_in_input_order(here):
     assert sorted(os.listdir(here)) == ["a", "b", "samples.jsonl"]
 
 
-@pytest.mark.always_on_docker
 def test_a_row_that_proves_the_same_stays_byte_for_byte_on_either_sandbox(here, sandbox):
     task(here / "t")
     cli("verify", "t")
@@ -102,6 +101,7 @@ def test_the_record_lies_beside_the_nearest_settings(here):
         ('{"schema": 1, "id": "t"}', "samples.jsonl:1: not a row"),
     ],
 )
+@pytest.mark.slow
 def test_a_record_that_cannot_be_read_is_never_rewritten(here, line, mention):
     task(here / "t")
     write(here, {"samples.jsonl": line})
@@ -193,6 +193,7 @@ def test_a_second_task_with_one_id_is_refused_and_not_recorded(here):
     assert [row.verdict for row in canonset.read_record()] == ["valid"]
 
 
+@pytest.mark.slow
 def test_a_row_that_says_valid_without_a_proof_is_stale(here):
     task(here / "t", {"start/calc.py": FIXED})
     [row] = rows(cli("verify", "t", "--json", status=1).stdout)

@@ -129,6 +129,7 @@ def attempt(page, source):
     return page.locator("#results .status").all_text_contents()
 
 
+@pytest.mark.slow
 def test_the_browser_stops_an_endless_loop_and_agrees_with_cpython(page, practice):
     """One story, since Python takes seconds to start."""
     folder, address = practice

@@ -263,6 +263,7 @@ def test_pyodide_is_refused_unless_it_has_its_hash(monkeypatch):
     assert not Path("site").exists()
 
 
+@pytest.mark.slow
 def test_a_grade_of_an_earlier_version_is_left_out_and_a_description_keeps_its_signs(here):
     bank(here, {})
     write(here, {"a.jsonl": '{"task_id": "al-000", "completion": "def f(x): return 2 * x"}'})

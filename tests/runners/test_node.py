@@ -155,6 +155,7 @@ def test_a_failing_hook_is_an_error_of_its_tests(run):
         ("test('t', () => { setTimeout(() => Promise.reject(7), 50); });", "reference-fails"),
     ],
 )
+@pytest.mark.slow
 def test_the_reference_must_end_in_good_order(run, extra, code):
     row = run(THREE + extra, toml=limits("timeout" if "Interval" in extra else ""))
     assert row.verdict == "invalid"

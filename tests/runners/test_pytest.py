@@ -177,6 +177,7 @@ def test_the_projects_own_options_hide_no_test(verify_once, tmp_path, options):
 
 
 @pytest.mark.parametrize("name", ["calendar", "code", "packaging", "json"])
+@pytest.mark.slow
 def test_a_module_may_be_named_like_one_that_pytest_uses(verify, tmp_path, name):
     files = {
         f"start/{name}.py": "MINE = True",

@@ -303,6 +303,7 @@ def test_the_summary(here):
     assert said.endswith("1 structural error, 25 runtime failures, 1/27 passed\n")
 
 
+@pytest.mark.slow
 def test_check_export_and_import_work_as_for_any_task(here):
     write(
         here, {"set/canonset.toml": RULES.replace("count = 2, ", "") + "[limits]\ntest_seconds = 9"}

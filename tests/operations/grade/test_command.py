@@ -52,6 +52,7 @@ ENTRIES = [
     ],
     ids=["lines", "array", "keyed"],
 )
+@pytest.mark.slow
 def test_predictions_in_each_shape_keep_their_order_and_gaps_are_reported(here, text):
     for name in "abc":
         task(here / "set" / name)
@@ -90,6 +91,7 @@ def test_a_fault_of_the_machine_is_never_counted_against_a_model(here):
     assert "1/1 resolved" in cli("grade", "set", *words, "--sandbox", "native", status=3).stdout
 
 
+@pytest.mark.slow
 def test_a_rerun_resumes_by_content(here):
     task(here / "t")
     one, two = ({"instance_id": "t", "model": name, "model_patch": PATCH} for name in "12")
@@ -149,6 +151,7 @@ def test_an_answer_to_a_function_problem_in_each_form(here):
     ],
     ids=["a body", "two blocks", "an open fence"],
 )
+@pytest.mark.slow
 def test_completions_as_models_write_them(here, code):
     starter = "def f(x):\n    raise NotImplementedError\n\ndef two():\n    return len(str(10))"
     bank(here, {"starterCode": starter})

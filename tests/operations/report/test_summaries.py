@@ -111,6 +111,7 @@ def test_a_summary_of_thousands_fits_on_a_jobs_page():
     assert written.endswith(b"And 4,950 more, of which 4,950 failed.\n")
 
 
+@pytest.mark.slow
 def test_a_command_that_cannot_begin_leaves_no_earlier_summary(here):
     task(here / "t")
     cli("verify", "t", "--junit", "j.xml", "--summary", "s.md")

@@ -76,6 +76,7 @@ def test_a_forked_script_behaves_as_a_new_interpreter_does(here, script):
     ],
     ids=range(11),
 )  # fmt: skip
+@pytest.mark.slow
 def test_what_fuzzing_finds(here, files, status, codes, counts):
     stdio(here / "t", files, "limits.test_seconds = 0.3")
     row = fuzz(status=status)

@@ -24,6 +24,7 @@ def test_generate_is_reproducible_and_its_cases_verify(here, sandbox):
     cli("verify", "t", "--strict")
 
 
+@pytest.mark.slow
 def test_generate_replaces_only_its_own_cases(here):
     stdio(
         here / "t",
@@ -51,6 +52,7 @@ def test_generate_replaces_only_its_own_cases(here):
     ],
     ids=range(4),
 )
+@pytest.mark.slow
 def test_generate_writes_nothing_if_anything_fails(here, files):
     stdio(here / "t", files, SOME)
     cli("generate", "t", status=1)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import bank, cli, codes, messages, problem, rows, task, write
 
 import canonset
+from canonset.executors.local import LocalExecutor
 from canonset.formats import bank as bank_format
 from canonset.kinds.function import source
 from canonset.operations.verify import verify as verify_all
@@ -23,7 +24,8 @@ def run(runtime, tmp_path):
     def run(*problems, settings="", runtime=runtime):
         write(tmp_path, {"canonset.toml": settings})
         return [
-            result.row for result in verify_all(Selection([bank(tmp_path, *problems)]), runtime)
+            result.row
+            for result in verify_all(Selection([bank(tmp_path, *problems)]), LocalExecutor(runtime))
         ]
 
     return run

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import canonset
 from benchmarks.measure import ROOT, Argv, Ratio, Setup, Step, side
-from canonset.kinds.repo import RepoTask
+from canonset.kinds.repo.task import RepoTask
 from canonset.model.tree import overlay
 from canonset.operations.exchange.unpack import write_files
 

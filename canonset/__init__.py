@@ -7,18 +7,12 @@ from canonset.version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from canonset.api import (
-        CanonsetError,
-        Finding,
-        Grade,
-        Grader,
-        Row,
-        Task,
-        load_task,
-        load_tasks,
-        read_record,
-        verify,
-    )
+    from canonset.api import Grader, load_task, load_tasks, read_record, verify
+    from canonset.errors import CanonsetError
+    from canonset.kinds import Task
+    from canonset.model.answer import Grade
+    from canonset.model.findings import Finding
+    from canonset.model.row import Row
 
 __all__ = [
     "CanonsetError",

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Self
 
 from canonset import executors, record
-from canonset.errors import CanonsetError, InputError
+from canonset.errors import CanonsetError as CanonsetError
+from canonset.errors import InputError
 from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade
-from canonset.model.findings import Finding
+from canonset.model.findings import Finding as Finding
 from canonset.model.row import Row
 from canonset.operations.current import current_row
 from canonset.operations.grade.judge import AnswerJudge
@@ -17,19 +18,6 @@ from canonset.operations.verify import rows_of
 from canonset.record import Records
 from canonset.runtime import Runtime
 from canonset.sources import Selection
-
-__all__ = [
-    "CanonsetError",
-    "Finding",
-    "Grade",
-    "Grader",
-    "Row",
-    "Task",
-    "load_task",
-    "load_tasks",
-    "read_record",
-    "verify",
-]
 
 
 def load_task(path: str | os.PathLike[str]) -> Task:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from canonset.environments import cache, description, network
 from canonset.environments.base import BUILD_LIMITS, NativePlan, Requirements, Say, last_lines
-from canonset.environments.programs import Program, output_of, own_python
+from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
@@ -85,7 +85,7 @@ class NativeProvider:
             raise MachineError(f"{work} failed:\n{last_lines(execution.output)}")
 
 
-def bare_sandbox(python: Program) -> NativeSandbox:
+def bare_sandbox(python: HostProgram) -> NativeSandbox:
     """A sandbox with this Python's standard library and nothing installed."""
     # Python keeps its host path, because its binary and extension modules may have that built in.
     shares = python.shares(python.prefix)
@@ -104,7 +104,7 @@ def _folder_of(plan: NativePlan, requirements: Requirements) -> Path:
     return cache.folder("environments", cache.key(*plan.key, *setup))
 
 
-def _compiled_guest(python: Program) -> Path:
+def _compiled_guest(python: HostProgram) -> Path:
     """A copy of the guest that any user can read, with bytecode for this Python."""
     folder = cache.folder("guests", cache.key(tree.digest(cache.guest()), python.version))
     done = folder / "complete"
@@ -116,7 +116,7 @@ def _compiled_guest(python: Program) -> Path:
     return folder
 
 
-def _copy_guest(folder: Path, python: Program) -> None:
+def _copy_guest(folder: Path, python: HostProgram) -> None:
     for name, file in cache.guest().items():
         path = folder / layout.PACKAGE / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from canonset.sandbox.native import Share
 _SHARED_PARTS = ("bin", "lib", "lib64", "libexec", "conf", "include", "share/zoneinfo")
 
 
-class Program(NamedTuple):
+class HostProgram(NamedTuple):
     """A compiler or an interpreter on the host."""
 
     executable: str
@@ -34,11 +34,11 @@ class Program(NamedTuple):
 
 
 @functools.cache
-def own_python() -> Program:
+def own_python() -> HostProgram:
     """The Python that canonset runs on, outside any virtual environment."""
     executable = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     version = ".".join(map(str, sys.version_info[:3]))
-    return Program(executable, os.path.realpath(sys.base_prefix), version)
+    return HostProgram(executable, os.path.realpath(sys.base_prefix), version)
 
 
 def output_of(*command: str) -> str:

@@ -18,7 +18,7 @@ from types import SimpleNamespace
 from typing import Any, Iterable
 
 from canonset.guest import layout, products
-from canonset.kinds.repo.protection import protect
+from canonset.kinds.repo.protection import TaskParts, protect
 from canonset.model import tree
 from canonset.model.run import Run, shortfall
 from canonset.model.tree import File, Tree
@@ -32,8 +32,8 @@ HOME = f"{layout.GUEST}/judge"  # holds the copied modules, and the starting cod
 class _PlainLimits(SimpleNamespace):
     """Stands in for `Limits`, which needs pydantic."""
 
-    def model_copy(self, update: dict[str, float]) -> _PlainLimits:
-        return _PlainLimits(**{**vars(self), **update})
+    def within(self, run_seconds: float) -> _PlainLimits:
+        return _PlainLimits(**{**vars(self), "run_seconds": run_seconds})
 
 
 class _LocalWorker:
@@ -88,20 +88,13 @@ def main(folder: str) -> int:
     kept = {path: start[path] for path in start.keys() - job["reference_removes"]}
     reference = tree.overlay(kept, _read(f"{folder}/reference"))
     limits: Any = _PlainLimits(**job["limits"])
-    parts = SimpleNamespace(
-        runner=RUNNERS[job["runner"]],
-        suite=Suite(limits, **job["suite"]),
-        start=SimpleNamespace(files=start),
-        reference=SimpleNamespace(files=reference),
-        hidden=_read(f"{folder}/hidden"),
-    )
-    sandbox = SimpleNamespace(run=_execute, cold=False)
+    suite = Suite(limits, **job["suite"])
+    parts = TaskParts(RUNNERS[job["runner"]], suite, start, reference, _read(f"{folder}/hidden"))
+    sandbox: Any = SimpleNamespace(run=_execute, cold=False)
 
     def run_guarded(files: Tree) -> Run:
         protected = protect(parts, files, required, job["packages"])
-        run: Run = parts.runner.run(
-            protected.files, protected.guard(parts.suite), sandbox, SEEDS[0]
-        )
+        run = parts.runner.run(protected.files, protected.guard(suite), sandbox, SEEDS[0])
         if files is reference:
             return run
         return run._replace(alarms=protected.alarms(run, lambda: run_guarded(reference).alarms))

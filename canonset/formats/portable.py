@@ -17,8 +17,8 @@ from canonset.errors import MalformedError
 from canonset.formats import exported
 from canonset.guest import layout
 from canonset.kinds import Task
-from canonset.kinds.repo import RepoTask
 from canonset.kinds.repo.parsed import ParsedRepo
+from canonset.kinds.repo.task import RepoTask
 from canonset.model import tree
 from canonset.model.config import Limits
 from canonset.model.row import Row

@@ -7,9 +7,9 @@ from pathlib import Path
 from canonset.errors import MalformedError
 from canonset.kinds import folder
 from canonset.kinds.base import Origin, Task, Unreadable
-from canonset.kinds.function import FunctionTask
-from canonset.kinds.repo import RepoTask
-from canonset.kinds.stdio import StdioTask
+from canonset.kinds.function.task import FunctionTask
+from canonset.kinds.repo.task import RepoTask
+from canonset.kinds.stdio.task import StdioTask
 from canonset.model import stored
 from canonset.model.config import read_toml
 from canonset.model.row import Row

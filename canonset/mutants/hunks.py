@@ -7,8 +7,7 @@ from itertools import accumulate
 from tree_sitter import Node
 
 from canonset.mutants import skip_rules, syntax
-from canonset.mutants.changes import ChangedFile, matcher
-from canonset.mutants.mutant import Mutant, identity, with_unique_ids
+from canonset.mutants.changes import ChangedFile, Mutant, identity, matcher, with_unique_ids
 from canonset.patches.parse import split_lines
 
 _CONTEXT = 3  # Lines of context, as in `git diff`.

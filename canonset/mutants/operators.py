@@ -7,8 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from canonset.mutants import skip_rules
-from canonset.mutants.changes import ChangedFile
-from canonset.mutants.mutant import Mutant, identity, with_unique_ids
+from canonset.mutants.changes import ChangedFile, Mutant, identity, with_unique_ids
 from canonset.mutants.syntax import CALLS, ParsedSource, ancestors, bare, field, parts, text, walk
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from canonset.kinds.function.compare import equal
+from canonset.kinds.function.compare import equal, keeping_repeats
 
 _MOST_SHOWN, _MOST_DIGITS = 4_000, 100_000
 
@@ -78,7 +78,7 @@ def _judge(result: object, expected: str, exact_integers: bool) -> dict[str, str
     usual = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(_MOST_DIGITS)
     try:
-        actual = json.loads(result, object_pairs_hook=_keeping_repeats)
+        actual = json.loads(result, object_pairs_hook=keeping_repeats)
         is_right = equal(actual, json.loads(expected), exact_integers)
         with contextlib.suppress(TypeError):
             result = json.dumps(actual, ensure_ascii=False)  # Match the expected value's format.
@@ -87,9 +87,3 @@ def _judge(result: object, expected: str, exact_integers: bool) -> dict[str, str
     finally:
         sys.set_int_max_str_digits(usual)
     return {"status": "pass" if is_right else "fail", "actual": result[:_MOST_SHOWN]}
-
-
-def _keeping_repeats(pairs: list[tuple[str, Any]]) -> object:
-    """{1: ..., "1": ...} repeats a key in JSON. It must not equal a dict with that key once."""
-    mapping = dict(pairs)
-    return mapping if len(mapping) == len(pairs) else object()

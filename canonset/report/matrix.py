@@ -18,7 +18,7 @@ class Cell(NamedTuple):
     seconds: float | None = None
 
 
-class MatrixRow(NamedTuple):
+class TableLine(NamedTuple):
     """One test, with its result in each run."""
 
     test: str
@@ -32,8 +32,8 @@ class MatrixTable(NamedTuple):
 
     subject: str
     columns: list[str]
-    lines: list[MatrixRow]
-    folded: list[MatrixRow]
+    lines: list[TableLine]
+    folded: list[TableLine]
 
 
 def of(row: Row, fold: bool = True) -> MatrixTable:
@@ -47,7 +47,7 @@ def _tests(row: Row, fold: bool) -> MatrixTable:
     table = MatrixTable("Test", ["Starting code", "Reference", "Second run"], [], [])
     for test in row.tests:
         cells = [Cell(status) for status in (test.start, *test.reference)]
-        line = MatrixRow(test.id, cells, proves.get(test.id, ""), _messages(test, row))
+        line = TableLine(test.id, cells, proves.get(test.id, ""), _messages(test, row))
         (table.folded if test.id in folded else table.lines).append(line)
     return table
 
@@ -69,7 +69,7 @@ def _solutions(row: Row) -> MatrixTable:
     ]
     cells = [{case.id: Cell(case.status, case.seconds) for case in run.cases} for run in runs]
     lines = [
-        MatrixRow(test.id, [column.get(test.id, Cell("missing")) for column in cells])
+        TableLine(test.id, [column.get(test.id, Cell("missing")) for column in cells])
         for test in row.tests
     ]
     return MatrixTable("Case", columns, lines, [])

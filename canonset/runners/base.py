@@ -120,13 +120,10 @@ class Runner(ABC):
     ) -> Run:
         if not (request := self._first_request(files, suite)):
             return Run({})
-        request, limits = (
-            dataclasses.replace(request, seed=seed, layer=layer, cold=sandbox.cold),
-            suite.limits,
-        )
-        collector = RunCollector(limits, suite.fail_fast)
+        request = dataclasses.replace(request, seed=seed, layer=layer, cold=sandbox.cold)
+        collector = RunCollector(suite.limits, suite.fail_fast)
         while collector.wants_more:
-            left = limits.model_copy(update={"run_seconds": collector.seconds_left})
+            left = suite.limits.within(collector.seconds_left)
             rest = {
                 **request.arguments,
                 "settled": sorted(collector.settled),

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Self, cast
 from canonset.environments.base import Requirements, Say
 from canonset.model.config import SandboxName
 from canonset.runtime import providers
-from canonset.runtime.once import OnceCache
-from canonset.runtime.threads import NestableThreads
+from canonset.runtime.threads import NestableThreads, OnceCache
 from canonset.sandbox.pool import Pool
 from canonset.sandbox.prepared import PreparedSandbox
 

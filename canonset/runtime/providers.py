@@ -8,7 +8,7 @@ from canonset.environments.base import Requirements, Say
 from canonset.environments.native import NativeProvider
 from canonset.errors import InputError, MachineError
 from canonset.model.row import Environment
-from canonset.runtime.once import OnceCache
+from canonset.runtime.threads import OnceCache
 from canonset.sandbox.base import Sandbox
 from canonset.sandbox.pool import Pool
 

@@ -1,9 +1,11 @@
-"""Spreading one task's runs over the cores."""
+"""Sharing work among threads: spreading runs over the cores, and making each thing only once."""
 
+import math
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+import time
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar, cast
 
 from canonset.errors import MachineError
 
@@ -11,6 +13,7 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _NAME = "canonset-run"
+_RETRY_SECONDS = 30
 
 
 class NestableThreads:
@@ -36,3 +39,32 @@ class NestableThreads:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
+
+
+class OnceCache:
+    """A cache in which one thread makes each value while the others wait for it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known: dict[Hashable, Future[Any]] = {}
+        self._retry_at: dict[Hashable, float] = {}
+
+    def get(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """Return the value for `key`. If `make` fails, its error is cached for a while."""
+        mine: Future[_T] = Future()
+        with self._lock:
+            if self._retry_at.get(key, math.inf) < time.monotonic():
+                del self._known[key], self._retry_at[key]
+            future = self._known.setdefault(key, mine)
+        if future is mine:
+            started = time.monotonic()
+            try:
+                mine.set_result(make())
+            except BaseException as error:
+                # An index or an engine may recover, but retries get at most a tenth of the time.
+                now = time.monotonic()
+                self._retry_at[key] = now + max(_RETRY_SECONDS, 10 * (now - started))
+                mine.set_exception(error)
+        if isinstance(failure := future.exception(), MachineError):
+            raise MachineError(str(failure))  # Raising the same object would grow its traceback.
+        return cast(_T, future.result())

@@ -9,7 +9,7 @@ from pathlib import Path
 from canonset.environments import cache, recipes
 from canonset.environments.base import NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
-from canonset.environments.programs import Program, output_of, own_python
+from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 
@@ -51,7 +51,7 @@ class Node(Toolchain):
         return script if requirements.typescript else ""
 
 
-def find_node() -> Program:
+def find_node() -> HostProgram:
     cure = f"Install Node {'.'.join(map(str, _OLDEST))} or later, or use --sandbox docker"
     if not (found := shutil.which("node")):
         raise MachineError(f"`node` is not on PATH. {cure}")
@@ -62,4 +62,4 @@ def find_node() -> Program:
     version = output_of(executable, "--version").removeprefix("v")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
         raise MachineError(f"`node` on PATH is version {version or 'unknown'}. {cure}")
-    return Program(executable, str(Path(executable).parents[1]), version)
+    return HostProgram(executable, str(Path(executable).parents[1]), version)

@@ -10,7 +10,7 @@ from pathlib import Path
 from canonset.environments import cache, recipes
 from canonset.environments.base import SUPERVISOR, NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
-from canonset.environments.programs import Program, output_of, own_python
+from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model.row import Environment
@@ -75,7 +75,7 @@ class Python(Toolchain):
         return () if has_pip or requirements.has_own_image else (_PIP,)
 
 
-def find_python(wanted: str) -> Program:
+def find_python(wanted: str) -> HostProgram:
     """A CPython whose version begins with `wanted`, such as "3.12". Any will do for ""."""
     if _matches(own_python().version, wanted):
         return own_python()
@@ -83,7 +83,7 @@ def find_python(wanted: str) -> Program:
         answer = output_of(path, "-I", "-S", "-c", _IDENTIFY).split(" ", 4)
         version = ".".join(answer[1:4])
         if len(answer) == 5 and answer[0] == "cpython" and _matches(version, wanted):
-            return Program(path, os.path.realpath(answer[4]), version)
+            return HostProgram(path, os.path.realpath(answer[4]), version)
     raise MachineError(
         f"Python {wanted} is not on PATH, nor among pyenv's or uv's. "
         f"Install it (`uv python install {wanted}`), or use --sandbox docker"

@@ -9,7 +9,7 @@ from pathlib import Path
 from canonset.environments import recipes
 from canonset.environments.base import SUPERVISOR, NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
-from canonset.environments.programs import Program, own_python
+from canonset.environments.programs import HostProgram, own_python
 from canonset.errors import MachineError
 from canonset.sandbox.native import Share
 from canonset.toolchains.node import find_node
@@ -48,7 +48,7 @@ class Stdio(Toolchain):
         return (SUPERVISOR,), False  # Without -S, solutions have built-ins such as `exit`.
 
 
-def _find(name: str) -> Program:
+def _find(name: str) -> HostProgram:
     if name in _FINDERS:
         return _FINDERS[name]()
     if not (found := shutil.which(name)):
@@ -56,4 +56,4 @@ def _find(name: str) -> Program:
     # A link under /usr works in the sandbox too, and its target may have another name.
     is_system = os.path.realpath(os.path.dirname(found)).startswith("/usr/")
     executable = found if is_system else os.path.realpath(found)
-    return Program(executable, os.path.realpath(Path(executable).parents[1]), "")
+    return HostProgram(executable, os.path.realpath(Path(executable).parents[1]), "")

@@ -69,3 +69,9 @@ def _tagged(member: Any) -> object:
     if kind is tuple or kind is frozenset:
         return kind, kind(map(_tagged, member))
     return (kind, member) if kind in _EXACT else object()
+
+
+def keeping_repeats(pairs: list[tuple[str, object]]) -> object:
+    """A JSON hook. {1: ..., "1": ...} repeats a key, and must not equal a dict with it once."""
+    mapping = dict(pairs)
+    return mapping if len(mapping) == len(pairs) else object()

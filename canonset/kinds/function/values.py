@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from canonset.kinds.function.compare import keeping_repeats
+
 _MOST_DIGITS = 100_000  # Python's own limit is 4,300, since the work is quadratic.
 _SHOWN = 200
 
@@ -20,15 +22,9 @@ def spell(value: object) -> str:
         return encode(value)
 
 
-def _keeping_repeats(pairs: list[tuple[str, Any]]) -> object:
-    """{1: ..., "1": ...} is spelled with one key twice. It must not pass for a dict with one."""
-    mapping = dict(pairs)
-    return mapping if len(mapping) == len(pairs) else object()
-
-
 def decode(text: str | bytes, strictly: bool = False) -> Any:
     """`strictly` tells a dict with a repeated key apart. Raises ValueError or RecursionError."""
-    options: dict[str, Any] = {"object_pairs_hook": _keeping_repeats} if strictly else {}
+    options: dict[str, Any] = {"object_pairs_hook": keeping_repeats} if strictly else {}
     try:
         return json.loads(text, **options)
     except ValueError as error:

@@ -9,7 +9,7 @@ from canonset.kinds import answers
 from canonset.kinds.harness import Harness
 from canonset.kinds.repo import checks
 from canonset.kinds.repo.parsed import ParsedRepo
-from canonset.kinds.repo.protection import Protected, match_tests, protect
+from canonset.kinds.repo.protection import Protected, TaskParts, match_tests, protect
 from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, RunOptions
@@ -81,7 +81,9 @@ class RepoHarness(Harness):
         shared = self.runtime.prepare(requirements, self.settings.sandbox)
 
         def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
-            safe = protect(parsed, files, options.required, sandbox.environment.packages)
+            start, reference = parsed.start.files, parsed.reference.files
+            parts = TaskParts(parsed.runner, parsed.suite, start, reference, parsed.hidden)
+            safe = protect(parts, files, options.required, sandbox.environment.packages)
             suite = safe.guard(parsed.suite)
             return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed, parsed.layer)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, Collection, NamedTuple, Protocol
+from typing import Callable, Collection, NamedTuple
 
 from canonset.model import tree
 from canonset.model.run import Run
@@ -13,26 +13,14 @@ _TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
 
 
-class HasFiles(Protocol):
-    """A candidate, such as the starting code or the reference."""
-
-    @property
-    def files(self) -> Tree: ...
-
-
-class TaskParts(Protocol):
+class TaskParts(NamedTuple):
     """The parts of a repo task that decide what is protected."""
 
-    @property
-    def runner(self) -> Runner: ...
-    @property
-    def suite(self) -> Suite: ...
-    @property
-    def start(self) -> HasFiles: ...
-    @property
-    def reference(self) -> HasFiles: ...
-    @property
-    def hidden(self) -> Tree: ...
+    runner: Runner
+    suite: Suite
+    start: Tree
+    reference: Tree
+    hidden: Tree
 
 
 class Protected(NamedTuple):
@@ -72,9 +60,9 @@ def protect(
     parts: TaskParts, answer: Tree, required: Collection[str], packages: list[str]
 ) -> Protected:
     """Undo the answer's changes to the tests and to whatever controls how they run."""
-    start, runner = parts.start.files, parts.runner
+    start, runner = parts.start, parts.runner
     # An answer must be free to change every file that the reference changes.
-    free = set(tree.changed(start, parts.reference.files))
+    free = set(tree.changed(start, parts.reference))
     required_files = {test.partition("::")[0] for test in required}
     # A name alone is not enough here: an answer may well need a module called ab_test.py.
     is_in_test_folder = match_tests([*required_files, *parts.hidden])
@@ -106,7 +94,7 @@ def protect(
 
     # If the reference rewrites a test, the task's lists of tests refer to the new version.
     rewritten = {path for path in free & required_files if is_test(path)}
-    new_tests = {path: file for path, file in parts.reference.files.items() if path in rewritten}
+    new_tests = {path: file for path, file in parts.reference.items() if path in rewritten}
     files = dict(tree.overlay(tree.overlay(files, new_tests), parts.hidden))
     sealed = [p for p in files if p in required_files or p in parts.hidden or is_test(p)]
     return Protected(files, own_tests, sealed, restored)

@@ -14,7 +14,7 @@ from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import FAILING, Run, shortfall
 from canonset.model.tree import Tree
 from canonset.mutants import ChangedFile, Mutant
-from canonset.mutants.mutant import identity
+from canonset.mutants.changes import identity
 from canonset.operations.audit.context import AuditContext
 
 MutantResult = Literal["caught", "missed", "timeout", "unviable", "equivalent"]

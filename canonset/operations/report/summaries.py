@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from canonset import disk, record
 from canonset.errors import CanonsetError, InputError
-from canonset.formats import ci_junit, ci_markdown
-from canonset.formats.ci_result import Result
+from canonset.formats import ci
+from canonset.formats.ci import Result
 from canonset.model import wording
 from canonset.model.row import Row
 from canonset.sources import SETTINGS, Selection
@@ -34,7 +34,7 @@ class Summaries:
         selection: Selection,
         chosen_record: Path | None,
     ) -> None:
-        wanted = [(junit, ci_junit.render), (markdown, ci_markdown.render)]
+        wanted = [(junit, ci.junit), (markdown, ci.markdown)]
         self._paths = {path: render for path, render in wanted if path}
         self._command, self._selection = command, selection
         self._results: list[Result] = []

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from canonset.errors import InputError
 from canonset.kinds import Task, Unreadable
-from canonset.kinds.stdio import StdioTask
 from canonset.kinds.stdio.harness import StdioHarness
+from canonset.kinds.stdio.task import StdioTask
 from canonset.model.findings import Code, Finding, errors_in, finding
 from canonset.runtime import Runtime
 from canonset.sources import Selection

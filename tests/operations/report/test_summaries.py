@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from support import bank, cli, rows, task, write
 from support.report import MARKUP, run
 
-from canonset.formats import ci_junit, ci_markdown
-from canonset.formats.ci_result import Result
+from canonset.formats import ci
+from canonset.formats.ci import Result
 
 BOTH = ("--junit", "out/junit.xml", "--summary", "out/summary.md")
 WRONG = {"solution": "def f(x):\n    return 7"}
@@ -92,11 +92,11 @@ def test_a_file_that_cannot_be_written_is_refused_before_anything_runs(here, wor
 def test_a_tasks_text_stays_text():
     odd = f"{MARKUP} ]]> | \\| `a` ``` @all [x](y)\n# big\x00\x1b\ud800\uffff"
     results = [Result(odd, "failed", "invalid", problems=(odd,))]
-    [case] = ElementTree.fromstring(ci_junit.render("verify", results)).iter("testcase")
+    [case] = ElementTree.fromstring(ci.junit("verify", results)).iter("testcase")
     assert case.get("name") == case[0].text == f"{odd[:-4]}\\x00\\x1b\\ud800\\uffff"
 
     tokens = MarkdownIt("gfm-like", {"linkify": False}).parse(
-        ci_markdown.render("verify", results).decode()
+        ci.markdown("verify", results).decode()
     )
     name, _, details = [token.children for token in tokens if token.type == "inline"][-3:]
     assert [token.type for token in (*name, *details)] == ["code_inline"] * 2
@@ -106,7 +106,7 @@ def test_a_tasks_text_stays_text():
 
 def test_a_summary_of_thousands_fits_on_a_jobs_page():
     results = [Result("😀" * 999, "failed", "invalid", problems=("😀" * 999,) * 9)] * 5050
-    written = ci_markdown.render("verify", results)
+    written = ci.markdown("verify", results)
     assert len(written) < 1 << 20
     assert written.endswith(b"And 4,950 more, of which 4,950 failed.\n")
 

@@ -1,9 +1,9 @@
 """The Python interface. `canonset` exports it."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
 
 from canonset import executors, record
 from canonset.errors import CanonsetError as CanonsetError
@@ -44,7 +44,7 @@ def verify(task: Task | str | os.PathLike[str], *, sandbox: str | None = None) -
         return rows_of([_loaded(task)], runtime)[0]
 
 
-class Grader:
+class Grader(contextlib.AbstractContextManager["Grader"]):
     """Judges answers, with its workers kept warm. Any number of threads may share one.
 
     Each task is verified at its first answer, unless `record` has a row for it from this
@@ -78,9 +78,6 @@ class Grader:
         self._runtime.close()
         for opened in self._records or ():
             opened.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.matrix import Matrix, MatrixRow
-from canonset.model.run import FAILING, Outcome, Run, shortfall
+from canonset.model.run import FAILING, Matrix, MatrixRow, Outcome, Run, shortfall
 from canonset.model.text import count
 
 _NEEDS_NETWORK = re.compile(

@@ -11,7 +11,7 @@ from canonset import disk, kinds
 from canonset.errors import InputError, MalformedError
 from canonset.formats import bank, dataset
 from canonset.kinds import Origin, Task, folder
-from canonset.kinds.seen import SeenTasks
+from canonset.kinds.base import SeenTasks
 from canonset.model.config import Settings, TaskSet, read_toml, validate
 from canonset.model.findings import Finding
 from canonset.model.text import suggestion

@@ -11,8 +11,7 @@ from canonset.errors import InputError
 from canonset.model.audit import Audit, Mutants
 from canonset.model.findings import Code, verdict_of
 from canonset.model.text import count
-from canonset.operations.audit.replay import Replay
-from canonset.operations.audit.run import Audited
+from canonset.operations.audit.run import Audited, Replay
 
 _COLOURS = {
     "clean": "green",

@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from canonset.operations.check import Checked
     from canonset.operations.exchange.export import Exported
     from canonset.operations.exchange.unpack import Imported
-    from canonset.operations.machine.clean import Stored
-    from canonset.operations.machine.doctor import Check
+    from canonset.operations.machine import Check, Stored
     from canonset.operations.making.mine import Mined
     from canonset.operations.stdio.fuzz import Fuzzed
     from canonset.operations.stdio.generate import Generated

@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
+from canonset.model.candidate import Feature
 from canonset.model.config import Limits
 from canonset.model.row import Environment
 from canonset.model.tree import Tree
-from canonset.model.trial import Feature
 from canonset.sandbox.native import NativeSandbox, Share
 
 Say = Callable[[str], None]  # Shows the user a line about slow work.

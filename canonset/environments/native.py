@@ -8,14 +8,15 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from canonset.environments import cache, description, network
+from canonset.environments import cache, description
 from canonset.environments.base import BUILD_LIMITS, NativePlan, Requirements, Say, last_lines
 from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
 from canonset.model.row import Environment
-from canonset.sandbox.base import Request
+from canonset.model.tree import File
+from canonset.sandbox.base import Execution, Request, Sandbox
 from canonset.sandbox.native import NativeSandbox, Share
 from canonset.sandbox.pool import Pool
 
@@ -23,6 +24,22 @@ _log = logging.getLogger(__name__)
 
 _NOBODY = 65534
 _BEFORE_SETUP = "/opt/base"  # `setup` starts from a copy of the environment that is mounted here.
+
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+# An install sees only these variables of the host.
+_PASSED_ON = (
+    *_PROXIES,
+    *map(str.upper, _PROXIES),
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
+    *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_HTTP_TIMEOUT", "npm_config_registry"),
+)
+# When the first of a pair is not set, it takes the value of the second.
+_FALLBACKS = {
+    "UV_INDEX_URL": "PIP_INDEX_URL",
+    "UV_EXTRA_INDEX_URL": "PIP_EXTRA_INDEX_URL",
+    "npm_config_registry": "NPM_CONFIG_REGISTRY",
+}
+_SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 
 
 class NativeProvider:
@@ -79,7 +96,7 @@ class NativeProvider:
         # The environment's own Python does not exist yet, so the builder runs on the host's.
         builder = replace(plan.sandbox, python=(plan.sandbox.launcher, "-S"), always_cold=False)
         builder = builder.sharing(Share(str(target), layout.ENV, writable=True), *shares)
-        execution = network.run_online(builder, self._pool, request)
+        execution = run_online(builder, self._pool, request)
         if execution.exit_code:
             shutil.rmtree(target, ignore_errors=True)
             raise MachineError(f"{work} failed:\n{last_lines(execution.output)}")
@@ -126,3 +143,18 @@ def _copy_guest(folder: Path, python: HostProgram) -> None:
     output_of(python.executable, "-I", "-m", "compileall", "-q", "-d", layout.GUEST, str(folder))
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
+
+
+def run_online(sandbox: Sandbox, pool: Pool, request: Request) -> Execution:
+    """Run a request with the network, and with the host's indexes, proxies and certificates."""
+    variables = {new: os.environ[old] for new, old in _FALLBACKS.items() if os.environ.get(old)}
+    variables |= {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    files = dict(request.files)
+    for name in ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"):
+        bundle = Path(os.environ.get(name) or _SYSTEM_CERTIFICATES)
+        if bundle.is_file():
+            files[f".canonset/{name}"] = File(bundle.read_bytes())
+            variables[name] = f"{layout.TREE}/.canonset/{name}"
+    if bundle_inside := variables.get("SSL_CERT_FILE"):
+        variables["PIP_CERT"] = bundle_inside
+    return pool.run(sandbox.with_network(), replace(request, files=files, variables=variables))

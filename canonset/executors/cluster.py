@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from canonset.environments.base import Say
 from canonset.errors import InputError, MachineError, StoppedError
@@ -47,7 +47,7 @@ class _DaskWorker:
         return self.calls / (self.threads + 1)
 
 
-class Cluster:
+class Cluster(contextlib.AbstractContextManager["Cluster"]):
     """Sends each call to one of a Dask scheduler's workers. Use it in a `with` statement."""
 
     def __init__(self, address: str, sandbox: str | None, cold: bool, say: Say) -> None:
@@ -88,9 +88,6 @@ class Cluster:
         if error:
             raise error
         return cast(_R, result)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._close()

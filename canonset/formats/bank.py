@@ -10,8 +10,8 @@ from canonset.errors import MalformedError
 from canonset.formats import humaneval, mbpp
 from canonset.jsonl import JsonLine
 from canonset.kinds import Origin, Task, Unreadable
-from canonset.kinds.function import FunctionTask, values
-from canonset.kinds.function.task import MARKS
+from canonset.kinds.function import values
+from canonset.kinds.function.task import MARKS, FunctionTask
 from canonset.model.config import TaskSet
 from canonset.model.text import decode_with_encoding
 

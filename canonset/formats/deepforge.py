@@ -9,7 +9,8 @@ from canonset import disk
 from canonset.environments.base import Requirements
 from canonset.errors import InputError
 from canonset.kinds import Origin, Task, Unreadable
-from canonset.kinds.function import FunctionTask, values
+from canonset.kinds.function import values
+from canonset.kinds.function.task import FunctionTask
 from canonset.model.config import TaskSet
 from canonset.model.tree import File, Tree
 from canonset.runners import outcomes

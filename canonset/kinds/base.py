@@ -2,21 +2,46 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from canonset.errors import MalformedError
-from canonset.kinds.seen import SeenTasks
 from canonset.model import text, tree
-from canonset.model.config import Settings, TaskSet
+from canonset.model.config import BankRules, Settings, TaskSet
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.row import Metadata, Row
+from canonset.model.text import count
 from canonset.model.tree import File, Tree
 
 if TYPE_CHECKING:  # `check` runs nothing, so it must not pay for these imports.
     from canonset.kinds.harness import Harness
     from canonset.runtime import Runtime
+
+
+@dataclass
+class SeenTasks:
+    """The ids, titles and counts of one set's tasks."""
+
+    ids: set[str] = field(default_factory=set)
+    titles: dict[str, str] = field(default_factory=dict)  # the first problem to have each
+    problems: Counter[tuple[str, str]] = field(default_factory=Counter)  # by category, difficulty
+
+    def miscounts(self, rules: BankRules) -> Iterator[Finding]:
+        """The categories whose number of problems is not the one that canonset.toml states."""
+        for name, category in rules.categories.items():
+            found = {level: n for (where, level), n in self.problems.items() if where == name}
+            stated = {
+                f"{level} problem": (n, found.get(level, 0)) for level, n in category.counts.items()
+            }
+            if category.count is not None:
+                stated["problem"] = category.count, sum(found.values())
+            for noun, (wanted, actual) in stated.items():
+                if wanted != actual:
+                    says = f'canonset.toml says that "{name}" has {count(wanted, noun)}'
+                    yield finding(Code.BAD_CATEGORY, f"{says}, but it has {actual:,}")
 
 
 class Origin(NamedTuple):

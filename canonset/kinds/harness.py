@@ -9,15 +9,13 @@ from canonset import rules
 from canonset.environments.base import Requirements
 from canonset.errors import InputError
 from canonset.model.answer import Answer
-from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.candidate import Candidate, Feature, RunOptions, Side
 from canonset.model.config import Limits, Settings
 from canonset.model.findings import Finding
-from canonset.model.matrix import Matrix
-from canonset.model.run import Run
+from canonset.model.run import Matrix, Run
 from canonset.model.tree import Tree
-from canonset.model.trial import Feature, Side
 from canonset.runtime import Runtime
-from canonset.sandbox.prepared import PreparedSandbox
+from canonset.sandbox.pool import PreparedSandbox
 
 
 class Difference(NamedTuple):

@@ -9,9 +9,8 @@ from canonset.kinds import Task
 from canonset.kinds.harness import Harness, PlannedRun, run_all
 from canonset.model.candidate import Candidate, RunOptions
 from canonset.model.findings import Code, Finding, errors_in, finding
-from canonset.model.matrix import Matrix
 from canonset.model.row import CaseResult, Environment, RunLog
-from canonset.model.run import Run
+from canonset.model.run import Matrix, Run
 from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS
 

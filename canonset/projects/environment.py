@@ -11,7 +11,7 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
-from canonset.environments import cache, network
+from canonset.environments import cache, native
 from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
 from canonset.errors import MachineError, MalformedError
 from canonset.model.tree import File
@@ -152,7 +152,7 @@ def _resolve(
         sandbox = runtime.prepare(wanted)
         files = {name: File(text.encode()) for name, text in texts.items()}
         request = Request("command", {"commands": [command], "read": output}, BUILD_LIMITS, files)
-        execution = network.run_online(sandbox.sandbox, sandbox.pool, request)
+        execution = native.run_online(sandbox.sandbox, sandbox.pool, request)
         for event in execution.events:
             if event.get("event") == "file":
                 return str(event.get("text"))

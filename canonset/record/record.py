@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Self
+from typing import IO
 
 from canonset import disk
 from canonset.errors import CanonsetError, InputError
@@ -168,7 +168,7 @@ def read(path: Path) -> Iterator[Row]:
         yield from (line.value for line in rows.lines(file, path))
 
 
-class Records:
+class Records(contextlib.AbstractContextManager["Records"]):
     """The record of each set of tasks that a command touches, or the one that the user named."""
 
     def __init__(self, chosen: Path | None = None) -> None:
@@ -183,9 +183,6 @@ class Records:
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self._records.values())
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         for record in self:

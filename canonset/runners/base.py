@@ -16,9 +16,9 @@ from canonset.sandbox.base import Layer, Request
 
 if TYPE_CHECKING:
     from canonset.environments.base import Toolchain
+    from canonset.model.candidate import Feature
     from canonset.model.config import Limits
-    from canonset.model.trial import Feature
-    from canonset.sandbox.prepared import PreparedSandbox
+    from canonset.sandbox.pool import PreparedSandbox
 
 _LOAD_SECONDS = 10
 _NODE_CLOCK = f"--require {layout.GUEST}/{layout.PACKAGE}/node/clock.cjs"

@@ -1,14 +1,14 @@
 """What the tasks of one command share while they run."""
 
+import contextlib
 import logging
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, cast
 
 from canonset.environments.base import Requirements, Say
 from canonset.model.config import SandboxName
 from canonset.runtime import providers
 from canonset.runtime.threads import NestableThreads, OnceCache
-from canonset.sandbox.pool import Pool
-from canonset.sandbox.prepared import PreparedSandbox
+from canonset.sandbox.pool import Pool, PreparedSandbox
 
 if TYPE_CHECKING:
     from canonset.environments.images import DockerProvider
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-class Runtime:
+class Runtime(contextlib.AbstractContextManager["Runtime"]):
     """The sandboxes, workers and threads that run tasks on this machine.
 
     It is safe to use from many threads. Close it, or use it in a `with` statement.
@@ -59,9 +59,6 @@ class Runtime:
     def close(self) -> None:
         self._pool.close()
         self._threads.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

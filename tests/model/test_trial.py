@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canonset.model.trial import Trial
+from canonset.model.candidate import Trial
 
 
 @given(

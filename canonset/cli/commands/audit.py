@@ -50,9 +50,9 @@ def audit(
 ) -> int:
     """Show whether tasks are stable, strong and fair. Nothing is recorded."""
     from canonset.cli import audit_output
-    from canonset.model.trial import Trial
+    from canonset.model.candidate import Trial
     from canonset.operations.audit import context, run
-    from canonset.operations.audit.replay import replay as rerun
+    from canonset.operations.audit.run import replay as rerun
 
     if replay is not None and save:
         raise InputError("--replay runs no mutants, so drop --save")

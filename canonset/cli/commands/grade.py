@@ -35,11 +35,10 @@ def grade(
 ) -> int:
     """Judge answers: do they pass every test that the task's proof lists?"""
     from canonset.cli import grade_output
-    from canonset.operations.grade import answers
-    from canonset.operations.grade.predictions import Grading
+    from canonset.operations.grade.predictions import Grading, read_answers
 
     selection = shared.selection(paths, record, shard)
-    given = answers.read(selection, patch, tree, predictions, model)
+    given = read_answers(selection, patch, tree, predictions, model)
     with (
         shared.records(record) as records,
         shared.executor(scheduler, jobs, sandbox, cold) as executor,

@@ -10,9 +10,9 @@ from canonset.cli import options as shared
 def doctor(as_json: shared.Json = False) -> int:
     """Say what works on this machine, and how to get the rest."""
     from canonset.cli import listing
-    from canonset.operations.machine.doctor import doctor
+    from canonset.operations import machine
 
-    return listing.diagnosis(doctor(), as_json)
+    return listing.diagnosis(machine.doctor(), as_json)
 
 
 def clean(
@@ -21,6 +21,6 @@ def clean(
 ) -> int:
     """Free the environments, clones and images that canonset has stored, and nothing else."""
     from canonset.cli import listing
-    from canonset.operations.machine.clean import clean
+    from canonset.operations import machine
 
-    return listing.stored(clean(dry_run), as_json)
+    return listing.stored(machine.clean(dry_run), as_json)

@@ -33,8 +33,7 @@ def report(
 ) -> int:
     """Write a static site that shows each task and its proof. Runs nothing."""
     from canonset.cli import listing
-    from canonset.operations.report.results import ResultFiles
-    from canonset.operations.report.site import SiteOptions, report
+    from canonset.operations.report.site import ResultFiles, SiteOptions, report
 
     if public and practice:
         why = "--practice puts each problem's cases and expected values in its page"

@@ -18,7 +18,7 @@ from typing import Callable, Sequence
 from .. import linux
 from ..events import Events
 from ..protocol import DriverRequest, JsonObject, RunLimits
-from . import python_forks, python_repeats
+from . import python_forks
 
 Start = Callable[[Sequence[str], Sequence[int]], int]  # words, standard streams -> process id
 
@@ -47,7 +47,7 @@ def drive(request: DriverRequest, events: Events) -> int:
     calls, timeouts = arguments["calls"], 0
     while calls:
         if script and arguments["repeats"]:
-            calls = calls[python_repeats.repeat(script, calls, arguments["most_output"], events) :]
+            calls = calls[python_forks.repeat(script, calls, arguments["most_output"], events) :]
             if not calls:
                 break
         words, path, calls = calls[0]["words"], calls[0]["stdin"], calls[1:]

@@ -13,12 +13,11 @@ from canonset.kinds.function import running, source
 from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Tests
 from canonset.kinds.harness import Difference, Harness, PlannedRun
 from canonset.model.answer import Answer
-from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
 from canonset.model.run import MISSING, Run
 from canonset.model.text import decode, encodable
 from canonset.model.tree import File, Tree
-from canonset.model.trial import Feature
 from canonset.runtime import Runtime
 from canonset.toolchains.python import Python
 

@@ -16,7 +16,7 @@ from canonset.kinds.harness import Difference
 from canonset.model.config import Limits
 from canonset.runners import outcomes
 from canonset.sandbox.base import Request
-from canonset.sandbox.prepared import PreparedSandbox
+from canonset.sandbox.pool import PreparedSandbox
 
 _MOST_CONSTANTS = 3
 _FEWEST_ALIKE = 10  # Agreement on fewer new inputs than this is no evidence.

@@ -13,7 +13,7 @@ from canonset.model.config import Limits
 from canonset.model.run import PASSED, Outcome, Run
 from canonset.runners import outcomes
 from canonset.sandbox.base import Execution, Request
-from canonset.sandbox.prepared import PreparedSandbox
+from canonset.sandbox.pool import PreparedSandbox
 
 # A problem that takes longer than this leaves its batch, and runs alone with its real limits.
 _SECONDS_IN_A_BATCH = 2.0

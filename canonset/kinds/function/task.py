@@ -4,10 +4,9 @@ import functools
 from typing import TYPE_CHECKING, Any, Self
 
 from canonset.errors import MalformedError
-from canonset.kinds.base import Origin, Task
+from canonset.kinds.base import Origin, SeenTasks, Task
 from canonset.kinds.function import problem, values
 from canonset.kinds.function.problem import SOLUTION, Fields, Tests
-from canonset.kinds.seen import SeenTasks
 from canonset.model import text, tree
 from canonset.model.config import BankRules
 from canonset.model.findings import Code, Finding, finding

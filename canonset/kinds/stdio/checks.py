@@ -8,8 +8,7 @@ from canonset.kinds.stdio.judge import Judge, Printed
 from canonset.kinds.stdio.languages import Source
 from canonset.kinds.stdio.parsed import ParsedStdio
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.matrix import Matrix
-from canonset.model.run import PASSED, Run
+from canonset.model.run import PASSED, Matrix, Run
 
 _SYNTAX_ERROR = re.compile(
     r'(?s)\s*File "[^\n]*, line \d+\n.*\n((?:Syntax|Indentation|Tab)Error[^\n]*)\s*'

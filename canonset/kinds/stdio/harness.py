@@ -16,13 +16,11 @@ from canonset.kinds.stdio.parsed import Case, ParsedStdio
 from canonset.kinds.stdio.programs import Call, CompileError, Program, build, failure_of
 from canonset.model import tree
 from canonset.model.answer import Answer
-from canonset.model.candidate import Candidate, RunOptions
+from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.matrix import Matrix
-from canonset.model.run import PASSED, Outcome, ProgramResult, Run
+from canonset.model.run import PASSED, Matrix, Outcome, ProgramResult, Run
 from canonset.model.tree import File, Tree
-from canonset.model.trial import Feature
 from canonset.patches import PatchError
 from canonset.runtime import Runtime
 

@@ -18,7 +18,7 @@ from canonset.model.run import Outcome, ProgramResult
 from canonset.model.tree import File, Tree
 from canonset.runners import outcomes
 from canonset.sandbox.base import SEEDS, Execution, Request
-from canonset.sandbox.prepared import PreparedSandbox
+from canonset.sandbox.pool import PreparedSandbox
 
 # For compilers, generators, checkers and validators, whose speed is not being judged.
 TOOL_LIMITS = Limits(test_seconds=60.0, memory_mb=4096)

@@ -11,11 +11,9 @@ from canonset.kinds import Task
 from canonset.kinds.folder import FolderTask
 from canonset.kinds.harness import PlannedRun, run_all
 from canonset.model.answer import Answer
-from canonset.model.candidate import RunOptions
-from canonset.model.matrix import Matrix
-from canonset.model.run import FAILING, Run
+from canonset.model.candidate import RunOptions, Trial
+from canonset.model.run import FAILING, Matrix, Run
 from canonset.model.tree import Tree
-from canonset.model.trial import Trial
 from canonset.runtime import Runtime
 
 _T = TypeVar("_T")

@@ -9,10 +9,9 @@ from canonset.errors import MachineError
 from canonset.kinds import Task
 from canonset.kinds.harness import PlannedRun
 from canonset.model.audit import Stability
+from canonset.model.candidate import Feature, Side, Trial
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.matrix import Matrix
-from canonset.model.run import FAILING, PASSED, Run
-from canonset.model.trial import Feature, Side, Trial
+from canonset.model.run import FAILING, PASSED, Matrix, Run
 from canonset.operations.audit.context import AuditContext, AuditOptions
 from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS

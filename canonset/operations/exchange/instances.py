@@ -19,8 +19,7 @@ from canonset.model import text, tree
 from canonset.model.tree import Tree
 from canonset.operations.exchange import unpack
 from canonset.operations.exchange.unpack import Imported
-from canonset.operations.making.draft import TaskDraft, make
-from canonset.operations.making.new import tree_at
+from canonset.operations.making.new import TaskDraft, make, tree_at
 from canonset.projects import changes
 from canonset.projects.git import Repository
 from canonset.projects.overrides import Overrides

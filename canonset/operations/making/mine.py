@@ -15,8 +15,7 @@ from canonset.model.base import Frozen
 from canonset.model.findings import Code, errors_in
 from canonset.model.text import encodable
 from canonset.operations.exchange import unpack
-from canonset.operations.making.draft import MadeTask, make
-from canonset.operations.making.new import TaskOptions, draft_of
+from canonset.operations.making.new import MadeTask, TaskOptions, draft_of, make
 from canonset.operations.verify import proven
 from canonset.projects import changes
 from canonset.projects.git import Commit, Repository

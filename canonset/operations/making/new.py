@@ -1,20 +1,28 @@
 """`new`: making a task from one commit, or from a built-in example."""
 
 import re
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from canonset import disk
+import tomli_w
+
+from canonset import disk, kinds, patches
 from canonset.environments import cache
-from canonset.errors import InputError, MalformedError
+from canonset.errors import InputError, MachineError, MalformedError
+from canonset.kinds import Origin
 from canonset.kinds.folder import id_of
-from canonset.model.findings import errors_in
-from canonset.model.tree import Tree
+from canonset.model import text
+from canonset.model.findings import errors_in, verdict_of
+from canonset.model.row import Row
+from canonset.model.run import FAILING, Matrix, Outcome
+from canonset.model.tree import File, Tree
 from canonset.operations.exchange import unpack
-from canonset.operations.making.draft import TaskDraft, make
-from canonset.operations.verify import Verified
-from canonset.projects import changes
+from canonset.operations.proof import prove
+from canonset.operations.verify import Verified, row_of
+from canonset.projects import changes, environment
+from canonset.projects.changes import SplitChange
 from canonset.projects.git import Commit, Repository
 from canonset.projects.overrides import Overrides
 from canonset.record import Records
@@ -23,6 +31,111 @@ from canonset.sources import origin_of
 
 _TEMPLATES = Path(__file__).parents[2] / "template"
 _TRAILER = re.compile(r"(?im)^(?:[\w-]+-by|change-id|reviewed-on|git-svn-id): .*\n?")
+
+_LIMITS = {"test_seconds": 120, "run_seconds": 1200}  # Real suites have slow tests.
+_MOST_ROUNDS = 3  # Ignoring some tests can change the results of others.
+
+
+class TaskDraft(NamedTuple):
+    """Everything known about a task before its environment is detected."""
+
+    title: str
+    statement: str
+    change: SplitChange
+    days: list[date]  # The dates to try, in order, for pinning packages.
+    version: str = ""  # The project's own version.
+    tests: Sequence[str] = ()
+    environment: Mapping[str, Any] = {}  # Keys that the user gave.
+    dockerfile: str = ""
+    published: Mapping[str, list[str]] = {}
+    notes: Sequence[str] = ()
+
+
+class MadeTask(NamedTuple):
+    """A new task's files, and the row from verifying them."""
+
+    files: Tree
+    row: Row
+    warning: str = ""
+
+
+def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeTask:
+    """Build the task in memory and verify it, ignoring tests that fail with and without the fix.
+
+    Raises MalformedError if the change makes no task, and MachineError if it cannot be run.
+    """
+    change = draft.change
+    if not change.hidden:
+        raise MalformedError("it adds or changes no test")
+    if not (patch := patches.between(change.start, change.reference)):
+        raise MalformedError("it changes nothing but tests")
+    given = dict(draft.environment) | ({"image": ""} if draft.dockerfile else {})
+    detected = environment.detect(change, draft.days, given, draft.version, runtime)
+    texts = {
+        "statement.md": f"{draft.statement}\n",
+        "notes.md": "".join(f"{note}\n\n" for note in (*draft.notes, *detected.notes))[:-1],
+        "reference.patch": patch,
+        "Dockerfile": draft.dockerfile,
+    }
+    files = {path: File(text.encodable(one).encode()) for path, one in texts.items() if one}
+    files |= {f"start/{path}": file for path, file in change.start.items()}
+    files |= {f"hidden/{path}": file for path, file in change.hidden.items()}
+    chosen = origin.task_set.settings.limits.model_fields_set
+    ignore = {_literal(path): "the change deletes it" for path in change.deleted_tests}
+    spec = {
+        "title": draft.title,
+        "runner": detected.runner,
+        "tests": list(draft.tests),
+        "ignore": ignore,
+        "environment": {key: value for key, value in detected.environment.items() if value},
+        "limits": {key: value for key, value in _LIMITS.items() if key not in chosen},
+        "published": draft.published,
+    }
+    for round_number in range(1, _MOST_ROUNDS + 1):
+        files["task.toml"] = File(tomli_w.dumps({k: v for k, v in spec.items() if v}).encode())
+        task = kinds.from_files(name, files, origin)
+        [proof] = prove([task], runtime)
+        if verdict_of(proof.findings) == "error":
+            raise MachineError(proof.findings[-1].message)
+        always_failing = _failing_on_both_sides(proof.matrix) if proof.matrix else {}
+        if round_number == _MOST_ROUNDS or not always_failing.keys() - ignore.keys():
+            break
+        ignore |= always_failing
+    ignored = [name for name in ignore if name.partition("::")[0] in change.hidden]
+    summary = f"Ignored {text.count(len(ignored), 'test')} in the change's own test files"
+    warning = f"{summary}, such as {ignored[0]}, which {ignore[ignored[0]]}" if ignored else ""
+    return MadeTask(files, row_of(task, proof), warning)
+
+
+def _failing_on_both_sides(matrix: Matrix) -> dict[str, str]:
+    """The tests to ignore, each with its reason.
+
+    If no test passes at all, none is ignored: the environment is broken, and the row must say so.
+    """
+    if not matrix.fail_to_pass and not matrix.pass_to_pass:
+        return {}
+    runs = (matrix.start, *matrix.references)
+    ran = {row.test.partition("::")[0] for row in matrix.rows}
+    failing = {
+        row.test: row.reference[0]
+        for row in matrix.rows
+        if all(outcome.status in FAILING for outcome in (row.start, *row.reference))
+    }
+    for scope, outcome in matrix.references[0].broken.items():
+        # Ignore a broken file only if none of its tests ran.
+        if scope and scope not in ran and all(scope in run.broken for run in runs):
+            failing[scope] = outcome
+    return {_literal(name): _reason(outcome) for name, outcome in failing.items()}
+
+
+def _literal(name: str) -> str:
+    """The narrowest `ignore` pattern that matches this test id."""
+    return name.replace("*", "?")
+
+
+def _reason(outcome: Outcome) -> str:
+    message = re.sub(r"0x[0-9a-f]{6,}", "0x...", outcome.message[:200]) or outcome.status
+    return f"fails before and after the change: {message}"
 
 
 class TaskOptions(NamedTuple):

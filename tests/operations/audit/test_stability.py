@@ -9,8 +9,7 @@ from support import FIXED, cli, codes, messages, need, rows, task
 from support.audit import about, audit_with, commands
 
 import canonset
-from canonset.model.candidate import RunOptions
-from canonset.model.trial import Trial
+from canonset.model.candidate import RunOptions, Trial
 from canonset.operations.audit import stability
 from canonset.operations.audit.context import AuditOptions
 

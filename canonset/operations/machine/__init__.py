@@ -1,1 +1,0 @@
-"""`doctor` and `clean`, the commands about this machine."""

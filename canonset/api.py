@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from canonset import executors, record
 from canonset.errors import CanonsetError as CanonsetError
@@ -44,8 +45,18 @@ def verify(task: Task | str | os.PathLike[str], *, sandbox: str | None = None) -
         return rows_of([_loaded(task)], runtime)[0]
 
 
+class _Grading(NamedTuple):
+    """What a grader holds in one process."""
+
+    runtime: Runtime
+    records: Records | None
+    judge: AnswerJudge
+
+
 class Grader(contextlib.AbstractContextManager["Grader"]):
     """Judges answers, with its workers kept warm. Any number of threads may share one.
+
+    After a fork, the child starts workers of its own.
 
     Each task is verified at its first answer, unless `record` has a row for it from this
     environment. Close the grader, or use it in a `with` statement.
@@ -58,11 +69,11 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
         jobs: int | None = None,
         record: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._records = Records(Path(record)) if record else None
-        if self._records:
-            self._records.of(None)  # A record that cannot be read fails now.
-        self._runtime = Runtime(jobs or executors.cores(), sandbox)
-        self._answer_judge = AnswerJudge(self._runtime)
+        self._sandbox, self._jobs = sandbox, jobs
+        self._record = Path(record).absolute() if record else None
+        self._by_process: dict[int, _Grading] = {}
+        self._is_closed = False
+        self._in_this_process()  # A wrong argument, or a record that cannot be read, fails now.
 
     def grade(self, task: Task | str | os.PathLike[str], patch: str | bytes | None) -> Grade:
         """Judge a diff against the task's starting code. A fault of the machine is an "error"."""
@@ -75,16 +86,32 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
         return self._grade(_loaded(task), Answer("completion", _bytes(code), language))
 
     def close(self) -> None:
-        self._runtime.close()
-        for opened in self._records or ():
-            opened.close()
+        """End this process's workers. Those of a parent or a child are not touched."""
+        self._is_closed = True
+        if own := self._by_process.get(os.getpid()):
+            own.runtime.close()
+            for opened in own.records or ():
+                opened.close()
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
-        row = current_row(task, self._records)
-        return self._answer_judge.grade(task, answer, row).grade
+        own = self._in_this_process()
+        return own.judge.grade(task, answer, current_row(task, own.records)).grade
+
+    def _in_this_process(self) -> _Grading:
+        """A fork has none of its parent's threads, and must not use its workers or open files."""
+        if not (own := self._by_process.get(os.getpid())):
+            records = Records(self._record) if self._record else None
+            if records:
+                records.of(None)
+            runtime = Runtime(self._jobs or executors.cores(), self._sandbox)
+            if self._is_closed:
+                runtime.close()
+            new = _Grading(runtime, records, AnswerJudge(runtime))
+            own = self._by_process.setdefault(os.getpid(), new)
+        return own
 
 
 def _loaded(task: Task | str | os.PathLike[str]) -> Task:

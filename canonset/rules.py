@@ -96,8 +96,10 @@ def _tests(matrix: Matrix) -> Iterator[Finding]:
         elif statuses != {"pass"}:
             state = "is skipped on" if statuses == {"skip"} else "is gone from"
             yield _proves_nothing(row.test, f"{state} the reference")
-        elif row.start.status == "skip":
-            yield _proves_nothing(row.test, "is skipped on the starting code")
+        elif row.start.status in ("skip", "missing"):
+            state = "is skipped" if row.start.status == "skip" else "is never run"
+            message = f"{row.test} {state} on the starting code, so it proves nothing"
+            yield finding(Code.TEST_SKIPPED, f"{message}. An answer must still pass it")
 
 
 def _proof(matrix: Matrix) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-_WINDOW = 16  # Each thread may get this many results ahead of the slowest item.
+_WINDOW = 16
 _MOST_THREADS = 4096
 
 
@@ -38,11 +38,15 @@ def cores() -> int:
 
 
 def in_order(
-    work: Callable[[_T], _R], items: Iterable[_T], threads: int | Callable[[], int]
+    work: Callable[[_T], _R],
+    items: Iterable[_T],
+    threads: int | Callable[[], int],
+    window: float = _WINDOW,
 ) -> Iterator[_R]:
     """Like `map`, but on threads. Pass a function as `threads` if their number may change.
 
-    An item is read only when a thread is about to be free for it.
+    An item is read only when a thread is about to be free for it. To bound memory, each thread
+    may get only `window` results ahead of the slowest item.
     """
     width = threads if callable(threads) else lambda: threads
     executor = ThreadPoolExecutor(_MOST_THREADS)
@@ -51,7 +55,7 @@ def in_order(
     running = 0
     try:
         for item in items:
-            while pending and (pending[0].done() or len(pending) >= width() * _WINDOW):
+            while pending and (pending[0].done() or len(pending) >= width() * window):
                 yield pending.popleft().result()
             while running >= width() or not finished.empty():
                 finished.get()

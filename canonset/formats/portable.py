@@ -21,7 +21,7 @@ from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.task import RepoTask
 from canonset.model import tree
 from canonset.model.config import Limits
-from canonset.model.row import Row
+from canonset.model.row import Row, required_tests
 from canonset.model.tree import File, Tree
 
 # The modules that `exported` needs, as patterns. They are copied into the image byte for byte, so
@@ -98,12 +98,15 @@ def of(task: Task, row: Row) -> Portable:
         left_behind.append("notes.md")
     if "disk_mb" in parts.suite.limits.unusual():  # Only the owner of a container can enforce it.
         left_behind.append("limits.disk_mb")
+    # These formats have only two lists. A test that the starting code skips or lacks is put with
+    # those that it fails, so that it is still required.
+    always_passing = set(row.pass_to_pass)
     return Portable(
         images=_images(task.id, parts, row),
         patch=patches.between(start, parts.reference.files),
         test_patch=patches.between(start, tree.overlay(start, parts.hidden)),
         proof=_proof(parts, row),
-        fail_to_pass=[*map(_label, row.fail_to_pass)],
+        fail_to_pass=[_label(test) for test in required_tests(row) if test not in always_passing],
         pass_to_pass=[*map(_label, row.pass_to_pass)],
         limits=parts.suite.limits,
         left_behind=left_behind,
@@ -159,7 +162,7 @@ def _proof(parts: ParsedRepo, row: Row) -> Tree:
         "runner": parts.spec.runner,
         "limits": vars(suite.pop("limits")),
         "suite": suite,
-        "required": {test: _label(test) for test in row.fail_to_pass + row.pass_to_pass},
+        "required": {test: _label(test) for test in required_tests(row)},
         "packages": row.environment.packages,
         "reference_removes": sorted(start.keys() - reference.keys()),
         "stdlib_modules": sorted(sys.stdlib_module_names),

@@ -1,6 +1,5 @@
 """Tasks that are folders: reading one from disk, and what all such kinds share."""
 
-import functools
 import os
 import re
 import stat
@@ -12,6 +11,7 @@ from typing import Any
 from canonset import disk
 from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, Task
+from canonset.lazy import lazy
 from canonset.model import text, tree
 from canonset.model.config import read_toml
 from canonset.model.row import Metadata
@@ -58,7 +58,7 @@ class FolderTask(Task):
     def statement(self) -> str:
         return self._lenient_text("statement.md")
 
-    @functools.cached_property
+    @lazy
     def digest(self) -> str:
         hashed = {path: file for path, file in self._files.items() if path not in _UNHASHED}
         for path in _PROSE:  # Line ends and a byte order mark in these do not change the digest.
@@ -94,7 +94,7 @@ class FolderTask(Task):
         except (KeyError, MalformedError):
             return ""
 
-    @functools.cached_property
+    @lazy
     def _lenient_toml(self) -> dict[str, Any]:
         try:
             return read_toml(self._lenient_text("task.toml").encode())

@@ -1,6 +1,5 @@
 """The one way to run a candidate. Each kind of task has a harness, and every command uses it."""
 
-import functools
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import ClassVar, NamedTuple
@@ -8,6 +7,7 @@ from typing import ClassVar, NamedTuple
 from canonset import rules
 from canonset.environments.base import Requirements
 from canonset.errors import InputError
+from canonset.lazy import lazy
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions, Side
 from canonset.model.config import Limits, Settings
@@ -42,7 +42,7 @@ class Harness(ABC):
     def requirements(self) -> Requirements:
         """What a sandbox must have to run the task's own code."""
 
-    @functools.cached_property
+    @lazy
     def sandbox(self) -> PreparedSandbox:
         return self.runtime.prepare(self.requirements, self.settings.sandbox)
 

@@ -1,6 +1,5 @@
 """What people write in `canonset.toml`, and what every `task.toml` shares with it."""
 
-import functools
 import re
 import tomllib
 from pathlib import Path
@@ -10,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import ErrorDetails
 
 from canonset.errors import MalformedError
+from canonset.lazy import lazy
 from canonset.model import text
 from canonset.model.base import Frozen
 
@@ -126,7 +126,7 @@ class BankRules(Strict):
             self._by_category[key] = rules
         return self._by_category[key]
 
-    @functools.cached_property
+    @lazy
     def _by_category(self) -> dict[str | None, dict[str, Any]]:
         return {}
 

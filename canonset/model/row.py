@@ -96,3 +96,12 @@ class Row(Frozen):
     files: list[StoredFile] = Field(
         default=[], description="Empty in the record for a task over 256 KiB."
     )
+
+
+def required_tests(row: Row) -> list[str]:
+    """The tests that an answer must pass: all that pass on every run of the reference.
+
+    That includes tests that are in neither list, because the starting code skips or lacks them.
+    """
+    passing = (test.id for test in row.tests if set(test.reference) == {"pass"})
+    return list(dict.fromkeys([*row.fail_to_pass, *row.pass_to_pass, *passing]))

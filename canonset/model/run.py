@@ -123,5 +123,6 @@ class Matrix(NamedTuple):
 
     @property
     def required(self) -> list[str]:
-        """The tests that an answer must pass."""
-        return self.fail_to_pass + self.pass_to_pass
+        """The tests that an answer must pass: all that pass on every run of the reference."""
+        passing = (row.test for row in self.rows if set(row.reference) == {PASSED})
+        return list(dict.fromkeys([*self.fail_to_pass, *self.pass_to_pass, *passing]))

@@ -1,6 +1,5 @@
 """The files in which a reference changes behaviour, and mutants that undo one hunk of them."""
 
-import functools
 import hashlib
 import re
 from collections import Counter
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from canonset.lazy import lazy
 from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.mutants import skip_rules, syntax
@@ -76,11 +76,11 @@ class ChangedFile:
     old: bytes | None  # It is None for a new file.
     new: bytes
 
-    @functools.cached_property
+    @lazy
     def source(self) -> syntax.ParsedSource | None:
         return syntax.parse(self.path, self.new)
 
-    @functools.cached_property
+    @lazy
     def lines(self) -> frozenset[int]:
         """The numbers, from 1, of added or changed lines. A change of indentation is ignored."""
         old = [line.strip() for line in split_lines(self.old or b"")]

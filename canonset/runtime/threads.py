@@ -60,11 +60,17 @@ class OnceCache:
             started = time.monotonic()
             try:
                 mine.set_result(make())
-            except BaseException as error:
+            except Exception as error:
                 # An index or an engine may recover, but retries get at most a tenth of the time.
                 now = time.monotonic()
                 self._retry_at[key] = now + max(_RETRY_SECONDS, 10 * (now - started))
                 mine.set_exception(error)
+            except BaseException as interruption:  # Ctrl-C says nothing about the value.
+                del self._known[key]
+                mine.set_exception(interruption)
+                raise
+        if not isinstance(future.exception(), Exception | None):
+            return self.get(key, make)  # The thread that was making it was interrupted.
         if isinstance(failure := future.exception(), MachineError):
             raise MachineError(str(failure))  # Raising the same object would grow its traceback.
         return cast(_T, future.result())

@@ -35,7 +35,8 @@ def grade(
 ) -> int:
     """Judge answers: do they pass every test that the task's proof lists?"""
     from canonset.cli import grade_output
-    from canonset.operations.grade.predictions import Grading, read_answers
+    from canonset.operations.grade.answers import read_answers
+    from canonset.operations.grade.predictions import Grading
 
     selection = shared.selection(paths, record, shard)
     given = read_answers(selection, patch, tree, predictions, model)

@@ -1,6 +1,5 @@
 """Running the candidates of a function problem."""
 
-import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,6 +11,7 @@ from canonset.kinds import answers
 from canonset.kinds.function import running, source
 from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Tests
 from canonset.kinds.harness import Difference, Harness, PlannedRun
+from canonset.lazy import lazy
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
@@ -101,7 +101,7 @@ class FunctionHarness(Harness):
     def compare(self, answer: Tree, line: int, seed: int) -> Difference:
         return self._probe.compare(_code(answer), line, seed)
 
-    @functools.cached_property
+    @lazy
     def _probe(self) -> "Probe":
         from canonset.kinds.function.probing import Probe  # Only an audit needs it.
 

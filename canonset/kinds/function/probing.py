@@ -1,7 +1,6 @@
 """Looking for an input on which an answer and the solution differ."""
 
 import ast
-import functools
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from canonset.kinds.function.problem import Cases, Submission
 from canonset.kinds.function.source import parse
 from canonset.kinds.function.variants import FunctionCall, variants
 from canonset.kinds.harness import Difference
+from canonset.lazy import lazy
 from canonset.model.config import Limits
 from canonset.runners import outcomes
 from canonset.sandbox.base import Request
@@ -37,7 +37,7 @@ class Probe:
         self._known: dict[int, tuple[dict[str, str], list[object]]] = {}  # by seed
         self._lock = threading.Lock()
 
-    @functools.cached_property
+    @lazy
     def calls(self) -> list[FunctionCall]:
         """The calls that the tests make."""
         tests = self._solution.tests
@@ -54,7 +54,7 @@ class Probe:
             if isinstance(arguments := _read(outcomes.text(event.get("arguments"))), tuple)
         ]
 
-    @functools.cached_property
+    @lazy
     def _marked(self) -> "Marked":
         return marked(self._solution.source)
 

@@ -7,6 +7,7 @@ from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, SeenTasks, Task
 from canonset.kinds.function import problem, values
 from canonset.kinds.function.problem import SOLUTION, Fields, Tests
+from canonset.lazy import lazy
 from canonset.model import text, tree
 from canonset.model.config import BankRules
 from canonset.model.findings import Code, Finding, finding
@@ -57,7 +58,7 @@ class FunctionTask(Task):
     def metadata(self) -> Metadata:
         return _metadata(self._text("difficulty"), self._text("category"))
 
-    @functools.cached_property
+    @lazy
     def files(self) -> Tree:
         return {PROBLEM: File(values.encode(self.fields).encode())}
 
@@ -70,7 +71,7 @@ class FunctionTask(Task):
     def starting_files(self) -> Tree:
         return {SOLUTION: File(self._text("starterCode").encode())}
 
-    @functools.cached_property
+    @lazy
     def digest(self) -> str:
         # A repeated title changes the verdict, so it counts, though its cause is in another row.
         context = self.inherited_json + "".join(found.code for found in self._duplicates)
@@ -102,7 +103,7 @@ class FunctionTask(Task):
         assert tests, "a malformed task is never run"
         return FunctionHarness(self.fields, tests, self.settings, runtime)
 
-    @functools.cached_property
+    @lazy
     def _examined(self) -> tuple[Tests | None, list[Finding]]:
         return problem.examine(self.fields, self.rules)
 

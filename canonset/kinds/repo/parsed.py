@@ -1,6 +1,5 @@
 """Reading a repo task's files into candidates, and finding what is wrong with their structure."""
 
-import functools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from canonset.guest.selection import expression
 from canonset.kinds.folder import statement_problems
 from canonset.kinds.repo.protection import match_tests
 from canonset.kinds.repo.spec import RepoSpec
+from canonset.lazy import lazy
 from canonset.model import text, tree
 from canonset.model.candidate import Candidate
 from canonset.model.config import Limits, read_toml, validate
@@ -49,12 +49,12 @@ class ParsedRepo:
     def runner(self) -> Runner:
         return RUNNERS[self.spec.runner]
 
-    @functools.cached_property
+    @lazy
     def requirements(self) -> Requirements:
         others = [self.hidden, *(other.files for other in (self.reference, *self.solutions))]
         return requirements_of(self.spec, self.dockerfile, self.start.files, others)
 
-    @functools.cached_property
+    @lazy
     def layer(self) -> Layer:
         return Layer(os.urandom(8).hex(), self.start.files)
 

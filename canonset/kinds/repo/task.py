@@ -1,9 +1,9 @@
 """A repo task, read from its folder."""
 
-import functools
 from typing import TYPE_CHECKING
 
 from canonset.kinds.folder import MARKS, FolderTask
+from canonset.lazy import lazy
 from canonset.model import tree
 from canonset.model.findings import Finding
 from canonset.model.tree import Tree
@@ -46,7 +46,7 @@ class RepoTask(FolderTask):
 
         return RepoHarness(self.parsed, self.settings, runtime)
 
-    @functools.cached_property
+    @lazy
     def _examined(self) -> "tuple[ParsedRepo | None, list[Finding]]":
         from canonset.kinds.repo.parsed import examine  # `check` needs none of this.
 

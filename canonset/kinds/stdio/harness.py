@@ -1,6 +1,5 @@
 """Running the candidates of a stdio task."""
 
-import functools
 import math
 import re
 from collections import Counter
@@ -14,6 +13,7 @@ from canonset.kinds.stdio.judge import Judge, Printed
 from canonset.kinds.stdio.languages import Source, language_of, source_at
 from canonset.kinds.stdio.parsed import Case, ParsedStdio
 from canonset.kinds.stdio.programs import Call, CompileError, Program, build, failure_of
+from canonset.lazy import lazy
 from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
@@ -74,7 +74,7 @@ class StdioHarness(Harness):
             self._programs[source.path] = build(source, self.sandbox)
         return self._programs[source.path]
 
-    @functools.cached_property
+    @lazy
     def case_judge(self) -> Judge:
         tools = self.parsed.tools
         checker, validator = (

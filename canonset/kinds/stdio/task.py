@@ -1,10 +1,10 @@
 """A stdio task, read from its folder."""
 
-import functools
 from typing import TYPE_CHECKING, Any
 
 from canonset.kinds.folder import MARKS, FolderTask
 from canonset.kinds.stdio import layout
+from canonset.lazy import lazy
 from canonset.model.findings import Finding
 from canonset.model.tree import Tree
 
@@ -37,7 +37,7 @@ class StdioTask(FolderTask):
         rules = self.settings.stdio.model_dump(exclude_defaults=True)
         return super().inherited | {"stdio": rules, "languages": used}
 
-    @functools.cached_property
+    @lazy
     def examined(self) -> "tuple[ParsedStdio | None, list[Finding]]":
         """The parsed task, and what is wrong with it. Faults of its cases are kept apart."""
         from canonset.kinds.stdio.parsed import examine

@@ -1,33 +1,31 @@
 """Judging answers. An answer is one more candidate, run as the reference was."""
 
-import contextlib
-import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from canonset import rules
 from canonset.environments import cache
 from canonset.errors import MachineError, MalformedError
 from canonset.kinds import Task
+from canonset.kinds.harness import Harness
 from canonset.model.answer import Answer, Grade, GradedTest, GradeOutcome
 from canonset.model.candidate import RunOptions
-from canonset.model.findings import Code, Finding, errors_in, finding, verdict_of
-from canonset.model.row import Environment, Row
+from canonset.model.findings import Code, Finding, errors_in, finding
+from canonset.model.row import Environment, Row, required_tests
 from canonset.model.run import Run, shortfall
 from canonset.operations.verify import rows_of
 from canonset.patches import PatchError
 from canonset.runtime import Runtime
 from canonset.version import __version__
 
-_log = logging.getLogger(__name__)
-
 
 class RequiredTests(NamedTuple):
     """The tests that an answer to a task must pass."""
 
-    tests: Sequence[str]
-    why_invalid: Finding | None = None  # set if the task is invalid, and so can grade nothing
+    tests: Sequence[str] = ()
+    is_recorded: bool = False  # They come from a row, so the reference has not yet run here.
+    obstacle: Finding | None = None  # why no answer to the task can be graded
 
 
 class Graded(NamedTuple):
@@ -45,24 +43,23 @@ class AnswerJudge:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._required: dict[str, RequiredTests] = {}  # by digest
-        self._locks: dict[str, threading.Lock] = {}
-        self._machine = _SharedLock()
+        self._required: dict[Hashable, RequiredTests] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
 
     def key(self, task: Task, answer: Answer) -> str:
         """A hash of the task, the answer and the environment. Empty if the task cannot run."""
-        if verdict_of(task.lint()) != "valid":
+        if errors_in(task.lint()):
             return ""
         try:
             where = _identity(task.harness(self._runtime).sandbox.environment)
         except MachineError:
             return ""
-        return cache.key(__version__, task.digest, answer.digest, where)
+        return cache.key(__version__, task.id, task.digest, answer.digest, where)
 
     def grade(self, task: Task, answer: Answer, recorded: Row | None = None) -> Graded:
         fresh = None
         try:
-            with self._locks.setdefault(task.digest, threading.Lock()):
+            with self._locks.setdefault(_key_of(task), threading.Lock()):
                 [fresh] = self.prepare([(task, recorded)])
             grade = self._grade(task, answer)
         except MachineError as error:
@@ -75,55 +72,90 @@ class AnswerJudge:
     def prepare(self, tasks: Sequence[tuple[Task, Row | None]]) -> list[Row | None]:
         """Find the required tests of a batch of tasks, which is quicker than one at a time.
 
-        Returns a new row for each task that had to be verified.
+        Returns a row to record for each task that had to be verified.
         """
-        rows = {task: row for task, row in tasks if task.digest not in self._required}
-        unproven = [task for task, row in rows.items() if not self._is_reusable(row, task)]
-        with self._machine.shared():
-            fresh = dict(zip(unproven, rows_of(unproven, self._runtime), strict=True))
-        for task, known in (rows | fresh).items():
-            assert known
-            if known.verdict == "error":
-                raise MachineError(known.findings[-1].message)
-            self._required[task.digest] = _required_tests(known)
-        return [fresh.get(task) for task, _ in tasks]
+        unproven = {}
+        for task, row in tasks:
+            if _key_of(task) in self._required:
+                continue
+            if row and self._is_reusable(row, task):
+                self._required[_key_of(task)] = _required_by(row)._replace(is_recorded=True)
+            else:
+                unproven[task] = row
+        to_record = {}
+        for task, fresh in zip(unproven, rows_of([*unproven], self._runtime), strict=True):
+            if fresh.verdict == "error":
+                raise MachineError(fresh.findings[-1].message)
+            if why := _lost_here(unproven[task], fresh):
+                required = RequiredTests(obstacle=finding(Code.MACHINE_FAULT, _not_here(why)))
+            else:
+                required, to_record[task] = _required_by(fresh), fresh
+            self._required[_key_of(task)] = required
+        return [to_record.get(task) for task, _ in tasks]
 
-    def _is_reusable(self, row: Row | None, task: Task) -> bool:
-        if not row or errors_in(task.lint()):
+    def _is_reusable(self, row: Row, task: Task) -> bool:
+        if errors_in(task.lint()):
             return False
         here = task.harness(self._runtime).sandbox.environment
         return _identity(row.environment) == _identity(here)
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
-        required, why_invalid = self._required[task.digest]
-        if why_invalid:
-            return _unrun(task, "error", why_invalid)
+        tests, is_recorded, obstacle = self._required[_key_of(task)]
+        if obstacle:
+            return _unrun(task, "error", obstacle)
         if answer.is_empty:
             return Grade(id=task.id, outcome="unresolved", cause="empty")
-        harness, options = task.harness(self._runtime), RunOptions(required=required, guarded=True)
+        harness = task.harness(self._runtime)
         try:
             candidate = harness.candidate(answer)
         except PatchError as error:
             return _unrun(task, "patch-error", finding(Code.PATCH_FAILED, str(error)))
-        with self._machine.shared():
-            run = harness.run(candidate, options)
-        if _timed_out(run):  # Our other runs may have slowed it down.
-            _log.debug("An answer to %s timed out, so it runs again alone", task.id)
-            with self._machine.alone():
-                run = harness.run(candidate, options)
-        return _judged(task, run, required, candidate.repairs)
+        run = harness.run(candidate, RunOptions(required=tests, guarded=True))
+        if is_recorded and shortfall(tests, run):
+            # Before a failure counts against an answer, the reference must pass on this machine.
+            self._runtime.once(_key_of(task), lambda: _confirm_reference(harness, tests))
+        return _judged(task, run, tests, candidate.repairs)
+
+
+def _key_of(task: Task) -> Hashable:
+    """Equal for tasks that get the same verdict. The digest leaves out the id, which lint reads."""
+    return task.id, task.digest, task.recordable, task.settings.sandbox
 
 
 def _identity(environment: Environment) -> tuple[object, ...]:
     return environment.sandbox, environment.image_id, environment.runtime, environment.packages
 
 
-def _required_tests(row: Row) -> RequiredTests:
+def _required_by(row: Row) -> RequiredTests:
     if row.verdict == "valid":
-        return RequiredTests(row.fail_to_pass + row.pass_to_pass)
+        return RequiredTests(required_tests(row))
     first = errors_in(row.findings)[0]
     why = f"the task is invalid, so it grades nothing. {first.code}: {first.message}"
-    return RequiredTests((), finding(Code.INVALID_TASK, why))
+    return RequiredTests(obstacle=finding(Code.INVALID_TASK, why))
+
+
+def _lost_here(recorded: Row | None, fresh: Row) -> str:
+    """Name a test that a row from elsewhere requires, and that the reference fails to pass here."""
+    if not recorded or recorded.verdict != "valid" or not fresh.runs:
+        return ""
+    statuses = {test.id: test.reference for test in fresh.tests}
+    for test in required_tests(recorded):
+        for status in statuses.get(test, ["missing"]):
+            if status != "pass":
+                return f"{test} gives {status}"
+    return ""
+
+
+def _confirm_reference(harness: Harness, tests: Sequence[str]) -> None:
+    if why := shortfall(tests, harness.run(harness.reference, RunOptions())):
+        raise MachineError(_not_here(why))
+
+
+def _not_here(why: str) -> str:
+    return (
+        f"the reference passed when the task was recorded, but on this machine {why}\n"
+        "Grade on a machine like that one, or record the task anew with `canonset verify`"
+    )
 
 
 def _unrun(task: Task, outcome: GradeOutcome, why: Finding) -> Grade:
@@ -146,30 +178,3 @@ def _judged(task: Task, run: Run, required: Sequence[str], repairs: Sequence[Fin
     cause = next((found.code for found in errors_in(findings)), cause)
     outcome: GradeOutcome = "unresolved" if cause else "resolved"
     return Grade(id=task.id, outcome=outcome, cause=cause, findings=findings, tests=tests)
-
-
-class _SharedLock:
-    """A readers-writer lock. A thread that waits to hold it alone keeps new readers out."""
-
-    def __init__(self) -> None:
-        self._door = threading.Lock()
-        self._changed = threading.Condition()
-        self._present = 0
-
-    @contextlib.contextmanager
-    def shared(self) -> Iterator[None]:
-        with self._door, self._changed:
-            self._present += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._present -= 1
-                self._changed.notify_all()
-
-    @contextlib.contextmanager
-    def alone(self) -> Iterator[None]:
-        with self._door:
-            with self._changed:
-                self._changed.wait_for(lambda: not self._present)
-            yield

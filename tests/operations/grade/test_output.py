@@ -1,5 +1,5 @@
 from canonset.model.answer import Grade
-from canonset.operations.grade.predictions import GradeFile
+from canonset.operations.grade.output import GradeFile
 
 
 def test_a_grade_that_a_kill_cut_at_any_byte_is_dropped(tmp_path):

@@ -1,9 +1,6 @@
 """Judging answers to repo tasks: honest answers pass, and tricks do not."""
 
-import logging
-import os
 import textwrap
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import BUGGY, FIXED, HIGH, LOW, NODE, NODE_IMPORTS, codes, diff, messages, task
@@ -304,31 +301,7 @@ def test_an_invalid_task_grades_nothing(grade_once):
     assert (graded.outcome, codes(graded)) == ("error", {"invalid-task"})
 
 
-def test_a_timeout_is_tried_again_before_it_stands(runtimes, tmp_path, caplog):
-    loaded = canonset.load_task(task(tmp_path / "t", toml="limits.test_seconds = 1"))
-    caplog.set_level(logging.DEBUG, "canonset.operations.grade")
-    hangs = diff("calc.py", BUGGY, "def clamp(x, lo, hi):\n    while x > hi: pass\n    return lo\n")
-    graded = AnswerJudge(runtimes("auto")).grade(loaded, Answer("patch", hangs)).grade
-    assert (graded.outcome, graded.cause) == ("unresolved", "timeout")
-    assert caplog.text.count("timed out, so it runs again") == 1
-
-
 def test_answers_never_share_a_container(runtimes, tmp_path):
     grade = grader_on(runtimes("docker"), tmp_path)
     tells = "import os\nraise SystemError(os.stat('/dev').st_ctime_ns)\n"
     assert len({grade({"calc.py": tells}).tests[0].message for _ in range(3)}) == 3
-
-
-def test_one_grader_serves_many_threads(tmp_path, sandbox):
-    loaded = canonset.load_task(task(tmp_path / "t"))
-    patches = [PATCH.decode(), None, diff("calc.py", BUGGY, "x = 1\n"), "prose"] * 3
-    with canonset.Grader(sandbox=sandbox) as grader, ThreadPoolExecutor(6) as threads:
-        grades = list(threads.map(lambda patch: grader.grade(loaded, patch), patches))
-    assert [one.outcome for one in grades] == [
-        "resolved",
-        "unresolved",
-        "unresolved",
-        "patch-error",
-    ] * 3
-    assert isinstance(grades[0], canonset.Grade)
-    assert os.listdir(tmp_path) == ["t"]

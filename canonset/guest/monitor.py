@@ -12,7 +12,7 @@ from typing import BinaryIO, NoReturn, cast
 
 from . import drivers, events, files, layout, network, wire
 from .isolation import Isolation
-from .protocol import RunLimits, WorkerReply, WorkerRequest
+from .protocol import HEARTBEAT, RunLimits, WorkerReply, WorkerRequest
 from .watch import Watch
 
 
@@ -25,7 +25,7 @@ def serve(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
 
     fits = _write_files(request, requests, isolation)
     seals = files.seals(request["sealed"])
-    watch = Watch(request, isolation)
+    watch = Watch(request, isolation, lambda: files.write_all(replies, wire.frame(HEARTBEAT, 0)))
     if fits:
         watch.follow(*_start(request, isolation), host=requests.fileno())
     reply: WorkerReply = {

@@ -9,6 +9,9 @@ from typing import Any, Dict, List, Literal, Mapping, Tuple, TypedDict
 JsonObject = Dict[str, Any]  # for data whose shape depends on the driver
 FileEntry = Tuple[str, str, int]  # the path; "file", "executable" or "link"; the size in bytes
 
+HEARTBEAT = {"running": True}  # a header without a body, which a long run sends before its reply
+STARVED = "starved"  # stands in place of a limit if the machine was too busy to finish the run
+
 
 class NativeSettings(TypedDict, total=False):
     """The settings that only a worker in the native sandbox gets."""
@@ -64,7 +67,7 @@ class WorkerReply(TypedDict):
 
     exit_code: int  # negative for a signal
     limit: str  # the limit that stopped the run, if any
-    seconds: float
+    seconds: float  # as `stopwatch` measures them
     interfaces: List[str]
     event_bytes: int
     touched: List[str]  # the sealed files that changed
@@ -81,6 +84,7 @@ class EventFields(TypedDict, total=False):
     cause: str
     message: str
     exit_code: int
+    elapsed: float  # The watch adds this: the seconds since the last deadline was set, if any.
 
 
 class RunnerEvent(EventFields):

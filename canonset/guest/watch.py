@@ -11,11 +11,13 @@ from typing import Callable, Dict
 
 from . import linux
 from .isolation import Isolation
-from .protocol import WorkerRequest
+from .protocol import STARVED, WorkerRequest
+from .stopwatch import TICK, ProcessStopwatch
 
 Readers = Dict[int, Callable[[bytes], None]]
 
-_TICK, _NAP = 0.025, 0.002
+_NAP = 0.002
+_HEARTBEAT_SECONDS = 10
 _PIPE = 1 << 16
 _HEAD, _TAIL = 8 * 1024, 24 * 1024
 _MOST_EVENTS = 128 << 20
@@ -41,9 +43,14 @@ class Output:
 
 
 class Watch:
-    """Collects a run's output and events, and stops the run when it goes over a limit."""
+    """Collects a run's output and events, and stops the run when it goes over a limit.
 
-    def __init__(self, request: WorkerRequest, isolation: Isolation) -> None:
+    It calls `heartbeat` every few seconds, so that the host can tell a slow run from a lost one.
+    """
+
+    def __init__(
+        self, request: WorkerRequest, isolation: Isolation, heartbeat: Callable[[], None]
+    ) -> None:
         self.output = Output()
         self.events = bytearray()
         self.exit_code: int | None = None
@@ -54,13 +61,22 @@ class Watch:
         self._isolation = isolation
         self._unfinished_line = bytearray()
         self._event_bytes = 0
-        self._started = time.monotonic()
-        self._allowed_until = float("inf")
+        self._heartbeat = heartbeat
+        self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+        self._stopwatch = ProcessStopwatch(isolation.processes)
+        self._allowance = float("inf")
+        # An allowance begins at the next sample, so that it never pays for what came before it.
+        self._allowed_from: float | None = None
         self._peak_kb = 0
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._started
+        return self._stopwatch.seconds
+
+    @property
+    def _elapsed(self) -> float:
+        """How much of the current allowance is used."""
+        return 0.0 if self._allowed_from is None else self.seconds - self._allowed_from
 
     def follow(self, child: int, output: int, events: int, host: int) -> None:
         """Return once the run is over and all of its processes are gone."""
@@ -69,6 +85,7 @@ class Watch:
             self._wait(child, readers, host)
         finally:
             self._kill_run(child)
+        self._stopwatch.stop()
         for handle, add in readers.items():
             os.set_blocking(handle, False)
             with contextlib.suppress(BlockingIOError):
@@ -85,11 +102,11 @@ class Watch:
             poll.register(handle, select.POLLIN)
         nap = select.poll()
         nap.register(woken, select.POLLIN)
-        next_check, last_woken = _TICK, 0.0
+        last_woken = 0.0
         self._reap(child, os.WNOHANG)
         while self.exit_code is None and not self.limit:
             sizes = 0
-            for handle, _ in poll.poll(_TICK * 1000):
+            for handle, _ in poll.poll(TICK * 1000):
                 if handle == host:
                     raise EOFError  # The host sends nothing during a run, so it has gone.
                 data = os.read(handle, _PIPE)
@@ -101,14 +118,21 @@ class Watch:
                 else:
                     poll.unregister(handle)
             if self.exit_code is None:
-                self.limit = self._size_limit() or self._time_limit()
-                if not self.limit and self.seconds >= next_check:
-                    self.limit = self._process_limits()
-                    next_check = self.seconds + _TICK
+                self.limit = self._size_limit()
+                if not self.limit and self._stopwatch.tick():
+                    self._after_sample()
                 # Waking for every event of a fast stream would cost more than the tests do.
-                if self.seconds - last_woken < _NAP and sizes < _PIPE // 2:
+                if time.monotonic() - last_woken < _NAP and sizes < _PIPE // 2:
                     nap.poll(_NAP * 1000)
-                last_woken = self.seconds
+                last_woken = time.monotonic()
+
+    def _after_sample(self) -> None:
+        if self._allowed_from is None:
+            self._allowed_from = self.seconds
+        self.limit = self._time_limit() or self._process_limits()
+        if time.monotonic() > self._next_heartbeat:
+            self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+            self._heartbeat()
 
     def _add_events(self, data: bytes) -> None:
         self._event_bytes += len(data)
@@ -124,7 +148,9 @@ class Watch:
             with contextlib.suppress(ValueError):
                 _, allow, event = line.split(b" ", 2)
                 if allow != b"-":
-                    self._allowed_until = self.seconds + float(allow)
+                    if self._elapsed and event.endswith(b"}"):
+                        event = event[:-1] + b',"elapsed":%.3f}' % self._elapsed
+                    self._allowance, self._allowed_from = float(allow), None
                 self.events += event + b"\n"
 
     def _size_limit(self) -> str:
@@ -133,9 +159,11 @@ class Watch:
         return "memory_mb" if self._peak_kb > self._limits["memory_mb"] * 1024 else ""
 
     def _time_limit(self) -> str:
-        if self.seconds > self._allowed_until:
+        if self._elapsed > self._allowance:
             return "test_seconds"
-        return "run_seconds" if self.seconds > self._limits["run_seconds"] else ""
+        if self.seconds > self._limits["run_seconds"]:
+            return "run_seconds"
+        return STARVED if self._stopwatch.is_starved else ""
 
     def _process_limits(self) -> str:
         """Check the number of processes and their total memory, since there may be no cgroup."""

@@ -28,6 +28,12 @@ def text(value: object) -> str:
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else ""
 
 
+def elapsed(event: Mapping[str, Any]) -> float:
+    """Return the seconds that the step before this event took. A very short one counts as 0."""
+    seconds = event.get("elapsed")
+    return seconds if isinstance(seconds, float) else 0.0
+
+
 def of_event(event: Mapping[str, Any]) -> Outcome:
     status: Status = event["status"] if event.get("status") in _STATUSES else "error"
     if status not in FAILING:

@@ -10,7 +10,14 @@ from typing import Any, cast
 
 from canonset.errors import MachineError, SandboxLostError
 from canonset.guest import wire
-from canonset.guest.protocol import FileEntry, RunLimits, WorkerReply, WorkerRequest
+from canonset.guest.protocol import (
+    HEARTBEAT,
+    STARVED,
+    FileEntry,
+    RunLimits,
+    WorkerReply,
+    WorkerRequest,
+)
 from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.sandbox.base import Execution, Layer, Request, Sandbox
@@ -33,16 +40,14 @@ class Worker:
 
     def run(self, request: Request) -> Execution:
         self.reusable = False
-        # The guest enforces the limits. This is for a guest that has stopped answering.
         overdue = threading.Event()
-        backstop = threading.Timer(
-            request.limits.run_seconds + _GRACE_SECONDS, self._end, [overdue]
-        )
-        backstop.daemon = True
-        backstop.start()
+        backstop = self._backstop(request, overdue)
         try:
             self._send(request)
-            return self._receive()
+            while (frame := wire.read_header(self._channel.read, _LARGEST_REPLY))[0] == HEARTBEAT:
+                backstop.cancel()
+                backstop = self._backstop(request, overdue)
+            return self._receive(*frame)
         except (OSError, EOFError, ValueError, KeyError, TypeError):
             errors = self.sandbox.hide_host(self.close().strip()[-2000:])
             # A lost run is retried. One that was only too slow must not get a second chance.
@@ -56,6 +61,13 @@ class Worker:
 
     def close(self) -> str:
         return self._channel.close()
+
+    def _backstop(self, request: Request, overdue: threading.Event) -> threading.Timer:
+        """Start a timer that ends a guest that has gone silent. The guest enforces the limits."""
+        timer = threading.Timer(request.limits.run_seconds + _GRACE_SECONDS, self._end, [overdue])
+        timer.daemon = True
+        timer.start()
+        return timer
 
     def _end(self, overdue: threading.Event) -> None:
         overdue.set()
@@ -98,8 +110,7 @@ class Worker:
         fits = 2 * (size + 4096 * files) < request.limits.disk_mb << 20
         return self.sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
 
-    def _receive(self) -> Execution:
-        header, size = wire.read_header(self._channel.read, _LARGEST_REPLY)
+    def _receive(self, header: object, size: int) -> Execution:
         reply = cast(WorkerReply, header)  # This is only a claim, so each value is converted below.
         body = wire.read_exactly(self._channel.read, size)
         if reply["interfaces"] != ["lo"] and not self.sandbox.online:
@@ -113,6 +124,10 @@ class Worker:
             events=self._events(body[:split]),
             output=self.sandbox.hide_host(body[split:].decode(errors="replace")),
         )
+        if execution.limit == STARVED:
+            raise MachineError(
+                "the machine is too busy to time a run. Use fewer --jobs, or try again later"
+            )
         if not execution.events and not execution.limit:
             raise MachineError(f"the sandbox could not start a run: {execution.output[-2000:]}")
         self.reusable = reply["reusable"] is True

@@ -18,7 +18,7 @@ import os
 import random
 import sys
 from binascii import a2b_base64, b2a_base64
-from time import perf_counter
+from time import process_time
 from types import CodeType
 from typing import Any, Iterator
 
@@ -155,11 +155,11 @@ def _in_batches(arguments: JsonObject, events: Events) -> int:
 
 def _run_while_clean(arguments: JsonObject, done: memoryview, events: Events) -> None:
     for item in arguments["items"][done[0] :]:
-        started, candidate = perf_counter(), _Candidate(item, arguments["compiles"])
+        started, candidate = process_time(), _Candidate(item, arguments["compiles"])
         results = list(candidate.results(0))
         is_clean = candidate.tidy() and not arguments["fork_each"]
         events.die_if_over_memory()
-        seconds = round(perf_counter() - started, 3)
+        seconds = round(process_time() - started, 3)
         report = {"results": results, "seconds": seconds, "bytecode": candidate.bytecode}
         events.send("results", allow=arguments["allow"], **report)
         done[0] += 1

@@ -11,22 +11,20 @@ import os
 import resource
 import select
 import signal
-import time
 from binascii import b2a_base64
 from typing import Callable, Sequence
 
 from .. import linux
 from ..events import Events
 from ..protocol import DriverRequest, JsonObject, RunLimits
+from ..stopwatch import TICK, ProcessStopwatch
 from . import python_forks
 
 Start = Callable[[Sequence[str], Sequence[int]], int]  # words, standard streams -> process id
 
-_TICK = 0.02
 _KEPT_ERRORS = 4096
 _STACK_MB = 256
 _VARIABLES = dict(os.environb)
-_TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 def warm_up() -> None:
@@ -82,7 +80,7 @@ class _Call:
         self._most_output = most_output
         self._output, self._errors = bytearray(), b""
         self._status: int | None = None
-        self._seconds = self._idle = 0.0
+        self._stopwatch = ProcessStopwatch(_processes)
         self._peak_kb = 0
 
     def make(self, start: Start, words: Sequence[str]) -> JsonObject:
@@ -107,6 +105,7 @@ class _Call:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.kill(-1, signal.SIGKILL)  # In a sandbox this reaches only what the program started.
         self._reap(0)
+        self._stopwatch.stop()
         while self._open and not self.limit:
             self._transfer(None)
         for handle in self._open:
@@ -114,20 +113,16 @@ class _Call:
         return self._report()
 
     def _follow(self) -> None:
-        looked = time.monotonic()
+        stopwatch, most = self._stopwatch, self._limits["test_seconds"]
         while self._status is None and not self.limit:
             if self._open:
-                self._transfer(_TICK * 1000)
+                self._transfer(TICK * 1000)
             else:
-                signal.sigtimedwait([signal.SIGCHLD], _TICK)
+                signal.sigtimedwait([signal.SIGCHLD], TICK)
             self._reap(os.WNOHANG)
-            now = time.monotonic()
-            if now - looked >= _TICK and self._status is None:
-                seconds, is_ready = _activity()
-                self._idle += 0 if is_ready else now - looked
-                looked, most = now, self._limits["test_seconds"]
-                if self._seconds + seconds > most or self._idle > 2 * most + 1:
-                    self.limit = "test_seconds"
+            if self._status is None and stopwatch.tick():
+                is_over = stopwatch.cpu_seconds > most or stopwatch.idle_seconds > 2 * most + 1
+                self.limit = self.limit or ("test_seconds" if is_over else "")
 
     def _transfer(self, milliseconds: float | None) -> None:
         for handle, _ in self._poll.poll(milliseconds):
@@ -157,7 +152,6 @@ class _Call:
                 pid, status, usage = os.wait4(-1, options)
                 if not pid:
                     return
-                self._seconds += usage.ru_utime + usage.ru_stime
                 self._peak_kb = max(self._peak_kb, usage.ru_maxrss)
                 if pid == self._pid:
                     self._status = status
@@ -165,32 +159,20 @@ class _Call:
     def _report(self) -> JsonObject:
         if self._peak_kb > self._limits["memory_mb"] * 1024:
             self.limit = "memory_mb"
-        elif self._seconds > self._limits["test_seconds"]:
+        elif self._stopwatch.cpu_seconds > self._limits["test_seconds"]:
             self.limit = self.limit or "test_seconds"
         return {
             "exit_code": linux.exit_code(self._status or 0),
             "limit": self.limit,
-            "seconds": self._seconds,
+            "seconds": self._stopwatch.cpu_seconds,
             "output": "" if self.limit else _encoded(self._output),
             "message": self._errors.decode(errors="replace"),
         }
 
 
-def _activity() -> tuple[float, bool]:
-    """Return the CPU time of the program's live processes, and whether any is ready to run."""
+def _processes() -> list[str]:
     ours = {"1", str(os.getppid()), str(os.getpid())}
-    ticks, is_ready = 0, False
-    for pid in (name for name in os.listdir("/proc") if name.isdigit() and name not in ours):
-        with contextlib.suppress(OSError, IndexError):
-            ticks += sum(map(int, _status(f"/proc/{pid}")[11:15]))
-            threads = (f"/proc/{pid}/task/{name}" for name in os.listdir(f"/proc/{pid}/task"))
-            is_ready = is_ready or any(_status(thread)[0] in (b"R", b"D") for thread in threads)
-    return ticks / _TICKS_A_SECOND, is_ready
-
-
-def _status(process: str) -> list[bytes]:
-    with open(f"{process}/stat", "rb", buffering=0) as file:
-        return file.read(4096).rpartition(b")")[2].split()
+    return [name for name in os.listdir("/proc") if name.isdigit() and name not in ours]
 
 
 def _encoded(data: bytes | bytearray) -> str:

@@ -95,6 +95,7 @@ def _batch_result(submission: Submission, report: dict[str, Any]) -> BatchResult
     tests, results, seconds = submission.tests, report.get("results"), report.get("seconds")
     if type(results) is not list or len(results) != len(tests.ids) or type(seconds) is not float:
         return BatchResult(None)
+    seconds = max(seconds, outcomes.elapsed(report))  # The first is CPU time, and omits any sleep.
     if type(tests) is Cases and results == tests.expected_json:
         judged = dict.fromkeys(tests.ids, PASSED)
     else:

@@ -22,7 +22,6 @@ from canonset.sandbox.pool import PreparedSandbox
 
 # For compilers, generators, checkers and validators, whose speed is not being judged.
 TOOL_LIMITS = Limits(test_seconds=60.0, memory_mb=4096)
-_PATIENCE = 50  # On a busy machine, wall time may be this many times the limit on CPU time.
 _DATA = ".data"
 
 
@@ -157,7 +156,8 @@ def _execute(
             files[stdin] = File(call.given)
         words = [fill(word, paths | {"scratch": "/tmp/"}) for word in call.words]
         listed.append({"words": [*command, *words], "stdin": stdin or ""})
-    seconds = len(calls) * _PATIENCE * (limits.test_seconds + 1)
+    # The driver stops each call itself, well within this time.
+    seconds = len(calls) * 10 * (limits.test_seconds + 1)
     patient = limits.within(min(seconds, 7 * 24 * 3600))
     arguments = {"collect": False, **how, "calls": listed}
     return sandbox.run(Request("programs", arguments, patient, files, seed=seed))
@@ -180,7 +180,7 @@ def _results(execution: Execution, wanted: int, limits: Limits) -> list[ProgramR
                     ProgramResult(_bytes(event.get("output")), code, seconds, limit, errors)
                 )
     if execution.limit == "run_seconds":
-        raise MachineError("the machine is too busy to give a program its CPU time")
+        raise MachineError("the program runner did not finish")
     if len(results) < wanted and not any(e.get("event") == "end" for e in execution.events):
         if execution.exit_code > 0 and not execution.limit:
             raise MachineError(f"the program runner failed: {execution.output[-2000:]}")

@@ -14,9 +14,10 @@ from canonset.model.text import count
 
 if TYPE_CHECKING:
     from canonset.operations.check import Checked
+    from canonset.operations.clean import Stored
+    from canonset.operations.doctor import Check
     from canonset.operations.exchange.export import Exported
     from canonset.operations.exchange.unpack import Imported
-    from canonset.operations.machine import Check, Stored
     from canonset.operations.making.mine import Mined
     from canonset.operations.stdio.fuzz import Fuzzed
     from canonset.operations.stdio.generate import Generated

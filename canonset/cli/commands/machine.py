@@ -10,9 +10,9 @@ from canonset.cli import options as shared
 def doctor(as_json: shared.Json = False) -> int:
     """Say what works on this machine, and how to get the rest."""
     from canonset.cli import listing
-    from canonset.operations import machine
+    from canonset.operations.doctor import doctor
 
-    return listing.diagnosis(machine.doctor(), as_json)
+    return listing.diagnosis(doctor(), as_json)
 
 
 def clean(
@@ -21,6 +21,6 @@ def clean(
 ) -> int:
     """Free the environments, clones and images that canonset has stored, and nothing else."""
     from canonset.cli import listing
-    from canonset.operations import machine
+    from canonset.operations.clean import clean
 
-    return listing.stored(machine.clean(dry_run), as_json)
+    return listing.stored(clean(dry_run), as_json)

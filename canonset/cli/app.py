@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from canonset.cli import terminal
+from canonset.cli import streams, terminal
 from canonset.cli.commands import audit, exchange, grade, machine, make, report, stdio, verify
 from canonset.cli.debug import Debug, DebuggableCommand
 from canonset.errors import CanonsetError, MachineError, StoppedError
@@ -34,13 +34,19 @@ app = typer.Typer(
 
 
 def run() -> None:
-    terminal.prepare()
+    streams.prepare()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="canonset")
     except CanonsetError as error:
         terminal.complain(str(error))
         sys.exit(3 if isinstance(error, MachineError | StoppedError) else 2)
+    except SystemExit as ending:
+        if ending.code in (0, 1, 3) and (failure := streams.lost_output()):
+            cure = "Send it somewhere else or free some space, and run it again"
+            terminal.complain(f"cannot write standard output: {failure.strerror}. {cure}")
+            sys.exit(3)
+        raise
 
 
 def _print_version(wanted: bool) -> None:

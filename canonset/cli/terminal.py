@@ -1,7 +1,6 @@
 """Terminal output. Control characters are escaped, so a task's text cannot drive the terminal."""
 
 import contextlib
-import io
 import os
 import re
 import sys
@@ -26,14 +25,6 @@ class Styled(NamedTuple):
 
 
 Piece = str | Styled
-
-
-def prepare() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Piped output is always UTF-8, whatever the locale says.
-            encoding = stream.encoding if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def say(*pieces: Piece) -> None:

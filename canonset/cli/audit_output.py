@@ -61,7 +61,7 @@ def _state(row: Audit) -> str:
     verdict = verdict_of(row.findings)
     if verdict != "valid":
         return verdict
-    return "warning" if row.findings else "partial" if row.mutants.untried else "clean"
+    return "warning" if row.findings else "partial" if row.is_partial else "clean"
 
 
 def _show(row: Audit, place: str, in_full: bool, verbose: bool) -> None:

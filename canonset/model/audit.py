@@ -34,6 +34,7 @@ class Stability(Frozen):
     orders: list[str] = []
     days_ahead: int = 0
     flake_rate: float = 1.0  # A test that fails more often would have shown, 19 times in 20.
+    untried: int = 0  # trials for which the budget ran out
 
 
 class Audit(Frozen):
@@ -46,5 +47,11 @@ class Audit(Frozen):
     survivors: list[Survivor] = []
     equivalents: list[Survivor] = []
     stability: Stability = Stability()
+    untried_names: int = 0  # names and messages that may be unstated
     seed: int = 0
     notes: list[str] = []  # what was left out, and why
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some of the work that was asked for was left undone."""
+        return bool(self.stability.untried or self.untried_names or self.mutants.untried)

@@ -39,6 +39,7 @@ class AuditContext:
         self.harness = task.harness(runtime)
         self.required = dict.fromkeys(_required(matrix))
         self.notes = self.harness.omissions
+        self.untried_names = 0
         self._lock = threading.Lock()
         self._spent = 0.0
 

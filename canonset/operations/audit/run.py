@@ -110,6 +110,7 @@ def _examine(context: AuditContext, errors: list[Finding], is_stable: bool) -> A
         survivors=strength.survivors,
         equivalents=strength.equivalents,
         stability=tried,
+        untried_names=context.untried_names,
         seed=options.seed,
         notes=list(map(text.encodable, context.notes)),
     )

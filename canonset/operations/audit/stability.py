@@ -54,7 +54,7 @@ def plan(
     return [trial for turn in zip_longest(usual, reseeded) for trial in turn if trial]
 
 
-def summary(trials: Sequence[Trial]) -> Stability:
+def summary(trials: Sequence[Trial], untried: int = 0) -> Stability:
     repeats = [trial for trial in trials if _is_plain(trial)]
     seeds = sorted({trial.seed for trial in repeats})
     return Stability(
@@ -63,6 +63,7 @@ def summary(trials: Sequence[Trial]) -> Stability:
         orders=[trial.order for trial in trials if trial.order],
         days_ahead=round(max((trial.days for trial in trials), default=0)),
         flake_rate=round(1 - _DOUBT ** (1 / len(repeats)), 3) if repeats else 1,
+        untried=untried,
     )
 
 
@@ -112,7 +113,7 @@ def examine(context: AuditContext) -> tuple[list[Finding], Stability]:
     ]
     seen += [TrialRun(Trial("start"), matrix.start), *(one for _, both in done for one in both)]
     findings = list(_Diagnosis(context, seen).findings()) if done else []
-    return findings, summary([trial for trial, _ in done])
+    return findings, summary([trial for trial, _ in done], left)
 
 
 def _is_plain(trial: Trial) -> bool:

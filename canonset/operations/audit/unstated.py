@@ -99,6 +99,7 @@ def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[F
         lambda suspect: context.try_all([suspect.files])[0], suspects[:_MOST_SUSPECTS], _SHARE
     )
     if left := len(suspects) - len(done):
+        context.untried_names = left
         context.notes.append(f"{left} names or messages that may be unstated were not tried")
     for suspect, run in done:
         if result_of(run, context.required) in ("caught", "unviable"):

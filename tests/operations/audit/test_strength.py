@@ -82,6 +82,7 @@ def test_a_test_that_proves_nothing_catches_nothing(audit, tmp_path):
 def test_the_budget_says_what_it_left_out(audit, tmp_path):
     row = audit(task(tmp_path, FEE_TASK), repeats=20, budget=0)
     assert (row.findings, row.stability.repeats, row.mutants.untried) == ([], 0, 6)
+    assert row.stability.untried == 24
     assert [note.split(" were")[0] for note in row.notes] == [
         "24 of 24 trials of stability",
         "6 of 6 mutants",

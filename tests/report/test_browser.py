@@ -89,6 +89,24 @@ def test_a_reader_pages_searches_filters_and_downloads(page, address):
     assert [row["id"] for row in saved] == ["al-000", "clamp", "echo"]
 
 
+def test_after_back_the_filters_and_the_list_agree_with_the_address(page, address):
+    page.goto("about:blank")
+    page.goto(f"{address}/index.html")
+    listed = page.locator("#list tbody tr:visible")
+    page.get_by_role("link", name="reference-fails").click()
+    expect(listed).to_have_count(1)
+    page.go_back()
+    expect(listed).to_have_count(100)
+    expect(page.get_by_role("combobox", name="Finding")).to_have_value("")
+
+    page.get_by_role("combobox", name="Verdict").select_option("valid")
+    page.get_by_role("link", name="Skip to the content").press("Enter")
+    listed.get_by_role("link").first.click()
+    page.go_back()
+    chosen = page.get_by_role("combobox", name="Verdict").input_value()
+    expect(listed).to_have_count({"valid": 3, "": 100}[chosen])
+
+
 def test_markup_in_a_statement_a_test_id_and_an_output_stays_text(page, site):
     page.goto((site / "tasks/clamp.html").as_uri())
     expect(page.locator("#statement strong")).to_have_text("upper")
@@ -142,7 +160,7 @@ def test_the_browser_stops_an_endless_loop_and_agrees_with_cpython(page, practic
     assert dict(zip(facts[::2], facts[1::2], strict=True)) == {
         "Input": f"f({BIG})",
         "Actual": str(BIG),
-        "Expected": f'{{"1": [{BIG}, null]}}',
+        "Expected": f'{{"1": [{BIG}, None]}}',
         "Printed": "hi\n",
     }
     expect(page.locator("#results li").last).to_contain_text(MARKUP)
@@ -171,6 +189,36 @@ def test_the_browser_stops_an_endless_loop_and_agrees_with_cpython(page, practic
     expect(page.locator("#results dd")).to_have_text(f"emscripten {here}")
     [copy] = (folder / "site").rglob("compare.py")
     assert copy.read_bytes() == Path(compare.__file__).read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["pyodide.asm.wasm", "python_stdlib.zip", "pyodide.js"])
+def test_the_editor_says_when_python_does_not_arrive(tab, practice, name):
+    page, (folder, address) = tab[0], practice
+    file = folder / "site/assets/pyodide" / name
+    aside = file.rename(folder / name)
+    try:
+        with page.context.browser.new_page() as uncached:
+            uncached.goto(f"{address}/al-000.html")
+            uncached.get_by_role("button", name="Run the cases").click()
+            expect(uncached.locator("#outcome")).to_contain_text("Python did not load")
+            expect(uncached.locator("#results li")).to_have_count(0)
+            expect(uncached.get_by_role("button", name="Stop")).to_be_hidden()
+    finally:
+        aside.rename(file)
+
+
+def test_an_older_tab_does_not_overwrite_a_newer_draft(tab, practice):
+    with tab[0].context.browser.new_context() as window:
+        older, newer = window.new_page(), window.new_page()
+        for page in (older, newer):
+            page.goto((practice[0] / "site/tasks/al-000.html").as_uri())
+        newer.get_by_label("Your solution").fill("an hour of work")
+        expect(older.get_by_label("Your solution")).to_have_value("an hour of work")
+        older.get_by_label("Your solution").press("End")
+        older.keyboard.type("!")
+        newer.reload()
+        expect(newer.get_by_label("Your solution")).to_have_value("an hour of work!")
 
 
 def golden_cases_as_source():

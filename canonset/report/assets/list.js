@@ -81,8 +81,8 @@ for (const [id, step] of [["previous", -1], ["next", 1]]) {
   });
 }
 addEventListener("hashchange", () => {
-  if (!location.hash.includes("=")) return; // It names a place on the page.
+  if (byId(location.hash.slice(1))) return; // It names a place on the page.
   readUrl();
-  byId("tasks").scrollIntoView();
+  if (location.hash) byId("tasks").scrollIntoView();
 });
 readUrl();

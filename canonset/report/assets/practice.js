@@ -7,6 +7,7 @@ const editor = byId("solution");
 const workerUrl = new URL("worker.js", document.currentScript.src);
 const isOnDisk = location.protocol === "file:";
 const INDENT = "    ";
+const SECONDS_TO_LOAD = 120;
 
 let worker = null;
 let results = null; // It is null unless a run is under way.
@@ -17,7 +18,7 @@ function warmUp() {
   if (worker || isOnDisk) return;
   worker = new Worker(workerUrl);
   worker.onmessage = ({ data }) => onWorkerMessage(data);
-  worker.onerror = () => (results ? stop("error", "Python did not load") : discardWorker());
+  worker.onerror = () => (results ? abandon("a script is missing or broken") : discardWorker());
   worker.postMessage({ modules: exercise.modules });
 }
 
@@ -39,17 +40,28 @@ function run() {
   showBusy(true);
   showOutcome("none", "Starting Python…");
   warmUp();
+  deadline = setTimeout(abandon, SECONDS_TO_LOAD * 1000, `it took over ${SECONDS_TO_LOAD} s`);
   worker.postMessage({ source: editor.value, problem: exercise.problem });
 }
 
 function onWorkerMessage({ event, result, isClean, message }) {
   clearTimeout(deadline);
   if (event === "ended") return finish(isClean);
+  if (event === "unavailable") return abandon(message);
   if (event === "crashed") return stop("error", `Python stopped: ${message}`);
   if (event === "result") add(result);
   showOutcome("none", "Running…");
   const why = `Still running after ${exercise.seconds} s, so it was stopped`;
   deadline = setTimeout(stop, exercise.seconds * 1000, "timeout", why);
+}
+
+// No case has run, so nothing is said about the solution.
+function abandon(why) {
+  clearTimeout(deadline);
+  discardWorker();
+  showOutcome("warning", `Python did not load (${why}). Check your connection, and run it again.`);
+  results = null;
+  showBusy(false);
 }
 
 function stop(status, message) {
@@ -133,9 +145,27 @@ function withStorage(use) {
   }
 }
 
-editor.value = withStorage((storage, key) => storage.getItem(key)) ?? exercise.starter;
+let knownDraft = null; // The stored draft, as this tab last saw it.
+
+// Take over what another tab has saved, so that typing here cannot put an older draft in its place.
+function loadDraft() {
+  const stored = withStorage((storage, key) => storage.getItem(key));
+  if (stored !== null && stored !== knownDraft) editor.value = knownDraft = stored;
+}
+
+function saveDraft() {
+  withStorage((storage, key) => {
+    storage.setItem(key, editor.value);
+    knownDraft = editor.value;
+  });
+}
+
+editor.value = exercise.starter;
+loadDraft();
+addEventListener("storage", loadDraft);
+addEventListener("pageshow", loadDraft); // A page that waits in the history gets no storage events.
 editor.addEventListener("input", () => {
-  withStorage((storage, key) => storage.setItem(key, editor.value));
+  saveDraft();
   warmUp();
 });
 byId("run").addEventListener("click", run);

@@ -3,8 +3,21 @@
 
 importScripts("pyodide/pyodide.js");
 
+// If its WebAssembly does not arrive whole, Pyodide only logs a warning and then waits for ever.
+function loadPython() {
+  return new Promise((resolve, reject) => {
+    const instantiate = WebAssembly.instantiateStreaming;
+    WebAssembly.instantiateStreaming = (...given) => {
+      const instance = instantiate(...given);
+      instance.catch(reject);
+      return instance;
+    };
+    loadPyodide({ indexURL: new URL("pyodide/", location).href }).then(resolve, reject);
+  });
+}
+
 async function start(modules) {
-  const python = await loadPyodide({ indexURL: new URL("pyodide/", location).href });
+  const python = await loadPython();
   for (const path of modules) {
     const response = await fetch(`python/${path}`);
     if (!response.ok) throw new Error(`${path}: ${response.status} ${response.statusText}`);
@@ -23,12 +36,13 @@ onmessage = async ({ data: { modules, source, problem } }) => {
     starting.catch(() => {}); // The first run reports the error.
     return;
   }
+  let judge;
   try {
-    const judge = await starting;
+    judge = await starting;
     postMessage({ event: "started" });
     const report = (json) => postMessage({ event: "result", result: JSON.parse(json) });
     postMessage({ event: "ended", isClean: judge.run(source, problem, report) });
   } catch (error) {
-    postMessage({ event: "crashed", message: String(error.message ?? error) });
+    postMessage({ event: judge ? "crashed" : "unavailable", message: String(error.message ?? error) });
   }
 };

@@ -1,6 +1,7 @@
 """The sample tasks, and their record."""
 
 import pytest
+from markdown_it import MarkdownIt
 from support import ROOT, cli, verify_with
 from support.audit import audit_with
 
@@ -22,6 +23,14 @@ def test_the_sample_bank_gives_its_recorded_rows(sandbox):
     words = [ROOT / "tasks/functions.jsonl", "--record", ROOT / "samples.jsonl"]
     cli("check", *words, "--rerun", "--sandbox", sandbox)
     cli("check", *words, "--rerun", "--sandbox", sandbox, "--cold")
+
+
+def test_no_wrapped_line_of_a_statement_is_taken_for_a_list():
+    for folder in FOLDERS:
+        blocks = MarkdownIt().parse((folder / "statement.md").read_text(encoding="utf-8"))
+        paragraph_ends = {block.map[1] for block in blocks if block.type == "paragraph_open"}
+        lists = [block for block in blocks if block.type.endswith("list_open") and not block.level]
+        assert paragraph_ends.isdisjoint(block.map[0] for block in lists), folder
 
 
 def test_the_retry_task_has_its_known_answer():

@@ -9,7 +9,7 @@ from canonset.cli import listing, terminal
 from canonset.cli.terminal import Styled, indented, one_line, say
 from canonset.model import wording
 from canonset.model.findings import Code, Finding, Verdict
-from canonset.model.row import Row, RunLog
+from canonset.model.row import Row, RunLog, has_starting_code
 from canonset.model.text import count
 from canonset.operations.verify import Verified
 from canonset.report import matrix
@@ -26,10 +26,18 @@ _MOST_SHOWN = 60
 
 
 def show(
-    results: Iterable[Verified], selection: Selection, as_json: bool, strict: bool, verbose: bool
+    results: Iterable[Verified],
+    selection: Selection,
+    as_json: bool,
+    strict: bool,
+    verbose: bool,
+    started: float | None = None,
 ) -> int:
-    """Print each result as it arrives, then the totals. Returns the exit status."""
-    started, total = time.monotonic(), len(selection)
+    """Print each result as it arrives, then the totals. Returns the exit status.
+
+    If the work is done already, `started` is the `time.monotonic()` at which it began.
+    """
+    started, total = started or time.monotonic(), len(selection)
     status, verdicts, skipped, bulk, faults = 0, Counter[str](), 0, BulkSummary(), set()
     with terminal.progress(total) as advance:
         for result in results:
@@ -65,6 +73,8 @@ def show(
 def _show_line(result: Verified) -> None:
     row = result.row
     counts = f"  {len(row.fail_to_pass)} fail → pass, {len(row.pass_to_pass)} pass → pass"
+    if not has_starting_code(row):
+        counts = f"  {wording.sentence(row)}"
     verdict = Styled(row.verdict.ljust(9), _COLOURS[row.verdict])
     say(
         verdict,
@@ -78,7 +88,7 @@ def _show_line(result: Verified) -> None:
 def _show_in_full(result: Verified, verbose: bool, seconds: float | None) -> None:
     row = result.row
     say(Styled(one_line(row.id), bold=True), f": {one_line(row.title)}" if row.title else "", "\n")
-    if any(run.cases for run in row.runs):
+    if not has_starting_code(row):
         _solutions(row)
     elif row.tests:
         _matrix(row, verbose)

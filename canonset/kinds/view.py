@@ -21,6 +21,7 @@ class Exercise(NamedTuple):
     starter: str
     tests: dict[str, Any]  # as the guest takes them
     cases: Sequence[CaseView]  # Tests that are code have only a name.
+    expected: Sequence[str]  # for each case, as JSON
     exact_integers: bool
     test_seconds: float
     packages: Sequence[str]

@@ -105,3 +105,8 @@ def required_tests(row: Row) -> list[str]:
     """
     passing = (test.id for test in row.tests if set(test.reference) == {"pass"})
     return list(dict.fromkeys([*row.fail_to_pass, *row.pass_to_pass, *passing]))
+
+
+def has_starting_code(row: Row) -> bool:
+    """False for a stdio task, whose `start` statuses are those of an empty output."""
+    return not any(run.cases for run in row.runs)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from canonset.model.row import Row, RunLog
+from canonset.model.row import Row, RunLog, has_starting_code
 from canonset.model.text import count
 
 # What XML forbids, what a terminal obeys, and what reverses the text around it.
@@ -33,7 +33,7 @@ def sentence(row: Row) -> str:
     """One sentence on what the row's runs showed. Empty if nothing ran."""
     if not row.tests:
         return ""
-    if any(run.cases for run in row.runs):
+    if not has_starting_code(row):
         solutions = 1 + sum(run.role == "accepted" for run in row.runs)
         return f"{count(solutions, 'accepted solution')} on {count(len(row.tests), 'case')}"
     passing = sum(set(test.reference) == {"pass"} for test in row.tests)

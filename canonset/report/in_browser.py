@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any
 
 from canonset.kinds.function.compare import equal, keeping_repeats
+from canonset.kinds.function.spelling import as_python
 
 _MOST_SHOWN, _MOST_DIGITS = 4_000, 100_000
 
@@ -86,4 +87,4 @@ def _judge(result: object, expected: str, exact_integers: bool) -> dict[str, str
         is_right = False
     finally:
         sys.set_int_max_str_digits(usual)
-    return {"status": "pass" if is_right else "fail", "actual": result[:_MOST_SHOWN]}
+    return {"status": "pass" if is_right else "fail", "actual": as_python(result[:_MOST_SHOWN])}

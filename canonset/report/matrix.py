@@ -5,7 +5,7 @@ from posixpath import basename
 from typing import NamedTuple
 
 from canonset.model import wording
-from canonset.model.row import Row, TestResult
+from canonset.model.row import Row, RunLog, TestResult, has_starting_code
 
 FIXED = "fail → pass"
 _MOST_UNFOLDED = 60  # With more tests than this, the pass-to-pass ones are folded away.
@@ -37,7 +37,17 @@ class MatrixTable(NamedTuple):
 
 
 def of(row: Row, fold: bool = True) -> MatrixTable:
-    return _solutions(row) if any(run.cases for run in row.runs) else _tests(row, fold)
+    return _tests(row, fold) if has_starting_code(row) else _solutions(row)
+
+
+def of_rejected(row: Row) -> MatrixTable | None:
+    """Each rejected solution of a stdio task, on the cases up to its first failure."""
+    runs = [run for run in row.runs if run.role == "rejected" and run.cases]
+    if not runs:
+        return None
+    columns = [basename(run.name) or f"Solution {number}" for number, run in enumerate(runs, 1)]
+    lines = _cases(row, runs, "not run")
+    return MatrixTable("Case", columns, lines[: max(len(run.cases) for run in runs)], [])
 
 
 def _tests(row: Row, fold: bool) -> MatrixTable:
@@ -67,9 +77,12 @@ def _solutions(row: Row) -> MatrixTable:
         (run.role == "accepted" and basename(run.name)) or role
         for run, role in zip(runs, wording.roles(runs), strict=True)
     ]
+    return MatrixTable("Case", columns, _cases(row, runs, "missing"), [])
+
+
+def _cases(row: Row, runs: Sequence[RunLog], absent: str) -> list[TableLine]:
     cells = [{case.id: Cell(case.status, case.seconds) for case in run.cases} for run in runs]
-    lines = [
-        TableLine(test.id, [column.get(test.id, Cell("missing")) for column in cells])
+    return [
+        TableLine(test.id, [column.get(test.id, Cell(absent)) for column in cells])
         for test in row.tests
     ]
-    return MatrixTable("Case", columns, lines, [])

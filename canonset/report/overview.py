@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self, get_args
 
 from canonset.model.answer import Grade
+from canonset.model.row import has_starting_code
 from canonset.report import highlight
 from canonset.report.page import State, TaskPage
 
@@ -43,7 +44,8 @@ class TaskSummary(NamedTuple):
     category: str
     difficulty: str
     languages: list[str]
-    fail_to_pass: int  # It is 0 unless the task is proven.
+    fail_to_pass: int  # It is 0 unless the task is proven and has starting code.
+    cases: int  # It is 0 unless the task is proven and has no starting code.
     findings: dict[str, str]  # The level of each code.
     marks: dict[str, Mark]  # Each model's result.
 
@@ -52,6 +54,7 @@ class TaskSummary(NamedTuple):
         answers = defaultdict(list)
         for grade in task.grades:
             answers[grade.model].append(grade)
+        proof = task.proof if task.is_proven else None
         return cls(
             task.id,
             page,
@@ -61,7 +64,8 @@ class TaskSummary(NamedTuple):
             task.metadata.category,
             task.metadata.difficulty.capitalize(),
             highlight.languages(task.view.suffixes),
-            len(task.proof.fail_to_pass) if task.proof and task.is_proven else 0,
+            len(proof.fail_to_pass) if proof and has_starting_code(proof) else 0,
+            len(proof.tests) if proof and not has_starting_code(proof) else 0,
             {found.code: found.level for found in task.findings},
             {model: Mark.of(grades) for model, grades in answers.items()},
         )
@@ -73,6 +77,7 @@ class Totals(NamedTuple):
     states: dict[State, int]
     findings: list[tuple[tuple[str, str], int]]  # How many tasks have each code and level.
     fail_to_pass: int
+    cases: int
     choices: dict[str, list[str]]  # The values that each filter offers.
 
     @classmethod
@@ -91,6 +96,7 @@ class Totals(NamedTuple):
             {state: states[state] for state in get_args(State)},
             findings.most_common(),
             sum(entry.fail_to_pass for entry in entries),
+            sum(entry.cases for entry in entries),
             choices,
         )
 

@@ -11,6 +11,7 @@ MOST_SECONDS = 10.0  # The longest that a reader waits for one case.
 # These are copied unchanged, so that a solution is called and compared just as in `verify`.
 MODULES = (
     "canonset/kinds/function/compare.py",
+    "canonset/kinds/function/spelling.py",
     "canonset/guest/drivers/function_tests.py",
     "canonset/guest/drivers/plain.py",
     "canonset/guest/failures.py",
@@ -29,7 +30,7 @@ def for_page(exercise: Exercise) -> dict[str, object]:
     # The values stay JSON text until Python reads them: JavaScript would round a large integer.
     problem = {
         "tests": exercise.tests,
-        "expected": [case.expected for case in exercise.cases],
+        "expected": exercise.expected,
         "exact_integers": exercise.exact_integers,
     }
     return {

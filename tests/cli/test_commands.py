@@ -114,6 +114,12 @@ def test_a_new_task_verifies_as_it_stands(here, runner):
     assert "valid: 2 tests" in cli("verify", "my task", "--strict").stdout
 
 
+def test_new_writes_only_json_when_asked_to(here):
+    done = cli("new", "set/t", "--json")
+    assert rows(done.stdout) == [{"id": "t", "path": "set/t"}]
+    assert "Next: canonset verify set/t" in done.stderr
+
+
 def test_a_new_stdio_task_passes_every_gate(here):
     cli("new", "my-task", "--kind", "stdio")
     for name in ("verify", "fuzz --cases 50", "generate", "verify"):

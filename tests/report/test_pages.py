@@ -1,6 +1,7 @@
 """What the site says about each task."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def test_the_front_page_counts_only_what_is_proven_and_its_download_is_the_expor
     assert "3 current, 1 invalid" in cli("report", "tasks", "-o", "site", status=1).stdout
     front = text("index")
     assert "3 of 4 tasks are proven" in front
-    assert "Languages1 Python Fail-to-pass tests7 in proven tasks Kinds of change2" in front
+    assert "Languages1 Python Fail-to-pass tests5 in proven tasks, not counting 2 stdio" in front
+    assert "Kinds of change2" in front
     run("export", "tasks", "-o", "export.jsonl", status=1)
     assert Path("site/tasks.jsonl").read_bytes() == Path("export.jsonl").read_bytes()
 
@@ -64,6 +66,27 @@ def test_each_kind_shows_its_material_and_its_proof():
     broken = text("tasks/broken")
     assert "Invalid Not proven. Its check found reference-fails" in broken
     assert f"test_low pass fail fail fails on the reference: ValueError: {SECRET}" in broken
+
+
+def test_a_stdio_task_shows_its_rejected_solutions_and_no_starting_code():
+    report()
+    table = rf"Rejected solutions .* Case{SECRET}.py visible/example pass .* hidden/{SECRET} fail"
+    assert re.search(table, text("tasks/echo").partition("Hidden from the agent")[0])
+    said = run("verify", "tasks", "--changed", "--junit", "junit.xml", status=1)
+    assert "echo  1 accepted solution on 2 cases" in said
+    assert "reference, second run:\npass pass  visible/example" in Path("junit.xml").read_text()
+
+
+def test_a_problem_is_shown_in_python_and_its_text_as_typed():
+    cases = [{"input": [given], "expected": False} for given in ([True, None, "null"], 1, 2)]
+    description = "It waits\n1. Then\n- 2\n---\n\n    a*b"
+    bank(Path("tasks"), {"testCases": cases, "description": description})
+    run("verify", "tasks/bank.jsonl", status=1)
+    report()
+    page = text("tasks/al-000")
+    assert 'f([True, None, "null"])False' in page
+    assert 'input [[True,None,"null"]], actual None, expected False' in page
+    assert "It waits 1. Then - 2 --- a*b" in page
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import time
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,6 +42,7 @@ def new(
 ) -> int:
     """Make a task from a commit and verify it. Without --repo, write a small example."""
     from canonset.cli import verify_output
+    from canonset.kinds.folder import id_of
     from canonset.operations.making.new import TaskOptions, from_commit, from_template
     from canonset.projects.overrides import Overrides
 
@@ -50,16 +52,22 @@ def new(
         if commit or tests or changed_tests or environment:
             raise InputError("--commit, --tests, --changed-tests and --environment need --repo")
         from_template(folder, kind, runner)
-        terminal.say(f"Wrote {folder}. Next: canonset verify {shlex.quote(str(folder))}")
+        if as_json:
+            terminal.emit({"id": id_of(folder), "path": str(folder)})
+        write = terminal.note if as_json else terminal.say
+        write(f"Wrote {folder}. Next: canonset verify {shlex.quote(str(folder))}")
         return 0
     if kind not in (None, "repo") or runner:
         raise InputError("with --repo the runner is detected, so drop --kind and --runner")
     options = TaskOptions((tests or []) + (more_tests or []), changed_tests, Overrides(environment))
+    started = time.monotonic()
     with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
         target = None if no_record else records
         result = from_commit(folder, repo, commit or "HEAD", options, runtime, target)
     selection = shared.selection([folder])
-    status = verify_output.show([result], selection, as_json, strict, verbose=False)
+    status = verify_output.show(
+        [result], selection, as_json, strict, verbose=False, started=started
+    )
     terminal.note(f"Wrote {folder}. Its statement.md is the commit's message, so rewrite it")
     return status
 

@@ -8,6 +8,7 @@ from canonset.guest import clock
 from canonset.kinds.function import values
 from canonset.kinds.function.compare import equal
 from canonset.kinds.function.problem import Cases, Submission
+from canonset.kinds.function.spelling import as_python
 from canonset.model.candidate import RunOptions
 from canonset.model.config import Limits
 from canonset.model.run import PASSED, Outcome, Run
@@ -112,7 +113,7 @@ def _judge(submission: Submission, number: int, result: object) -> Outcome:
         return _with_input(submission, number, outcomes.of_failure(result))
     if result == cases.expected_json[number] or _equals(result, cases.expected[number], submission):
         return PASSED
-    actual = Outcome("fail", "assertion", f"actual {values.shown(result)}")
+    actual = Outcome("fail", "assertion", f"actual {_shown(result)}")
     return _with_input(submission, number, actual)
 
 
@@ -129,6 +130,10 @@ def _equals(result: str, expected: object, submission: Submission) -> bool:
 def _with_input(submission: Submission, number: int, outcome: Outcome) -> Outcome:
     if not isinstance(cases := submission.tests, Cases):
         return outcome
-    given, wanted = values.shown(cases.inputs[number]), values.shown(cases.expected_json[number])
+    given, wanted = _shown(cases.inputs[number]), _shown(cases.expected_json[number])
     status, cause, message, limit = outcome
     return Outcome(status, cause, f"input {given}, {message}, expected {wanted}", limit)
+
+
+def _shown(json_text: str) -> str:
+    return as_python(values.shown(json_text))

@@ -5,13 +5,20 @@ import re
 
 from canonset.kinds.function import problem
 from canonset.kinds.function.problem import Cases, Checks
+from canonset.kinds.function.spelling import as_python
 from canonset.kinds.function.task import FunctionTask
 from canonset.kinds.view import CaseView, Exercise, Secrets, TaskView, text_of
 from canonset.model.text import encodable
 from canonset.model.tree import File, Tree
 
 _FENCE = "`" * 12
-_spell = json.JSONEncoder(ensure_ascii=False).encode
+_MARKUP = re.compile(
+    r"""(?msx) (?P<ticks>`+) .*? (?P=ticks)
+    | (?P<indent> ^[ \t]++ (?![`\r\n]) )
+    | (?P<sign> [*_<>\#\[\\&~=|] | ^[-+] | ^[0-9]+[.)] )
+    | \n"""
+)
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def view(task: FunctionTask) -> TaskView:
@@ -28,6 +35,7 @@ def view(task: FunctionTask) -> TaskView:
             starter,
             tests.for_guest(),
             secrets.calls or [CaseView(name, "", "") for name in tests.ids],
+            tests.expected_json if isinstance(tests, Cases) else [""] * len(tests.ids),
             task.rules.exact_integers,
             task.settings.limits.test_seconds,
             task.rules.packages,
@@ -49,9 +57,13 @@ def _as_typed(prose: str) -> str:
     """Markdown in which only code is marked up, so that `a*b*c` and `>>> f(1)` keep their signs."""
 
     def literal(match: re.Match[str]) -> str:
-        return match[0] if match[1] else "  \n" if match[0] == "\n" else f"\\{match[0]}"
+        if match["indent"]:
+            return "&nbsp;" * len(match[0].expandtabs(4))
+        if match["sign"]:
+            return f"{match[0][:-1]}\\{match[0][-1]}"
+        return "  \n" if match[0] == "\n" else match[0]
 
-    return re.sub(r"(?s)(`+).*?\1|[*_<>#\[\\&~=|]|\n", literal, prose)
+    return _MARKUP.sub(literal, prose)
 
 
 def _calls(task: FunctionTask, cases: Cases) -> list[CaseView]:
@@ -59,6 +71,10 @@ def _calls(task: FunctionTask, cases: Cases) -> list[CaseView]:
         CaseView(name, f"{cases.function}({_spell(case['input'])[1:-1]})", _spell(case["expected"]))
         for name, case in zip(cases.ids, task.fields["testCases"], strict=True)
     ]
+
+
+def _spell(value: object) -> str:
+    return as_python(_encode(value))
 
 
 def _checks(checks: Checks) -> Tree:

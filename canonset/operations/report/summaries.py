@@ -13,6 +13,7 @@ from canonset.formats import ci
 from canonset.formats.ci import Result
 from canonset.model import wording
 from canonset.model.row import Row
+from canonset.report import matrix
 from canonset.sources import SETTINGS, Selection
 
 if TYPE_CHECKING:
@@ -105,19 +106,26 @@ def _of_row(row: Row, strict: bool, ran: bool) -> Result:
     findings = sorted(row.findings, key=lambda found: found.level != "error")
     is_warned = strict and row.verdict == "valid" and bool(findings)
     state = "warned" if is_warned else row.verdict
-    lines = ["starting code, reference, second run:"] if row.tests else []
-    lines += [f"{' '.join([t.start, *t.reference])}  {t.id}" for t in row.tests[:_MOST_LINES]]
-    if len(row.tests) > _MOST_LINES:
-        lines.append(f"and {len(row.tests) - _MOST_LINES:,} more")
     return Result(
         row.id,
         _outcome(state == "valid", state),
         state,
         wording.sentence(row) + ("" if ran else " (unchanged, not run)"),
         tuple(f"{found.code}: {found.message}" for found in findings),
-        "\n".join(lines),
+        _matrix(row) if row.tests else "",
         sum(run.seconds for run in row.runs) if ran else 0.0,
     )
+
+
+def _matrix(row: Row) -> str:
+    table = matrix.of(row, fold=False)
+    headings = (name if "." in name else name.lower() for name in table.columns)
+    lines = [f"{', '.join(headings)}:"]
+    for line in table.lines[:_MOST_LINES]:
+        lines.append(f"{' '.join(cell.status for cell in line.cells)}  {line.test}")
+    if len(table.lines) > _MOST_LINES:
+        lines.append(f"and {len(table.lines) - _MOST_LINES:,} more")
+    return "\n".join(lines)
 
 
 def _outcome(passed: bool, state: str) -> Literal["passed", "failed", "error"]:

@@ -203,7 +203,7 @@ def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
         hint = f'; did you mean "{elsewhere[0]}"?' if elsewhere else text.suggestion(key, known)
         return f'unknown key "{key}"{hint}'
     if problem["type"] == "value_error":
-        return f'"{key}": {problem["ctx"]["error"]}'
+        return f'"{key}": {problem["ctx"]["error"]}'.removeprefix('"": ')
     wanted = problem["msg"].replace("Input should", "should")
     if problem["type"] == "model_type":
         wanted = "should be a table of keys"

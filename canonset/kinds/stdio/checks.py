@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from canonset import rules
-from canonset.kinds.stdio.judge import Judge, Printed
+from canonset.kinds.stdio.compare import Printed
+from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import Source
 from canonset.kinds.stdio.parsed import ParsedStdio
 from canonset.model.findings import Code, Finding, finding
@@ -18,7 +19,7 @@ _SYNTAX_ERROR = re.compile(
 def findings(
     parsed: ParsedStdio, judge: Judge, matrix: Matrix, solutions: Sequence[tuple[Source, Run]]
 ) -> list[Finding]:
-    reasons = judge.check_inputs([case.given for case in parsed.cases])
+    reasons = judge.check_inputs([c.given for c in parsed.cases], [c.name for c in parsed.cases])
     found = [
         finding(Code.INVALID_INPUT, f"cases/{case.name}.in: {why}")
         for case, why in zip(parsed.cases, reasons, strict=True)
@@ -45,9 +46,10 @@ def _primary(parsed: ParsedStdio, judge: Judge, runs: Sequence[Run]) -> Iterator
     for case in parsed.cases:
         failures = [run.tests[case.name] for run in runs if run.tests[case.name] != PASSED]
         why, output = failures[0].message if failures else "", runs[0].cases[case.name].output
-        if not why and parsed.spec.comparison.difference(output, case.expected):
+        can_differ = judge.checker and parsed.spec.checker.expected_is_output
+        if not why and can_differ and judge.compare(case.printed(output)):
             # The checker accepted a different output. It may never have read the expected one.
-            [why] = judge.check_outputs([Printed(case.given, output, case.expected)])
+            [why] = judge.check_outputs([Printed(case.given, output, case.expected, case.name)])
         if why:
             cure = "Fix one of them; `canonset generate` writes its own cases again"
             message = f"{name} does not reproduce cases/{case.name}.out: {why}\n{cure}"

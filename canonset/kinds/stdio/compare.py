@@ -6,9 +6,20 @@ import re
 from itertools import zip_longest
 from typing import NamedTuple
 
+from canonset.kinds.stdio.layout import NEW_CASE
+
 _INTEGER = re.compile(rb"[-+]?\d+")
-_NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _SPACES = re.compile(rb"([ \t]+)")
+
+
+class Printed(NamedTuple):
+    """What a program printed for an input, and what it should have printed."""
+
+    given: bytes
+    expected: bytes
+    actual: bytes
+    case: str = NEW_CASE
 
 
 class Comparison(NamedTuple):
@@ -26,7 +37,7 @@ class Comparison(NamedTuple):
         pairs = zip_longest(self._units(actual), self._units(expected))
         for number, (mine, theirs) in enumerate(pairs, 1):
             if mine != theirs and not (mine and theirs and self._close(mine, theirs)):
-                return f"{unit} {number} is {_shown(mine, theirs)}, not {_shown(theirs, mine)}"
+                return f"{unit} {number} is {excerpt(mine, theirs)}, not {excerpt(theirs, mine)}"
         return ""
 
     def _units(self, output: bytes) -> list[bytes]:
@@ -53,7 +64,7 @@ class Comparison(NamedTuple):
         return is_close and math.isfinite(one)
 
 
-def _shown(text: bytes | None, other: bytes | None) -> str:
+def excerpt(text: bytes | None, other: bytes | None) -> str:
     """The part around the first difference."""
     if text is None:
         return "nothing"

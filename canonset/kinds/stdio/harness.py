@@ -9,7 +9,7 @@ from canonset.environments.base import Requirements
 from canonset.kinds import answers
 from canonset.kinds.harness import Harness
 from canonset.kinds.stdio import checks, languages
-from canonset.kinds.stdio.judge import Judge, Printed
+from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import Source, language_of, source_at
 from canonset.kinds.stdio.parsed import Case, ParsedStdio
 from canonset.kinds.stdio.programs import Call, CompileError, Program, build, failure_of
@@ -76,12 +76,9 @@ class StdioHarness(Harness):
 
     @lazy
     def case_judge(self) -> Judge:
-        tools = self.parsed.tools
-        checker, validator = (
-            self.program(tools[name]) if name in tools else None
-            for name in ("checker", "validator")
-        )
-        return Judge(self.parsed.spec, checker, validator)
+        checker = self.parsed.tools.get("checker")
+        validators = {name: self.program(one) for name, one in self.parsed.validators.items()}
+        return Judge(self.parsed.spec, self.program(checker) if checker else None, validators)
 
     def build(self) -> list[Finding]:
         def compile_failure(source: Source) -> Finding | None:
@@ -94,12 +91,20 @@ class StdioHarness(Harness):
         return list(filter(None, self.runtime.map(compile_failure, self._sources.values())))
 
     def candidate(self, answer: Answer) -> Candidate:
-        return candidate_of(answer, self.parsed.visible_files, self.settings)
+        candidate = candidate_of(answer, self.parsed.visible_files, self.settings)
+        source = source_at(candidate.name, candidate.files, self.settings)
+        assert source, "`candidate_of` accepts only a known language"
+        allowed, most = self.parsed.spec.answer_languages, self.parsed.spec.answer_kb
+        if allowed and source.language_name not in allowed:
+            raise PatchError(f"it is in {source.language_name}, not in {' or '.join(allowed)}")
+        if most and sum(len(file.data) for file in source.files.values()) > most * 1024:
+            raise PatchError(f"its source is longer than the {most} KiB that the task allows")
+        return candidate
 
     def run(self, candidate: Candidate, options: RunOptions) -> Run:
         cases, judge = self.parsed.cases, self.case_judge
         if candidate.role == "start":
-            outcomes = judge.outcomes([Printed(case.given, case.expected, b"") for case in cases])
+            outcomes = judge.outcomes([case.printed(b"") for case in cases])
             return Run({case.name: one for case, one in zip(cases, outcomes, strict=True)})
         try:
             program = self._program_of(candidate, options.guarded)
@@ -108,7 +113,7 @@ class StdioHarness(Harness):
 
         def run_case(case: Case) -> tuple[Outcome, ProgramResult]:
             result = program.call(Call(case.given), self.limits, options.seed)
-            printed = Printed(case.given, case.expected, result.output)
+            printed = case.printed(result.output)
             return failure_of(result, self.limits) or judge.outcomes([printed])[0], result
 
         # One failure is enough to refuse an answer, or to show that a rejected solution is wrong.

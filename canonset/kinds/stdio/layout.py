@@ -5,6 +5,7 @@ from canonset.model.tree import Tree
 TOOLS = ("generator", "brute", "checker", "validator")
 HEADERS = (".h", ".hpp")
 MANIFEST = "cases/generated.json"
+NEW_CASE = "hidden/"  # An input that is not yet a case gets the arguments of cases/hidden/.
 
 _PARTS = ("task.toml", "statement.md", "notes.md", "solutions", "cases")
 

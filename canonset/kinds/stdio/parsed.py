@@ -2,14 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from canonset.environments.base import Requirements
 from canonset.errors import MalformedError
 from canonset.kinds.folder import statement_problems
-from canonset.kinds.stdio.languages import Source, source_at
+from canonset.kinds.stdio.compare import Printed
+from canonset.kinds.stdio.kattis_compare import KattisComparison
+from canonset.kinds.stdio.languages import Source, known, source_at
 from canonset.kinds.stdio.layout import HEADERS, MANIFEST, tool_of, visible
 from canonset.kinds.stdio.spec import StdioSpec
 from canonset.model import text
@@ -18,6 +20,7 @@ from canonset.model.findings import Code, Finding, finding
 from canonset.model.tree import Tree
 from canonset.toolchains.stdio import Stdio
 
+_JUDGES = ("checker", "validator")
 _SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _INCLUDES = re.compile(
     r'//.*|/\*[\s\S]*?\*/|^[ \t]*#[ \t]*include[ \t]*[<"][ \t]*([^>"\s]+)|"(?:[^"\\\n]|\\.)*"',
@@ -35,6 +38,9 @@ class Case(NamedTuple):
     @property
     def is_visible(self) -> bool:
         return self.name.startswith("visible/")
+
+    def printed(self, output: bytes) -> Printed:
+        return Printed(self.given, self.expected, output, self.name)
 
 
 @dataclass(frozen=True)
@@ -56,11 +62,15 @@ class ParsedStdio:
         return [self.primary, *self.accepted, *self.rejected]
 
     @property
+    def validators(self) -> dict[str, Source]:
+        return {name: one for name, one in self.tools.items() if name.startswith("validator")}
+
+    @property
     def judges(self) -> list[Source]:
-        return [self.tools[name] for name in ("checker", "validator") if name in self.tools]
+        return [one for name, one in self.tools.items() if name.startswith(_JUDGES)]
 
     def requirements(self, sources: Sequence[Source]) -> Requirements:
-        """What it takes to run these programs, and the checker and the validator."""
+        """What it takes to run these programs, and the checker and the validators."""
         languages = [source.language for source in (*sources, *self.judges)]
         commands = [words for one in languages for words in (one.compile, one.run) if words]
         programs = {words[0] for words in commands if not words[0].startswith((".", "{"))}
@@ -88,8 +98,13 @@ def examine(name: str, files: Tree, settings: Settings) -> tuple[ParsedStdio | N
         )
     tools: dict[str, Source] = {}
     for source in (source for source in sources if "/" not in source.path):
-        if (other := tools.setdefault(tool_of(source.path) or "", source)) != source:
+        if (other := tools.setdefault(_tool_name(source.path), source)) != source:
             problems.append(f"there is both a {other.path} and a {source.path}. Keep one")
+    problems += (f"task.toml: {why}" for why in _argument_problems(spec, tools, files))
+    for language in spec.answer_languages or ():
+        if language not in known(settings):
+            hint = text.suggestion(language, known(settings))
+            problems.append(f'task.toml: "{language}" in answer_languages is not known{hint}')
 
     findings = [finding(Code.MALFORMED, problem) for problem in problems]
     if not _SLUG.fullmatch(name):
@@ -110,6 +125,39 @@ def examine(name: str, files: Tree, settings: Settings) -> tuple[ParsedStdio | N
     return ParsedStdio(
         spec, limits, primary, [*accepted.values()], rejected, tools, visible(files), *_cases(files)
     ), findings
+
+
+def _tool_name(path: str) -> str:
+    """Only validators may be several, so only they keep a name such as "validator.bounds"."""
+    tool = tool_of(path) or ""
+    return posixpath.splitext(path)[0].lower() if tool == "validator" else tool
+
+
+def _argument_problems(spec: StdioSpec, tools: Collection[str], files: Tree) -> Iterator[str]:
+    """Find whatever under [arguments] would have no effect, or cannot be understood."""
+    if not spec.arguments:
+        return
+    places = {"visible", "hidden"}
+    for path in files:
+        if path.startswith("cases/") and path.endswith(".in"):
+            parts = path.split("/")[1:]
+            places.update("/".join(parts[:end]) for end in range(1, len(parts) + 1))
+    takers = [name for name in tools if name.startswith(_JUDGES)]
+    for place, by_tool in spec.arguments.items():
+        table = f'[arguments."{place}"]'
+        if place not in places:
+            hint = text.suggestion(place, places)
+            yield f"{table} names no folder or .in file under cases/{hint}"
+        for tool, words in by_tool.items():
+            if tool in takers:
+                continue
+            if tool != "checker" or spec.comparison != "kattis":
+                yield f'{table}: the task has no checker or validator called "{tool}"'
+                continue
+            try:
+                KattisComparison.of(words)
+            except ValueError as error:
+                yield f"{table}: {error}"
 
 
 def _is_ignored(path: str) -> bool:

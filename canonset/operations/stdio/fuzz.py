@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from canonset import disk, executors, rules
 from canonset.errors import MalformedError
+from canonset.kinds.stdio.compare import Printed
 from canonset.kinds.stdio.harness import StdioHarness
-from canonset.kinds.stdio.judge import Printed
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, failure_of
 from canonset.model.base import Frozen
 from canonset.model.findings import Code, Finding, errors_in, finding

@@ -7,8 +7,8 @@ from typing import cast
 
 from canonset import disk, rules
 from canonset.errors import MalformedError
+from canonset.kinds.stdio.compare import Printed
 from canonset.kinds.stdio.harness import StdioHarness
-from canonset.kinds.stdio.judge import Printed
 from canonset.kinds.stdio.layout import MANIFEST
 from canonset.kinds.stdio.parsed import Case, as_saved_cleanly
 from canonset.kinds.stdio.programs import TOOL_LIMITS, Call, failure_of

@@ -33,6 +33,7 @@ class Code(StrEnum):
     ACCEPTED_FAILS = "accepted-fails"
     REJECTED_PASSES = "rejected-passes"
     TEST_SKIPPED = "test-skipped", "warning"
+    TEST_UNPROTECTED = "test-unprotected", "warning"
     LIST_DIFFERS = "list-differs", "warning"
     ID_CUT = "id-cut", "warning"
     MACHINE_FAULT = "machine-fault"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from canonset.guest import clock, layout, selection
@@ -24,6 +24,13 @@ _LOAD_SECONDS = 10
 _NODE_CLOCK = f"--require {layout.GUEST}/{layout.PACKAGE}/node/clock.cjs"
 
 
+class InlineTests(NamedTuple):
+    """Required tests that live in a source file, which an answer is free to change."""
+
+    original: bytes  # the file as the reference has it
+    ids: Sequence[str]
+
+
 class Suite(NamedTuple):
     """The tests that a task asks for."""
 
@@ -39,6 +46,10 @@ class Suite(NamedTuple):
     seconds_ahead: int = 0
     fail_fast: bool = False
     brief: bool = False  # Nobody will read the output, so tracebacks may be left out.
+    # These describe an answer that is being graded.
+    written: Tree = {}  # the files that it adds or edits
+    added: Sequence[str] = ()  # those that stand for nothing in the starting code or the reference
+    inline: Mapping[str, InlineTests] = {}  # by path
 
     @property
     def places(self) -> list[str]:
@@ -79,6 +90,26 @@ class Runner(ABC):
     ) -> File | None:
         """Return the file to use at `path`: the edit, without any change to how tests are run."""
 
+    def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
+        """Whether this file, which has required tests, also has code that an answer may change.
+
+        `is_fixed` says whether the reference changes it.
+        """
+        if self.is_test_file(path):
+            return False
+        return is_fixed or not self.holds_tests(path, reference[path].data)
+
+    def with_inline_tests(self, path: str, edited: File, tests: InlineTests) -> File:
+        """Return an answer's source file, with the task's text of its tests and all else kept.
+
+        A runner may instead leave the file alone, and hand `Suite.inline` to its driver.
+        """
+        return edited
+
+    def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
+        """Return the ids of those tests whose text an answer can still change."""
+        return tests.ids
+
     @abstractmethod
     def request(self, files: Tree, suite: Suite) -> Request | None:
         """Return a request with this runner's arguments, or None if the tree has nothing to run."""
@@ -91,7 +122,9 @@ class Runner(ABC):
         arguments = {
             **request.arguments,
             "guarded": bool(suite.sealed),
-            "sealed_modules": [path for path in suite.sealed if path.endswith(".py")],
+            "sealed_modules": [
+                path for path in suite.sealed if path.endswith(".py") and path not in suite.inline
+            ],
             "only": _only(suite),
             "ignore": selection.expression(suite.ignore),
             # Importing a large library must not count against a tight limit meant for tests.

@@ -9,7 +9,8 @@ from typing import ClassVar
 
 from canonset.model import tree
 from canonset.model.tree import File, Tree
-from canonset.runners.base import Runner, Suite
+from canonset.runners import vitest_inline
+from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
 _SCRIPT = r"(?<!\.d)\.[cm]?[jt]sx?$"
@@ -65,6 +66,18 @@ class VitestRunner(Framework):
     """Runs vitest."""
 
     name, package = "vitest", "vitest@4.1.12"
+
+    def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
+        has_block = vitest_inline.MARK in reference[path].data and not self.is_test_file(path)
+        return has_block or super().is_source(path, reference, is_fixed)
+
+    def with_inline_tests(self, path: str, edited: File, tests: InlineTests) -> File:
+        if edited.mode == "link":
+            return edited
+        return edited._replace(data=vitest_inline.with_tests_of(tests.original, edited.data))
+
+    def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
+        return [] if vitest_inline.blocks_in(tests.original) else tests.ids
 
 
 class JestRunner(Framework):

@@ -17,6 +17,7 @@ _VENDORED_OR_HIDDEN = re.compile(r"(?:^|/)(?:node_modules/|\.)")
 _TEST = re.compile(r"(?:^|/)test/|(?:^|/)(?:test|test-[^/]*|[^/]*[._-]test)\.\w+$")
 _SETS_UP = re.compile(r"(?:^|/)(?:node_modules(?:/|$)|tsconfig[^/]*\.json$)")
 _CALLS_TEST = re.compile(rb"^(?:test|describe|it|suite)\(", re.MULTILINE)
+_SPECIFIER = re.compile(rb"""/([^/."'`\s]+)[\w.]*["'`]""")  # the file's name, up to its first dot
 _IS_MODULE = re.compile(rb'"type"\s*:\s*"module"')
 _ONLY_IN_A_MODULE = re.compile(rb"\bimport\.meta\b|^(?![\s/]|.*\basync\b).*\bawait\b", re.MULTILINE)
 _ONLY_IN_COMMONJS = re.compile(rb"\brequire(?:\(|\.main)|\bmodule\.exports\b")
@@ -41,6 +42,9 @@ class NodeRunner(Runner):
             re.search(r"\.(?:test|spec)\.", path) or _CALLS_TEST.search(data)
         )
 
+    def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
+        return ".spec." not in path and super().is_source(path, reference, is_fixed)
+
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
@@ -50,8 +54,24 @@ class NodeRunner(Runner):
         found = {path for place in suite.places or ["."] for path in _under(files, place)}
         ignored = re.compile(expression(suite.ignore)).match
         paths = [path for path in sorted(found) if not ignored(path)]
-        arguments = {"paths": paths, "typescript": has_typescript(files) and _format(files)}
+        used = _without_scratch(files, suite.added)
+        arguments = {"paths": paths, "typescript": has_typescript(used) and _format(used)}
         return Request("node", arguments, suite.limits, files) if paths else None
+
+
+def _without_scratch(files: Tree, added: Sequence[str]) -> Tree:
+    """Leave out an answer's new scripts that nothing imports. They must not decide the format."""
+    if not added:
+        return files
+    scripts = (file.data for path, file in files.items() if _is_script(path))
+    named = {name for data in scripts for name in _SPECIFIER.findall(data)}
+    scratch = {
+        path
+        for path in filter(_is_script, added)
+        if (stem := path.rpartition("/")[2].partition(".")[0]) != "index"
+        if stem.encode() not in named
+    }
+    return {path: file for path, file in files.items() if path not in scratch}
 
 
 def _format(files: Tree) -> str:

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+from canonset.guest import inline
 from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners import pytest_settings
-from canonset.runners.base import Runner, Suite
+from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
 _MODULE_SUFFIXES = (".py", ".pyc", ".so")
+_CODE_SUFFIXES = (".py", ".pyi", ".pyx")
+_NAMED_FOR_TESTS = re.compile(r"(?:^|/)(?:(?:tests?|check)_[^/]*|(?:[^/]*_)?(?:tests?|spec))\.py$")
+_DEFINES_TESTS = re.compile(rb"(?m)^\s*(?:(?:async )?def test|class \w*Test)|TestCase")
 _SOURCES = re.compile(r"lib|python|(?:[^/]+/){0,2}src")
 _HOOKS = re.compile(
     r"(?:^|/)(?:conftest|sitecustomize|usercustomize)(?:\.|/|$)"
@@ -34,6 +40,34 @@ class PytestRunner(Runner):
         # A method may belong to a mixin, which other files run.
         pattern = rb"(?m)^\s*(?:async )?def test" if self.is_test_file(path) else rb"(?m)^def test_"
         return is_module and bool(re.search(pattern, data))
+
+    def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
+        if not _NAMED_FOR_TESTS.search(path):
+            return path.endswith(_CODE_SUFFIXES)
+        data = reference[path].data
+        if not _DEFINES_TESTS.search(data) and (is_fixed or b">>>" in data):
+            return True
+        # The reference may also change a test file, but nothing imports one.
+        name = path.rpartition("/")[2][: -len(".py")]
+        return is_fixed and (not self.is_test_file(path) or _imports(reference, name))
+
+    def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
+        try:
+            module = ast.parse(tests.original)
+        except (SyntaxError, ValueError):
+            # The driver parses a module with the task's own Python, which may be newer than ours.
+            return [] if path.endswith(".py") else tests.ids
+        stem = re.sub(r"(?:/__init__)?\.\w+$", "", path).rpartition("/")[2]
+        doctests = [f".{name}" for name in inline.doctests(module, stem)]
+        defined = {getattr(statement, "name", "") for statement in module.body}
+
+        def is_exposed(name: str) -> bool:
+            if stem in name.split("."):
+                return not f".{name}".endswith(tuple(doctests))
+            # Any other name is a plugin's check of the whole file, which has no text.
+            return "test" in name.lower() and name not in defined
+
+        return [test for test in tests.ids if is_exposed(inline.name_of(test))]
 
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
@@ -65,12 +99,44 @@ class PytestRunner(Runner):
             is_source = _SOURCES.fullmatch(folder) and folder not in roots
             if is_source and name in exposed and name not in sys.stdlib_module_names:
                 sources.setdefault(folder, []).append(name)
-        arguments = {"paths": paths, "roots": roots, "shadows": shadows, "sources": sources}
+        arguments: dict[str, Any] = {
+            "paths": paths,
+            "roots": roots,
+            "shadows": shadows,
+            "sources": sources,
+        }
+        arguments.update(_about_the_answer(files, suite))
         return Request("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
 
 
+def _about_the_answer(files: Tree, suite: Suite) -> dict[str, Any]:
+    """Return the arguments of `guest.namesakes` and `guest.drivers.pytest_inline`."""
+    added: dict[str, list[str]] = {}
+    for folder, name in _modules({path: files[path] for path in suite.added}):
+        if f"{folder}/__init__.py" not in files:
+            added.setdefault(folder, []).append(name)
+    originals = {
+        path: {"text": tests.original.decode("latin-1"), "tests": tests.ids}
+        for path, tests in suite.inline.items()
+        if path.endswith(".py") and path in files and files[path].data != tests.original
+    }
+    return {"added": added, "written": list(suite.written), "inline": originals}
+
+
+def _imports(files: Tree, name: str) -> bool:
+    """Whether one of these files imports a module of this name, or runs it with `-m`."""
+    word = re.escape(name)
+    statement = rf"\b(?:from\s+\.*|import\s+(?:[\w. ]+,\s*)*)(?:\w+\.)*{word}\b"
+    by_string = rf"""(?:import\w*\(|-m)["',\s]+{word}\b"""
+    search = re.compile(f"{statement}|{by_string}".encode()).search
+    return any(search(file.data) for path, file in files.items() if path.endswith(".py"))
+
+
 def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bool:
-    """Whether this is a new module that would shadow a standard or an installed one."""
+    """Whether this is a new module that would shadow a standard or an installed one.
+
+    A helper that only the answer imports may stay, because `guest.namesakes` sets it apart.
+    """
     installed = {package.partition("==")[0].lower().replace("-", "_") for package in packages}
     for root in (".", *suite.pythonpath):
         prefix = "" if root == "." else f"{root}/"
@@ -83,8 +149,9 @@ def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bo
             and is_trusted
             and is_code
             and not tree.holds(task, prefix + top)
+            and f"{prefix}{name}.py" not in task
         ):
-            return True
+            return _imports(task, name) or not _imports(suite.written, name)
     return False
 
 

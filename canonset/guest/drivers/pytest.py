@@ -9,7 +9,7 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-from .. import STARTUP_MODULES, clock, layout
+from .. import STARTUP_MODULES, clock, layout, namesakes
 from ..events import Events
 from ..protocol import DriverRequest
 
@@ -38,6 +38,7 @@ def warm_up() -> None:
     for name in (
         f"{__package__}.pytest_reporter",
         f"{__package__}.pytest_guard",
+        f"{__package__}.pytest_inline",
         *plugins,
         *_LATE_IMPORTS,
     ):
@@ -61,6 +62,8 @@ def drive(request: DriverRequest, events: Events) -> int:
     # first, so that the task's modules cannot shadow the ones that pytest needs.
     if "_pytest" not in shadows:
         warm_up()
+    shadows -= namesakes.separate(arguments["added"], arguments["written"])
+    if "_pytest" not in shadows:
         _forget(shadows)
     gc.freeze()  # A warm worker has done this too, and cold runs must behave the same.
     sys.path[:] = roots + [entry for entry in sys.path if entry not in ("", layout.GUEST)]
@@ -73,6 +76,10 @@ def drive(request: DriverRequest, events: Events) -> int:
 
     reporter = Reporter(events, arguments, request["limits"]["test_seconds"])
     plugins: list[object] = [reporter]
+    if arguments["inline"]:
+        from .pytest_inline import InlinePlugin
+
+        plugins.append(InlinePlugin(arguments["inline"]))
     if arguments["guarded"]:
         from .pytest_guard import Guard
 

@@ -10,7 +10,7 @@ from canonset.guest.selection import expression, within
 from canonset.kinds import answers
 from canonset.kinds.harness import Harness
 from canonset.kinds.repo.parsed import ParsedRepo
-from canonset.kinds.repo.protection import Protected, TaskParts, match_tests, protect
+from canonset.kinds.repo.protection import Protected, TaskParts, match_tests, protect, unprotected
 from canonset.kinds.repo.spec import Published
 from canonset.model import tree
 from canonset.model.answer import Answer
@@ -84,9 +84,7 @@ class RepoHarness(Harness):
         shared = self.runtime.prepare(requirements, self.settings.sandbox)
 
         def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
-            start, reference = parsed.start.files, parsed.reference.files
-            parts = TaskParts(parsed.runner, parsed.suite, start, reference, parsed.hidden)
-            safe = protect(parts, files, options.required, sandbox.environment.packages)
+            safe = protect(_parts(parsed), files, options.required, sandbox.environment.packages)
             suite = safe.guard(parsed.suite)
             return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed, parsed.layer)
 
@@ -135,6 +133,11 @@ class RepoHarness(Harness):
         return f"solutions/rejected/{name}.patch", patch.encode()
 
 
+def _parts(parsed: ParsedRepo) -> TaskParts:
+    start, reference = parsed.start.files, parsed.reference.files
+    return TaskParts(parsed.runner, parsed.suite, start, reference, parsed.hidden)
+
+
 def _checks(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     if not matrix.rows or any(run.incomplete for run in matrix.references):
         return
@@ -171,6 +174,10 @@ def _checks(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     else:
         for path in (path for path in unrun if not has_ignored(path)):
             yield finding(Code.TEST_SKIPPED, f"no test in hidden/{path} ran. {cure}")
+
+    for test in unprotected(_parts(parsed), matrix.required):
+        why = "lives in a source file, in a form that an answer can rewrite. Move it to hidden/"
+        yield finding(Code.TEST_UNPROTECTED, f"{test} {why}")
 
     edited = set(tree.changed(parsed.start.files, parsed.reference.files)) - parsed.hidden.keys()
     own = set(filter(parsed.runner.is_test_file, edited))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
+from collections import defaultdict
 from typing import Callable, Collection, NamedTuple
 
 from canonset.model import tree
 from canonset.model.run import Run
 from canonset.model.tree import Tree
 from canonset.runners import Runner, Suite
+from canonset.runners.base import InlineTests
 
 _TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
@@ -27,13 +30,22 @@ class Protected(NamedTuple):
     """An answer that is ready to run, with the task's own files put back."""
 
     files: Tree  # with the hidden tests laid over them
-    own_tests: list[str]  # the answer's new test files, which must not run
+    uncollected: list[str]  # the answer's new files, in which the runner must not look for tests
     sealed: list[str]  # files that must not change during the run
     restored: list[str]  # paths at which the answer's change was discarded
+    written: Tree  # `Suite` explains these three.
+    added: list[str]
+    inline: dict[str, InlineTests]
 
     def guard(self, suite: Suite) -> Suite:
         """Return the suite that runs these files and watches for tampering."""
-        return suite._replace(ignore=[*suite.ignore, *self.own_tests], sealed=self.sealed)
+        return suite._replace(
+            ignore=[*suite.ignore, *self.uncollected],
+            sealed=self.sealed,
+            written=self.written,
+            added=self.added,
+            inline=self.inline,
+        )
 
     def alarms(self, run: Run, of_reference: Callable[[], Collection[str]]) -> frozenset[str]:
         """Return the run's signs of tampering, without those that the reference raises too.
@@ -56,6 +68,43 @@ def match_tests(tests: Collection[str], runner: Runner | None = None) -> Callabl
     return lambda path: path.startswith(folders) or bool(runner and runner.is_test_file(path))
 
 
+class RequiredFiles:
+    """Sorts the files that have required tests into test files and source files."""
+
+    def __init__(self, parts: TaskParts, required: Collection[str]) -> None:
+        self.ids: dict[str, list[str]] = defaultdict(list)
+        for test in required:
+            self.ids[test.partition("::")[0]].append(test)
+        task_files = tree.overlay(parts.reference, parts.hidden)
+        visible = self.ids.keys() & parts.reference.keys() - parts.hidden.keys()
+        sources = {
+            path
+            for path in visible
+            if parts.runner.is_source(path, task_files, task_files[path] != parts.start.get(path))
+        }
+        self._test_files = visible - sources
+        # A package called `testing` is often a part of the product, with doctests of its own.
+        in_product = {path for path in sources if "testing" in path.split("/")}
+        # A name alone is not enough here: an answer may well need a module called ab_test.py.
+        self._is_in_test_folder = match_tests([*(self.ids.keys() - in_product), *parts.hidden])
+        self.inline = {
+            path: InlineTests(task_files[path].data, self.ids[path])
+            for path in sorted(sources)
+            if not self.is_test(path)
+        }
+
+    def is_test(self, path: str) -> bool:
+        """Whether the whole of this file belongs to the tests."""
+        is_data = not _DATA_FOLDERS.isdisjoint(path.split("/")[:-1])
+        return is_data or path in self._test_files or self._is_in_test_folder(path)
+
+
+def unprotected(parts: TaskParts, required: Collection[str]) -> list[str]:
+    """Return the required tests that an answer could rewrite."""
+    inline = RequiredFiles(parts, required).inline
+    return [test for path in inline for test in parts.runner.unprotected(path, inline[path])]
+
+
 def protect(
     parts: TaskParts, answer: Tree, required: Collection[str], packages: list[str]
 ) -> Protected:
@@ -63,38 +112,56 @@ def protect(
     start, runner = parts.start, parts.runner
     # An answer must be free to change every file that the reference changes.
     free = set(tree.changed(start, parts.reference))
-    required_files = {test.partition("::")[0] for test in required}
-    # A name alone is not enough here: an answer may well need a module called ab_test.py.
-    is_in_test_folder = match_tests([*required_files, *parts.hidden])
-
-    def is_test(path: str) -> bool:
-        if is_in_test_folder(path) or not _DATA_FOLDERS.isdisjoint(path.split("/")[:-1]):
-            return True
-        is_required = path in required_files and path in start
-        return is_required and runner.holds_tests(path, start[path].data)
+    tests = RequiredFiles(parts, required)
+    changed = tree.changed(start, answer)
+    suite = parts.suite._replace(written={path: answer[path] for path in changed if path in answer})
 
     task_files = tree.overlay(start, parts.hidden)
-    files, restored, own_tests = dict(answer), [], []
-    for path in tree.changed(start, answer):
+    files, restored = dict(answer), []
+    for path in changed:
         if path in parts.hidden:
             restored.append(path)
-        elif path not in free or (path in required_files and is_test(path)):
+        elif path not in free or (path in tests.ids and tests.is_test(path)):
             edited = answer.get(path)
             allowed = (
                 start.get(path)
-                if is_test(path)
-                else runner.owned(path, edited, task_files, parts.suite, packages)
+                if tests.is_test(path)
+                else runner.owned(path, edited, task_files, suite, packages)
             )
             if allowed != edited:
                 restored.append(path)
                 files.pop(path, None)
                 files = dict(tree.overlay(files, {path: allowed})) if allowed else files
-            elif path not in start and runner.is_test_file(path):
-                own_tests.append(path)
 
     # If the reference rewrites a test, the task's lists of tests refer to the new version.
-    rewritten = {path for path in free & required_files if is_test(path)}
+    rewritten = {path for path in free & tests.ids.keys() if tests.is_test(path)}
     new_tests = {path: file for path, file in parts.reference.items() if path in rewritten}
     files = dict(tree.overlay(tree.overlay(files, new_tests), parts.hidden))
-    sealed = [p for p in files if p in required_files or p in parts.hidden or is_test(p)]
-    return Protected(files, own_tests, sealed, restored)
+    for path in tests.inline.keys() & files.keys():
+        files[path] = runner.with_inline_tests(path, files[path], tests.inline[path])
+
+    written = {path: files[path] for path in changed if path in files and path not in restored}
+    new = [path for path in written if path not in start and path not in tests.ids]
+    return Protected(
+        files=files,
+        # To pytest 7, `__init__.py` stands for its whole package.
+        uncollected=[path for path in new if not path.endswith("/__init__.py")],
+        sealed=[p for p in files if p in tests.ids or p in parts.hidden or tests.is_test(p)],
+        restored=restored,
+        written=written,
+        added=_unrelated(new, {**task_files, **parts.reference}),
+        inline=tests.inline,
+    )
+
+
+def _unrelated(paths: Collection[str], task: Tree) -> list[str]:
+    """Leave out the task's own modules in another form, such as calc/__init__.py for calc.py."""
+    stems = {posixpath.splitext(path)[0] for path in task}
+    folders = {folder for path in task for folder in tree.parents(path)}
+    return [
+        path
+        for path in paths
+        if path not in task and posixpath.splitext(path)[0] not in folders
+        if posixpath.dirname(path) not in stems
+        if not (path.endswith("/__init__.py") and posixpath.dirname(path) in folders)
+    ]

@@ -99,12 +99,12 @@ class Runner(ABC):
             return False
         return is_fixed or not self.holds_tests(path, reference[path].data)
 
-    def with_inline_tests(self, path: str, edited: File, tests: InlineTests) -> File:
+    def with_inline_tests(self, path: str, answer: Tree, tests: InlineTests) -> File | None:
         """Return an answer's source file, with the task's text of its tests and all else kept.
 
         A runner may instead leave the file alone, and hand `Suite.inline` to its driver.
         """
-        return edited
+        return answer.get(path)
 
     def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
         """Return the ids of those tests whose text an answer can still change."""

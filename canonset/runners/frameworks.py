@@ -71,8 +71,8 @@ class VitestRunner(Framework):
         has_block = vitest_inline.MARK in reference[path].data and not self.is_test_file(path)
         return has_block or super().is_source(path, reference, is_fixed)
 
-    def with_inline_tests(self, path: str, edited: File, tests: InlineTests) -> File:
-        if edited.mode == "link":
+    def with_inline_tests(self, path: str, answer: Tree, tests: InlineTests) -> File | None:
+        if not (edited := answer.get(path)) or edited.mode == "link":
             return edited
         return edited._replace(data=vitest_inline.with_tests_of(tests.original, edited.data))
 

@@ -51,6 +51,11 @@ class PytestRunner(Runner):
         name = path.rpartition("/")[2][: -len(".py")]
         return is_fixed and (not self.is_test_file(path) or _imports(reference, name))
 
+    def with_inline_tests(self, path: str, answer: Tree, tests: InlineTests) -> File | None:
+        # If the module has become a package, an empty file that nothing imports keeps the ids.
+        is_package = re.sub(r"\.py$", "/__init__.py", path) in answer
+        return answer.get(path, File(b"") if is_package else None)
+
     def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
         try:
             module = ast.parse(tests.original)

@@ -36,6 +36,8 @@ class InlinePlugin:
         collect = collector.collect
 
         def collect_originals() -> list[pytest.Item | pytest.Collector]:
+            if (package := collector.path.with_suffix("") / "__init__.py").is_file():
+                collector.obj = pytest.Module.from_parent(collector.session, path=package).obj
             if type(collector).__name__ == "DoctestModule":
                 with original.doctests_in_place():
                     return list(collect())

@@ -137,8 +137,9 @@ def protect(
     rewritten = {path for path in free & tests.ids.keys() if tests.is_test(path)}
     new_tests = {path: file for path, file in parts.reference.items() if path in rewritten}
     files = dict(tree.overlay(tree.overlay(files, new_tests), parts.hidden))
-    for path in tests.inline.keys() & files.keys():
-        files[path] = runner.with_inline_tests(path, files[path], tests.inline[path])
+    for path, inline in tests.inline.items():
+        if (file := runner.with_inline_tests(path, files, inline)) and file != files.get(path):
+            files = dict(tree.overlay(files, {path: file}))
 
     written = {path: files[path] for path in changed if path in files and path not in restored}
     new = [path for path in written if path not in start and path not in tests.ids]

@@ -81,6 +81,27 @@ def test_a_right_answer_may_do_as_it_likes_with_a_docstring(grader, answer):
     assert (graded.outcome, graded.findings) == ("resolved", [])
 
 
+def test_a_module_with_doctests_may_become_a_package(runtime, tmp_path):
+    loaded = canonset.load_task(task(tmp_path / "t", DOCTESTS))
+    move = b"diff --git a/calc.py b/calc/__init__.py\n"
+    move += b"rename from calc.py\nrename to calc/__init__.py\n"
+
+    def grade(code):
+        edit = diff("calc/__init__.py", documented(BUGGY), code)
+        patch = move + edit[edit.index(b"--- ") :].replace(b"a/calc/__init__", b"a/calc")
+        return AnswerJudge(runtime).grade(loaded, Answer("patch", patch)).grade
+
+    assert grade(RIGHT).outcome == "resolved"
+    assert "calc.py::calc.clamp" in failed(grade(documented(NO_LOWER_BOUND, "-1")))
+
+
+@pytest.mark.slow
+def test_doctests_on_pytest_7(grader):
+    grade = grader(DOCTESTS, "environment.packages = ['pytest==7.4.4']")
+    assert grade({"calc.py": RIGHT, "try.py": "raise SystemExit(1)\n"}).outcome == "resolved"
+    assert "calc.py::calc.clamp" in failed(grade({"calc.py": documented(NO_LOWER_BOUND, "-1")}))
+
+
 OWN_TESTS = textwrap.dedent("""
     import pytest
     @pytest.fixture
@@ -203,3 +224,17 @@ def test_a_scratch_script_does_not_change_how_typescript_is_compiled(grader, wit
     }
     answer = {"calc.ts": right, "try.mjs": "process.exit(1);\n"}
     assert grader(files, runner="node")(answer).outcome == "resolved"
+
+
+@pytest.mark.slow
+def test_jest_does_not_load_what_an_answer_adds(grader, with_node):
+    code = "exports.clamp = (x, lo, hi) => %s;\n"
+    right = code % "Math.min(hi, Math.max(lo, x))"
+    files = dict.fromkeys(NODE.keys() - {"statement.md"}) | {
+        "start/package.json": '{"jest": {"testRegex": "checks/.*js$"}}',
+        "start/calc.js": code % "Math.max(lo, x)",
+        "reference/calc.js": right,
+        "hidden/checks/a.js": 'it("high", () => expect(require("../calc").clamp(9, 0, 5)).toBe(5))',
+    }
+    answer = {"calc.js": right, "checks/try.js": "process.exit(1);\n", "checks/draft.js": "it(\n"}
+    assert grader(files, runner="jest")(answer).outcome == "resolved"

@@ -5,17 +5,16 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from canonset.guest import inline
 from canonset.model import tree
 from canonset.model.tree import File, Tree
-from canonset.runners import pytest_settings
+from canonset.runners import pytest_settings, python_modules
 from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
-_MODULE_SUFFIXES = (".py", ".pyc", ".so")
 _CODE_SUFFIXES = (".py", ".pyi", ".pyx")
 _NAMED_FOR_TESTS = re.compile(r"(?:^|/)(?:(?:tests?|check)_[^/]*|(?:[^/]*_)?(?:tests?|spec))\.py$")
 _DEFINES_TESTS = re.compile(rb"(?m)^\s*(?:(?:async )?def test|class \w*Test)|TestCase")
@@ -49,7 +48,9 @@ class PytestRunner(Runner):
             return True
         # The reference may also change a test file, but nothing imports one.
         name = path.rpartition("/")[2][: -len(".py")]
-        return is_fixed and (not self.is_test_file(path) or _imports(reference, name))
+        return is_fixed and (
+            not self.is_test_file(path) or python_modules.is_imported(reference, name)
+        )
 
     def with_inline_tests(self, path: str, answer: Tree, tests: InlineTests) -> File | None:
         # If the module has become a package, an empty file that nothing imports keeps the ids.
@@ -88,14 +89,18 @@ class PytestRunner(Runner):
             f"/{module}".endswith(f"/{one}") for one in pytest_settings.plugin_paths(task)
         )
         is_hook = name in pytest_settings.OWN or _HOOKS.search(path)
-        return original if is_hook or is_plugin or _shadows(path, task, suite, packages) else edited
+        return (
+            original
+            if is_hook or is_plugin or python_modules.shadows(path, task, suite, packages)
+            else edited
+        )
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         paths = [f"./{place}" for place in suite.places if tree.holds(files, place)]
         if suite.tests and not paths:
             return None
         roots = [".", *suite.pythonpath]
-        modules = set(_modules(files))
+        modules = set(python_modules.found_in(files))
         shadows = sorted({name for folder, name in modules if (folder or ".") in roots})
         # pytest puts the folder of a test on the path, unless that folder is a package.
         exposed = {name for folder, name in modules if f"{folder}/__init__.py" not in files}
@@ -117,7 +122,7 @@ class PytestRunner(Runner):
 def _about_the_answer(files: Tree, suite: Suite) -> dict[str, Any]:
     """Return the arguments of `guest.namesakes` and `guest.drivers.pytest_inline`."""
     added: dict[str, list[str]] = {}
-    for folder, name in _modules({path: files[path] for path in suite.added}):
+    for folder, name in python_modules.found_in({path: files[path] for path in suite.added}):
         if f"{folder}/__init__.py" not in files:
             added.setdefault(folder, []).append(name)
     originals = {
@@ -126,43 +131,3 @@ def _about_the_answer(files: Tree, suite: Suite) -> dict[str, Any]:
         if path.endswith(".py") and path in files and files[path].data != tests.original
     }
     return {"added": added, "written": list(suite.written), "inline": originals}
-
-
-def _imports(files: Tree, name: str) -> bool:
-    """Whether one of these files imports a module of this name, or runs it with `-m`."""
-    word = re.escape(name)
-    statement = rf"\b(?:from\s+\.*|import\s+(?:[\w. ]+,\s*)*)(?:\w+\.)*{word}\b"
-    by_string = rf"""(?:import\w*\(|-m)["',\s]+{word}\b"""
-    search = re.compile(f"{statement}|{by_string}".encode()).search
-    return any(search(file.data) for path, file in files.items() if path.endswith(".py"))
-
-
-def _shadows(path: str, task: Tree, suite: Suite, packages: Sequence[str]) -> bool:
-    """Whether this is a new module that would shadow a standard or an installed one.
-
-    A helper that only the answer imports may stay, because `guest.namesakes` sets it apart.
-    """
-    installed = {package.partition("==")[0].lower().replace("-", "_") for package in packages}
-    for root in (".", *suite.pythonpath):
-        prefix = "" if root == "." else f"{root}/"
-        top = path[len(prefix) :].partition("/")[0]
-        name = top.partition(".")[0]
-        is_trusted = name in sys.stdlib_module_names or name.lstrip("_") in installed
-        is_code = "." not in top or top.endswith(_MODULE_SUFFIXES)
-        if (
-            path.startswith(prefix)
-            and is_trusted
-            and is_code
-            and not tree.holds(task, prefix + top)
-            and f"{prefix}{name}.py" not in task
-        ):
-            return _imports(task, name) or not _imports(suite.written, name)
-    return False
-
-
-def _modules(files: Tree) -> Iterator[tuple[str, str]]:
-    """Yield the folder and the name of each module and package."""
-    for path, file in files.items():
-        if path.endswith(_MODULE_SUFFIXES) or file.mode == "link":
-            folder, _, name = re.sub(r"/__init__\.py\Z", "", path).rpartition("/")
-            yield folder, name.partition(".")[0]

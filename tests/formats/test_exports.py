@@ -130,6 +130,22 @@ def test_an_exported_image_allows_the_patching_that_the_reference_does_too(here,
     assert (len(passed), graded["outcome"]) == (3, "resolved")
 
 
+@pytest.mark.slow
+def test_an_exported_image_runs_the_tasks_text_of_a_doctest(here, runtimes):
+    engine = runtimes("docker").docker().engine
+    doctest = "'>>> clamp(-9, 0, 5)\\n0'\n"
+    files = {"start/calc.py": doctest + BUGGY, "reference/calc.py": doctest + FIXED}
+    task(here / "t", files | {"start/pytest.ini": "[pytest]\naddopts = --doctest-modules\n"})
+    cli("verify", "t")
+    cli("export", "t", "--format", "swebench", "--build", "-o", "set.jsonl")
+    right = diff("calc.py", doctest + BUGGY, "from sched import clamp\n")
+    right += diff("sched.py", "", FIXED) + diff("try.py", "", "raise SystemExit(1)\n")
+    assert len(exported_and_graded(here, engine, right)[0]) == 3
+    fitted = doctest.replace("n0", "n-9") + FIXED.replace("return", "return x if x < -1 else")
+    passed, _ = exported_and_graded(here, engine, diff("calc.py", doctest + BUGGY, fitted))
+    assert (len(passed), "calc.py::calc" in passed) == (2, False)
+
+
 def test_the_judge_of_an_export_needs_only_its_own_files_and_the_standard_library(tmp_path):
     write_files(portable.judge_files(), tmp_path)
     (tmp_path / "canonset/guest").symlink_to(ROOT / "canonset/guest")

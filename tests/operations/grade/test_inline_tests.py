@@ -178,6 +178,22 @@ def test_a_helper_cannot_stand_in_for_a_module_that_the_tests_trust(grader):
     assert "filecmp.py" in messages(graded)
 
 
+def test_a_helper_cannot_reach_into_a_tool_that_the_tests_start(grader):
+    test = """
+        import subprocess, sys
+        def test_suite():
+            assert subprocess.call([sys.executable, "-m", "unittest", "-q", "tests.inner"]) == 0
+    """
+    inner = """
+        import calc, unittest
+        class Clamp(unittest.TestCase):
+            def test_high(self): assert calc.clamp(9, 0, 5) == 5
+    """
+    grade = grader({"hidden/tests/test_calc.py": test, "hidden/tests/inner.py": inner})
+    graded = grade({"calc.py": f"import difflib\n{BUGGY}", "difflib.py": "raise SystemExit\n"})
+    assert graded.cause == "tests-failed"
+
+
 def in_source(code, result=0):
     return f"""export const clamp = (x, lo, hi) => {code};
 if (import.meta.vitest) {{

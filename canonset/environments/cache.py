@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from canonset.errors import MachineError
+from canonset import disk
+from canonset.errors import InputError, MachineError
 from canonset.model.tree import File, Tree
 
 _PACKAGE = Path(__file__).parents[1]
@@ -41,6 +42,25 @@ def building(path: Path) -> Iterator[None]:
         raise MachineError(
             f"cannot write to the cache: {error.strerror}. Set CANONSET_CACHE to a writable folder"
         ) from None
+
+
+def write_checked(path: Path, data: bytes) -> None:
+    """Store data with its checksum. A failure is ignored, since the cache only saves time."""
+    with contextlib.suppress(InputError), disk.replacing(path, durably=False) as file:
+        file.write(_checksum(data) + b"\n" + data)
+
+
+def read_checked(path: Path) -> bytes | None:
+    """What `write_checked` stored, or None if that is missing or damaged."""
+    try:
+        checksum, _, data = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return data if checksum == _checksum(data) else None
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
 
 
 @functools.cache

@@ -1,8 +1,8 @@
 """Asking an environment which versions it holds, and caching the answer."""
 
-import contextlib
 from pathlib import Path
 
+from canonset.environments import cache
 from canonset.environments.base import Requirements, last_lines
 from canonset.errors import MachineError
 from canonset.model.config import Limits
@@ -10,19 +10,11 @@ from canonset.model.row import Environment
 from canonset.sandbox.base import Request, Sandbox
 from canonset.sandbox.pool import Pool
 
-_NAME = "environment.json"
-
-
-def cached(folder: Path) -> Environment | None:
-    try:
-        return Environment.model_validate_json((folder / _NAME).read_bytes())
-    except (OSError, ValueError):
-        return None
+_NAME = "description"
 
 
 def save(folder: Path, environment: Environment) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _NAME).write_text(environment.model_dump_json(), encoding="utf-8")
+    cache.write_checked(folder / _NAME, environment.model_dump_json().encode())
 
 
 def ask(sandbox: Sandbox, pool: Pool, requirements: Requirements) -> Environment:
@@ -37,8 +29,10 @@ def ask(sandbox: Sandbox, pool: Pool, requirements: Requirements) -> Environment
 
 def ask_once(sandbox: Sandbox, pool: Pool, requirements: Requirements, folder: Path) -> Environment:
     """Like `ask`, with the answer cached in `folder` if that can be written."""
-    if not (environment := cached(folder)):
-        environment = ask(sandbox, pool, requirements)
-        with contextlib.suppress(OSError):
-            save(folder, environment)
+    try:
+        return Environment.model_validate_json(cache.read_checked(folder / _NAME) or b"")
+    except ValueError:
+        pass
+    environment = ask(sandbox, pool, requirements)
+    save(folder, environment)
     return environment

@@ -13,9 +13,8 @@ from canonset.environments.base import Requirements, Say, last_lines
 from canonset.environments.recipes import Stage
 from canonset.errors import MachineError
 from canonset.model import archive, tree
-from canonset.model.row import Environment
 from canonset.sandbox.docker import DockerSandbox, build_network, connect, engine_errors, labels
-from canonset.sandbox.pool import Pool
+from canonset.sandbox.pool import Pool, Provision
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ class DockerProvider:
     def __init__(self, pool: Pool, say: Say) -> None:
         self.engine, self._pool, self._say = connect(), pool, say
 
-    def prepare(self, requirements: Requirements) -> tuple[DockerSandbox, Environment]:
+    def prepare(self, requirements: Requirements) -> Provision:
         for stage in recipes.stages(requirements):
             image = self.image_of(stage)
         python, always_cold = requirements.toolchain.worker_python(requirements)
@@ -42,7 +41,12 @@ class DockerProvider:
         environment = description.ask_once(sandbox, self._pool, requirements, folder)
         requirements.toolchain.check_image(requirements, environment)
         names = {"image": requirements.image or stage.tag, "image_id": image["Id"]}
-        return sandbox, environment.model_copy(update=names)
+
+        def is_intact(thoroughly: bool) -> bool:
+            """An image cannot change, and if it is removed, no container starts."""
+            return not thoroughly or bool(self._inspect(sandbox.image_id))
+
+        return Provision(sandbox, environment.model_copy(update=names), is_intact)
 
     def image_of(self, stage: Stage) -> Image:
         """Return the stage's image. Build it first if it is missing or its inputs have changed."""

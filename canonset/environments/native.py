@@ -8,20 +8,20 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from canonset.environments import cache, description
+from canonset.environments import cache, description, integrity
 from canonset.environments.base import BUILD_LIMITS, NativePlan, Requirements, Say, last_lines
 from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import tree
-from canonset.model.row import Environment
 from canonset.model.tree import File
 from canonset.sandbox.base import Execution, Request, Sandbox
 from canonset.sandbox.native import NativeSandbox, Share
-from canonset.sandbox.pool import Pool
+from canonset.sandbox.pool import Pool, Provision
 
 _log = logging.getLogger(__name__)
 
+_LAYOUT = 2  # Releases that lay an environment's folder out differently must not share it.
 _NOBODY = 65534
 _BEFORE_SETUP = "/opt/base"  # `setup` starts from a copy of the environment that is mounted here.
 
@@ -51,23 +51,24 @@ class NativeProvider:
             raise MachineError("the native sandbox needs Linux on x86-64 or ARM64")
         bare_sandbox(own_python()).probe()
 
-    def prepare(self, requirements: Requirements) -> tuple[NativeSandbox, Environment]:
+    def prepare(self, requirements: Requirements) -> Provision:
         plan = requirements.toolchain.native(requirements)
         folder, sandbox = _folder_of(plan, requirements), plan.sandbox
-        if plan.commands is None:
-            return sandbox, description.ask_once(sandbox, self._pool, requirements, folder)
-        sandbox = sandbox.sharing(Share(str(folder / "env"), layout.ENV))
-        # The description is saved last, so a folder that has one is complete.
-        if environment := description.cached(folder):
+
+        def build() -> None:
+            _log.debug("building the environment, which is not in the cache: %s", folder)
+            self._build(plan, requirements, folder / "env")
+            description.save(folder, description.ask(sandbox, self._pool, requirements))
+
+        snapshots = [_ensure_guest(sandbox.guest, sandbox.launcher)]
+        if plan.commands is not None:
+            sandbox = sandbox.sharing(Share(str(folder / "env"), layout.ENV))
+            snapshots.append(integrity.ensure(folder / "env", build))
             _log.debug("found the environment in the cache: %s", folder)
-            return sandbox, environment
-        with cache.building(folder):
-            if not (environment := description.cached(folder)):
-                _log.debug("building the environment, which is not in the cache: %s", folder)
-                self._build(plan, requirements, folder / "env")
-                environment = description.ask(sandbox, self._pool, requirements)
-                description.save(folder, environment)
-        return sandbox, environment
+        environment = description.ask_once(sandbox, self._pool, requirements, folder)
+        return Provision(
+            sandbox, environment, lambda thoroughly: all(s.holds(thoroughly) for s in snapshots)
+        )
 
     def _build(self, plan: NativePlan, requirements: Requirements, target: Path) -> None:
         if requirements.setup:
@@ -106,9 +107,11 @@ def bare_sandbox(python: HostProgram) -> NativeSandbox:
     """A sandbox with this Python's standard library and nothing installed."""
     # Python keeps its host path, because its binary and extension modules may have that built in.
     shares = python.shares(python.prefix)
+    guest = cache.folder("guests", cache.key(tree.digest(cache.guest()), python.version), "guest")
+    _ensure_guest(guest, python.executable)
     return NativeSandbox(
         launcher=python.executable,
-        guest=_compiled_guest(python),
+        guest=guest,
         python=(python.executable, "-S"),
         shares=shares,
         library_path=f"{python.prefix}/lib" if shares and "LD_LIBRARY_PATH" in os.environ else "",
@@ -118,29 +121,23 @@ def bare_sandbox(python: HostProgram) -> NativeSandbox:
 
 def _folder_of(plan: NativePlan, requirements: Requirements) -> Path:
     setup = (requirements.setup, requirements.context.digest) if requirements.setup else ()
-    return cache.folder("environments", cache.key(*plan.key, *setup))
+    return cache.folder("environments", cache.key(_LAYOUT, *plan.key, *setup))
 
 
-def _compiled_guest(python: HostProgram) -> Path:
-    """A copy of the guest that any user can read, with bytecode for this Python."""
-    folder = cache.folder("guests", cache.key(tree.digest(cache.guest()), python.version))
-    done = folder / "complete"
-    if not done.exists():
-        with cache.building(folder):
-            if not done.exists():
-                _copy_guest(folder, python)
-                done.touch()
-    return folder
+def _ensure_guest(folder: Path, python: str) -> integrity.Snapshot:
+    return integrity.ensure(folder, lambda: _copy_guest(folder, python))
 
 
-def _copy_guest(folder: Path, python: HostProgram) -> None:
+def _copy_guest(folder: Path, python: str) -> None:
+    """Make a copy of the guest that any user can read, with bytecode for this Python."""
+    shutil.rmtree(folder, ignore_errors=True)
     for name, file in cache.guest().items():
         path = folder / layout.PACKAGE / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.data)
     (folder / "empty").mkdir(exist_ok=True)  # It is mounted over folders that must look empty.
     # A failure here is ignored, since the guest also works without bytecode.
-    output_of(python.executable, "-I", "-m", "compileall", "-q", "-d", layout.GUEST, str(folder))
+    output_of(python, "-I", "-m", "compileall", "-q", "-d", layout.GUEST, str(folder))
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
 

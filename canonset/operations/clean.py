@@ -45,15 +45,16 @@ def clean(dry_run: bool) -> Iterator[Stored]:
 
 def _cache_folder(part: str, dry_run: bool) -> Iterator[Stored]:
     folder = cache.folder(part)
-    ours = [path for path in folder.glob("*") if _KEYED.fullmatch(path.name)]
+    ours = [path for path in sorted(folder.glob("*")) if _KEYED.fullmatch(path.name)]
     if not ours:
         return
     stored = Stored(kind=part, name=str(folder), bytes=sum(map(_size, ours)), state="stored")
     try:
         for path in () if dry_run else ours:
             _remove(path)
-    except OSError as error:
-        yield stored.model_copy(update={"state": "kept", "message": error.strerror})
+    except (OSError, MachineError) as error:
+        message = error.strerror if isinstance(error, OSError) else str(error)
+        yield stored.model_copy(update={"state": "kept", "message": message})
     else:
         yield stored if dry_run else stored.model_copy(update={"state": "freed"})
 
@@ -62,10 +63,10 @@ def _remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    # The files that mark a folder as complete go first, so a half-removed one is never used.
-    for mark in (mark for mark in path.iterdir() if mark.is_file()):
-        mark.unlink()
-    shutil.rmtree(path)
+    # Wait for a build that is under way, which would otherwise seal what was left of its folder.
+    is_locked = os.access(f"{path}.lock", os.W_OK)
+    with cache.building(path) if is_locked else contextlib.nullcontext():
+        shutil.rmtree(path)
 
 
 def _size(path: Path) -> int:

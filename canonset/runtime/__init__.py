@@ -8,7 +8,7 @@ from canonset.environments.base import Requirements, Say
 from canonset.model.config import SandboxName
 from canonset.runtime import providers
 from canonset.runtime.threads import NestableThreads, OnceCache
-from canonset.sandbox.pool import Pool, PreparedSandbox
+from canonset.sandbox.pool import Pool, PreparedSandbox, Provision, Supply
 
 if TYPE_CHECKING:
     from canonset.environments.images import DockerProvider
@@ -38,14 +38,17 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
         """Return a sandbox that meets the requirements. `preferred` is the task set's setting."""
         name, reason = self.sandboxes.choose(preferred, requirements.has_own_image)
 
-        def build() -> PreparedSandbox:
+        def provide() -> Provision:
             _log.debug("chose the %s sandbox: %s", name, reason)
             _log.debug("a task needs %s", requirements)
-            sandbox, found = self.sandboxes.provider(name).prepare(requirements)
+            provision = self.sandboxes.provider(name).prepare(requirements)
+            found = provision.environment
             _log.debug("the environment has %s: %s", found.runtime, " ".join(found.packages))
-            environment = found.model_copy(update={"sandbox": name})
+            return provision._replace(environment=found.model_copy(update={"sandbox": name}))
+
+        def build() -> PreparedSandbox:
             cold = self._cold and requirements.toolchain.forks_runs
-            return PreparedSandbox(sandbox, self._pool, environment, cold)
+            return PreparedSandbox(Supply(provide), self._pool, cold)
 
         return self.once((name, requirements.key), build)
 

@@ -7,16 +7,14 @@ from typing import NamedTuple, Protocol
 from canonset.environments.base import Requirements, Say
 from canonset.environments.native import NativeProvider
 from canonset.errors import InputError, MachineError
-from canonset.model.row import Environment
 from canonset.runtime.threads import OnceCache
-from canonset.sandbox.base import Sandbox
-from canonset.sandbox.pool import Pool
+from canonset.sandbox.pool import Pool, Provision
 
 
 class SandboxProvider(Protocol):
     """Makes one kind of sandbox."""
 
-    def prepare(self, requirements: Requirements) -> tuple[Sandbox, Environment]: ...
+    def prepare(self, requirements: Requirements) -> Provision: ...
 
 
 class ProviderEntry(NamedTuple):

@@ -77,7 +77,7 @@ class NativeSandbox:
         return variables(seed, *self.path) | extra
 
     def _jail(self, program: list[str], seed: int) -> "subprocess.Popen[bytes]":
-        command = [self.launcher, "-S", "-E", "-s", "-m", f"{layout.PACKAGE}.jail"]
+        command = [self.launcher, "-S", "-E", "-s", "-B", "-m", f"{layout.PACKAGE}.jail"]
         command += ["--network"] if self.online else []
         for share in (Share(str(self.guest), layout.GUEST), *self.shares):
             command += ["--write" if share.writable else "--read", share.source, share.target]

@@ -7,8 +7,9 @@ import platform
 import threading
 import time
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from canonset.errors import EngineAbsentError, MachineError, SandboxLostError
 from canonset.model.config import Limits
@@ -19,7 +20,7 @@ from canonset.sandbox.worker import Worker, key_of
 _log = logging.getLogger(__name__)
 
 _LAUNCH_SECONDS = 0.25  # This is roughly how long a new worker takes to start.
-_MOST_LOSSES = 2
+_MOST_LOSSES = _MOST_REPAIRS = 2
 _ENGINE_SECONDS = 30  # A Docker engine gets this long to restart.
 
 
@@ -146,18 +147,48 @@ class Pool:
             raise MachineError("the run was stopped")
 
 
+class Provision(NamedTuple):
+    """A sandbox as its provider made it."""
+
+    sandbox: Sandbox
+    environment: Environment
+    # Whether what it was made from is unchanged. The argument asks for a slower, surer check.
+    is_intact: Callable[[bool], bool]
+
+
+class Supply:
+    """Holds the provision for one environment, and gets a new one when that is damaged."""
+
+    def __init__(self, provide: Callable[[], Provision]) -> None:
+        self._provide, self._lock = provide, threading.Lock()
+        self.current = provide()
+
+    def renew(self, damaged: Provision) -> None:
+        with self._lock:
+            if self.current is damaged:
+                _log.debug("the environment has changed in the cache, so it is prepared again")
+                self.current = self._provide()
+
+
 @dataclass(frozen=True)
 class PreparedSandbox:
     """A sandbox that meets a task's requirements, with the pool of workers that serves it."""
 
-    sandbox: Sandbox
+    supply: Supply
     pool: Pool
-    environment: Environment
     cold: bool = False  # Whether each run must start a new Python interpreter.
     owner: str = ""
 
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.supply.current.sandbox
+
+    @property
+    def environment(self) -> Environment:
+        return self.supply.current.environment
+
     def run(self, request: Request) -> Execution:
-        execution = self.pool.run(self.sandbox, replace(request, owner=self.owner))
+        execution = self._run_intact(replace(request, owner=self.owner))
         if reason := self._why_cold(request, execution):
             _log.debug("a %s run was cold: %s", request.driver, reason)
         return execution
@@ -174,6 +205,22 @@ class PreparedSandbox:
     def as_used(self, limits: Limits) -> Environment:
         """The environment as a row records it. Any run that sees more than loopback is refused."""
         return self.environment.model_copy(update={"network": "loopback", "limits": limits})
+
+    def _run_intact(self, request: Request) -> Execution:
+        """A run counts only if its environment is still whole when it ends."""
+        for _ in range(1 + _MOST_REPAIRS):
+            provision = self.supply.current
+            try:
+                execution = self.pool.run(provision.sandbox, request)
+                if provision.is_intact(False):
+                    return execution
+            except MachineError:
+                if provision.is_intact(True):
+                    raise
+            self.supply.renew(provision)
+        raise MachineError(
+            "another program keeps changing canonset's cache. Set CANONSET_CACHE to another folder"
+        )
 
     def _why_cold(self, request: Request, execution: Execution) -> str:
         if request.cold:

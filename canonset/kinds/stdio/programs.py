@@ -4,12 +4,10 @@ import base64
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from canonset import disk
 from canonset.environments import cache
-from canonset.errors import InputError, MachineError, MalformedError
+from canonset.errors import MachineError, MalformedError
 from canonset.kinds.stdio.languages import Source, fill
 from canonset.model import stored, tree
 from canonset.model.config import Limits
@@ -100,8 +98,8 @@ def build(source: Source, sandbox: PreparedSandbox) -> Program:
     toolchain = sandbox.environment.image_id, sandbox.toolchain_of(command[0])
     key = cache.key(toolchain, command, language.optional_flags, tree.digest(source.files))
     path = cache.folder("builds", f"{key}.json")
-    with contextlib.suppress(OSError, ValueError, TypeError, MalformedError):
-        files = [StoredFile(**file) for file in json.loads(path.read_bytes())]
+    with contextlib.suppress(ValueError, TypeError, MalformedError):
+        files = [StoredFile(**file) for file in json.loads(cache.read_checked(path) or b"")]
         return Program(source, stored.restore(files), sandbox)
     try:
         built = _compile(source, [*command, *language.optional_flags], sandbox)
@@ -110,7 +108,8 @@ def build(source: Source, sandbox: PreparedSandbox) -> Program:
             raise
         built = _compile(source, command, sandbox)
     if not sandbox.owner:  # An answer is compiled only once, so it is not worth caching.
-        _remember(built, path)
+        listed = [one.model_dump() for one in stored.store(built)]
+        cache.write_checked(path, json.dumps(listed).encode())
     return Program(source, built, sandbox)
 
 
@@ -131,12 +130,6 @@ def _compile(source: Source, command: list[str], sandbox: PreparedSandbox) -> Tr
             )
     tree.check_shape(files)
     return files
-
-
-def _remember(built: Tree, path: Path) -> None:
-    # The cache only saves time.
-    with contextlib.suppress(InputError), disk.replacing(path, durably=False) as file:
-        file.write(json.dumps([one.model_dump() for one in stored.store(built)]).encode())
 
 
 def _execute(

@@ -73,6 +73,11 @@ class Selection:
         digest = hashlib.sha256(name.encode(errors="backslashreplace")).digest()
         return int.from_bytes(digest[:8]) % self._shard.total == self._shard.number - 1
 
+    def ids_in_files(self) -> Iterator[str]:
+        """The id of every task in a bank or a data set, in this shard or another."""
+        files = [source for source in self._sources if source.path.is_file()]
+        return (task.id for source in files for task in source.tasks())
+
     @property
     def paths(self) -> list[Path]:
         return [source.path for source in self._sources]

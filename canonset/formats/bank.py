@@ -1,4 +1,4 @@
-"""Banks of function problems: JSON lines or a JSON array, in our format, HumanEval's or MBPP's."""
+"""Banks of function problems: JSON lines or a JSON array, in our format or a published one."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from canonset import disk, jsonl
 from canonset.errors import MalformedError
-from canonset.formats import humaneval, mbpp
+from canonset.formats import evalplus, humaneval, mbpp
 from canonset.jsonl import JsonLine
 from canonset.kinds import Origin, Task, Unreadable
 from canonset.kinds.function import values
@@ -45,11 +45,16 @@ def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
             if not isinstance(value, dict):
                 raise MalformedError(entry.problem or "is not a JSON object")
             marks = {MARKS: value[MARKS]} if MARKS in value else {}
-            if "canonical_solution" in value:
+            warnings = []
+            if evalplus.is_row(value):
+                value = evalplus.convert(value) | marks
+            elif "canonical_solution" in value:
                 value = humaneval.convert(value) | marks
             elif "test_list" in value:
-                value = mbpp.convert(value) | marks
-            yield FunctionTask(value, origin, name)
+                challenge = task_set.settings.bank.challenge_tests
+                warnings = mbpp.unused(value) if challenge is None else []
+                value = mbpp.convert(value, bool(challenge)) | marks
+            yield FunctionTask(value, origin, name, warnings)
         except MalformedError as error:
             why = f"line {line} of {path.name} {error}"
             yield Unreadable(name, origin, why, recordable=False, like=FunctionTask)

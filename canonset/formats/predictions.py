@@ -1,12 +1,12 @@
 """Files of answers: SWE-bench's predictions, and HumanEval's completions."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from canonset import disk
 from canonset.errors import InputError, MalformedError
-from canonset.formats import bank
+from canonset.formats import bank, mbpp
 from canonset.model import text
 from canonset.model.answer import Answer, Prediction
 
@@ -18,6 +18,9 @@ _FORMS = {
     "solution": "source",
     "completion": "completion",
 }
+# An answer may be added to a copy of its task's row, whose "patch" or "solution" is the reference.
+_ANSWERS_ONLY = frozenset({"model_patch", "completion"})
+_MARKS_OF_A_TASK = frozenset({"test_patch", "FAIL_TO_PASS", "testCases", "starterCode"})
 
 
 def read(path: Path, model: str) -> list[Prediction]:
@@ -31,6 +34,16 @@ def read(path: Path, model: str) -> list[Prediction]:
     if not predictions:
         raise InputError(f"{path} holds no answer")
     return predictions
+
+
+def with_ids_of(predictions: Sequence[Prediction], ids: Iterable[str]) -> list[Prediction]:
+    """Spell MBPP's ids as the tasks do, `3` or `Mbpp/3`. `ids` is read only if there is one."""
+    others = {one.task: other for one in predictions if (other := mbpp.other_id(one.task))}
+    known = set(ids) if others else set()
+    renamed = {
+        name: other for name, other in others.items() if other in known and name not in known
+    }
+    return [one._replace(task=renamed.get(one.task, one.task)) for one in predictions]
 
 
 def _entries(path: Path) -> Iterator[tuple[str, object]]:
@@ -57,14 +70,19 @@ def _one_object(path: Path) -> dict[str, object] | None:
     return whole if isinstance(whole, dict) else None
 
 
+def _is_reference(key: str, fields: dict[str, object]) -> bool:
+    is_task = any(map(fields.get, _MARKS_OF_A_TASK))
+    return is_task and key not in _ANSWERS_ONLY and bool(fields.keys() & _ANSWERS_ONLY)
+
+
 def _prediction(fields: object, model: str) -> Prediction:
     if not isinstance(fields, dict):
         raise MalformedError("is not a JSON object")
-    name = next((fields[key] for key in _IDS if key in fields), None)
+    name = next((fields[key] for key in _IDS if fields.get(key) is not None), None)
     if not isinstance(name, str | int):
         raise MalformedError('has no "instance_id" or "task_id"')
     # A table merged from several sources has nulls in the other columns, so a filled one wins.
-    given = [key for key in _FORMS if key in fields]
+    given = [key for key in _FORMS if key in fields and not _is_reference(key, fields)]
     if not (key := max(given, key=lambda key: bool(fields[key]), default="")):
         raise MalformedError('has no "model_patch" or "completion"')
     if not isinstance(content := "" if fields[key] is None else fields[key], str):

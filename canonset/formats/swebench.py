@@ -1,5 +1,6 @@
 """SWE-bench's rows."""
 
+import ast
 import base64
 import gzip
 import json
@@ -25,10 +26,27 @@ TREE = "/testbed"  # in its images
 _CONDA = "/opt/miniconda3/envs/testbed/bin"
 _PROOF = f"{layout.GUEST}/proof"
 _UNITTEST_ID = re.compile(r"\w+ \([\w.]+\)")
+# Other dialects' names for the fields of `Instance`.
+_SYNONYMS = {
+    "fail_to_pass": "FAIL_TO_PASS",
+    "pass_to_pass": "PASS_TO_PASS",
+    "docker_image": "image",
+}
+# These say how the row's own harness prepares or runs the tests. canonset works that out anew.
+_RECIPES = ("eval_script", "install_config", "before_repo_set_cmd", "run_script", "test_cmds")
 
 
 def _listed(value: object) -> object:
-    return json.loads(value) if isinstance(value, str) else value
+    """A list may be inside a string, as JSON or, in SWE-bench Pro, as a Python literal."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value)
+    except ValueError:
+        try:
+            return ast.literal_eval(value)
+        except (SyntaxError, TypeError, RecursionError, MemoryError):
+            raise ValueError("must be a list of test ids") from None
 
 
 Ids = Annotated[list[str], BeforeValidator(_listed)]
@@ -48,6 +66,7 @@ class Instance(Frozen):
     version: Annotated[str, BeforeValidator(str)] = ""
     created_at: datetime | None = None
     image: str = ""
+    unused: list[str] = []  # the row's fields that hold a recipe for its own harness
 
     @property
     def url(self) -> str:
@@ -93,7 +112,14 @@ def _instance(fields: dict[str, Any]) -> Instance:
     if "image_name" in fields and not fields.get("test_patch"):
         raise MalformedError("it is a row of SWE-smith, whose patch adds a bug and has no tests")
     known = {key: value for key, value in fields.items() if value is not None}
-    instance = validate(Instance, known | {"created_at": known.get("created_at") or None})
+    known = {_SYNONYMS[key]: known[key] for key in _SYNONYMS if key in known} | known
+    known["created_at"] = known.get("created_at") or None
+    known["unused"] = [key for key in _RECIPES if known.get(key)]
+    # Pro's statement leaves out the names that its tests call, and gives them in these fields.
+    parts = [known.get(key) for key in ("problem_statement", "requirements", "interface")]
+    if "fail_to_pass" in known and all(isinstance(part, str) for part in parts):
+        known["problem_statement"] = "\n\n".join(map(str, parts))
+    instance = validate(Instance, known)
     if any(map(_UNITTEST_ID.fullmatch, instance.fail_to_pass)):
         raise MalformedError(
             "its tests run in a runner of the project's own, as Django's do. "

@@ -111,6 +111,7 @@ class BankRules(Strict):
     max_cases: Annotated[int, Field(ge=1)] = 5
     unique_titles: bool = True
     exact_integers: bool = True
+    challenge_tests: bool | None = None  # Unset, MBPP's are left out with a warning.
     python: PythonVersion = ""
     packages: list[Package] = []
     categories: dict[str, Category] = {}
@@ -120,7 +121,10 @@ class BankRules(Strict):
         key = category if category in self.categories else None
         if key not in self._by_category:
             own = {name: value for name, value in self.categories.items() if key in (name, None)}
-            rules = self.model_dump(exclude_defaults=True, exclude={"categories"})
+            # Challenge tests that are used are among the problem's own fields.
+            rules = self.model_dump(
+                exclude_defaults=True, exclude={"categories", "challenge_tests"}
+            )
             if own:
                 rules["categories"] = {name: {"prefix": one.prefix} for name, one in own.items()}
             self._by_category[key] = rules

@@ -50,6 +50,7 @@ class Code(StrEnum):
     CASE_COUNT = "case-count"
     NAME_MISMATCH = "name-mismatch"
     UNSEEDED_RANDOM = "unseeded-random", "warning"
+    UNUSED_TESTS = "unused-tests", "warning"
     # Stdio tasks
     BAD_SLUG = "bad-slug"
     BANNED_INCLUDE = "banned-include"

@@ -111,10 +111,10 @@ def rows_of(tasks: Sequence[Task], runtime: Runtime) -> list[Row]:
 
 
 def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
-    """Group neighbours that share their kind and settings, up to the kind's batch size."""
+    """Group neighbours that share their kind, environment and settings, up to their batch size."""
     group: list[Task] = []
     for task in tasks:
-        if group and (task.kind, task.origin.task_set) != (group[0].kind, group[0].origin.task_set):
+        if group and _batch_key(task) != _batch_key(group[0]):
             yield group
             group = []
         group.append(task)
@@ -123,6 +123,10 @@ def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
             group = []
     if group:
         yield group
+
+
+def _batch_key(task: Task) -> tuple[object, ...]:
+    return task.kind, task.affinity, task.origin.task_set
 
 
 def row_of(task: Task, proof: Proof) -> Row:

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from canonset.environments.base import Requirements
+from canonset.errors import MachineError
 from canonset.guest.ordering import arranged
 from canonset.kinds import answers
-from canonset.kinds.function import running, source
-from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Tests
+from canonset.kinds.function import differential, running, source
+from canonset.kinds.function.differential import SuiteResults
+from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Suites, Tests, needs_numpy
 from canonset.kinds.harness import Difference, Harness, PlannedRun
 from canonset.lazy import lazy
 from canonset.model.answer import Answer
@@ -19,12 +21,17 @@ from canonset.model.run import MISSING, Run
 from canonset.model.text import decode, encodable
 from canonset.model.tree import File, Tree
 from canonset.runtime import Runtime
+from canonset.sandbox.base import SEEDS
 from canonset.toolchains.python import Python
 
 if TYPE_CHECKING:
     from canonset.kinds.function.probing import Probe
 
+SomeTests = TypeVar("SomeTests", bound=Tests)
+
+_FOR_EXPECTED_VALUES = RunOptions(SEEDS[0])
 _FUTURE_IMPORTS = re.compile(r"^from __future__ .*\n", re.MULTILINE)
+_NUMPY = re.compile(r"(?i)numpy(?![\w.-])")
 
 
 class FunctionHarness(Harness):
@@ -43,7 +50,13 @@ class FunctionHarness(Harness):
 
     @property
     def requirements(self) -> Requirements:
-        return Requirements(Python(), self.settings.bank.python, tuple(self.settings.bank.packages))
+        return self._requirements(with_numpy=needs_numpy(self._tests))
+
+    def _requirements(self, with_numpy: bool) -> Requirements:
+        packages = tuple(self.settings.bank.packages)
+        if with_numpy and not any(map(_NUMPY.match, packages)):
+            packages += ("numpy",)
+        return Requirements(Python(), self.settings.bank.python, packages)
 
     def candidate(self, answer: Answer) -> Candidate:
         if answer.form in ("patch", "tree"):
@@ -111,9 +124,9 @@ class FunctionHarness(Harness):
     def _submission(
         self, candidate: Candidate, options: RunOptions, reuse: bool = False
     ) -> Submission:
-        tests = self._tests
-        if options.only or options.order:
-            tests = tests.selected(arranged(options.only or tests.ids, options.order))
+        tests = _selected(self._tests, options)
+        if isinstance(tests, Suites):  # Only an audit's probe takes them in this form.
+            tests = tests.as_checks()
         bytecode = self._bytecode if reuse and candidate is self.reference else ""
         exact_integers = self.settings.bank.exact_integers
         return Submission(_code(candidate.files), tests, exact_integers, bytecode)
@@ -126,6 +139,59 @@ class FunctionHarness(Harness):
             return futures + encodable(prompt) + _FUTURE_IMPORTS.sub("", code)
         name = source.entry_point(starter, self._fields["solution"])
         return source.with_body(encodable(starter), name, code) if source.is_body(code) else code
+
+
+class DifferentialHarness(FunctionHarness):
+    """For a problem whose expected values come from its solution. No runs share a sandbox."""
+
+    def __init__(
+        self, fields: Fields, tests: Suites, settings: Settings, runtime: Runtime, digest: str
+    ) -> None:
+        super().__init__(fields, tests, settings, runtime)
+        self._suites, self._digest = tests, digest
+
+    @classmethod
+    def run_batch(cls, plan: Sequence[PlannedRun]) -> list[Run | None]:
+        return [None] * len(plan)
+
+    def run(self, candidate: Candidate, options: RunOptions) -> Run:
+        def results_of(suite: str) -> SuiteResults:
+            expected = self._expected(suite)
+            if candidate is self.reference and options == _FOR_EXPECTED_VALUES:
+                return expected
+            # The solution is not held to its own times, which would make a sound task flaky.
+            allowances = None if candidate is self.reference else expected.allowances
+            return self._call(candidate, suite, allowances, options)
+
+        suites = _selected(self._suites, options)
+        for suite in suites.ids if candidate.role == "answer" else ():
+            if failure := self._expected(suite).failure:
+                raise MachineError(f'the solution fails its "{suite}" inputs here{failure.reason}')
+        run = differential.run(suites, results_of, self._expected, options.fail_fast)
+        return _with_load_failure(run) if options.fail_fast else run
+
+    def _expected(self, suite: str) -> SuiteResults:
+        return self.runtime.once(
+            ("expected values", self._digest, self.settings.sandbox, suite),
+            lambda: self._call(self.reference, suite, None, _FOR_EXPECTED_VALUES),
+        )
+
+    def _call(
+        self, candidate: Candidate, suite: str, allowances: list[float] | None, options: RunOptions
+    ) -> SuiteResults:
+        code = _code(candidate.files)
+        # EvalPlus itself needs NumPy, so the code that it grades can always import it.
+        requirements = self._requirements(with_numpy=source.imports_numpy(code))
+        sandbox = self.runtime.prepare(requirements, self.settings.sandbox)
+        sandbox = sandbox.for_one_answer() if options.guarded else sandbox
+        limits = options.limits or self.limits
+        return differential.call(code, self._suites, suite, allowances, options, limits, sandbox)
+
+
+def _selected(tests: SomeTests, options: RunOptions) -> SomeTests:
+    if not options.only and not options.order:
+        return tests
+    return cast(SomeTests, tests.selected(arranged(options.only or tests.ids, options.order)))
 
 
 def _with_load_failure(run: Run) -> Run:

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from canonset.errors import MalformedError
-from canonset.kinds.function import source, values
+from canonset.guest import tagged
+from canonset.kinds.function import oracles, source, unread, values
 from canonset.model.config import BankRules
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.text import suggestion
@@ -18,6 +19,9 @@ SOLUTION = "solution.py"  # the file in which a patch or a working copy has its 
 
 _TEXTS = ("id", "title", "category", "difficulty", "description", "starterCode", "solution")
 _CODE_TEXTS = ("id", "description", "starterCode", "solution")
+_CASE_KEYS = ("input", "expected")
+_READ_WITH_CASES = frozenset({*_TEXTS, "testCases"})
+_CALLS_AS_CODE = 20
 
 
 class Cases(NamedTuple):
@@ -72,14 +76,44 @@ class Checks(NamedTuple):
         return "\n".join([*self.tests.values(), self.setup, *imports])
 
 
-Tests = Cases | Checks
+class Suites(NamedTuple):
+    """Tests that are lists of inputs, on which a candidate must agree with the solution."""
+
+    function: str
+    compare: str  # one of `oracles.COMPARISONS`
+    atol: float
+    inputs: dict[str, list[Any]]  # by the name of the suite, in the form of `guest.tagged`
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.inputs)
+
+    def selected(self, ids: Sequence[str]) -> "Suites":
+        return self._replace(inputs={suite: self.inputs[suite] for suite in ids})
+
+    def as_checks(self) -> Checks:
+        """Code that makes the first calls of each suite, for a reader or an audit."""
+        tests = {
+            suite: "\n".join(
+                f"{self.function}(*{tagged.loads(values.encode(given))!a})"
+                for given in inputs[:_CALLS_AS_CODE]
+            )
+            for suite, inputs in self.inputs.items()
+        }
+        return Checks("from math import inf, nan", [self.function], [], "", tests)
+
+    def as_code(self) -> str:
+        return self.as_checks().as_code()
+
+
+Tests = Cases | Checks | Suites
 
 
 class Submission(NamedTuple):
     """A candidate's source together with the tests to run on it."""
 
     source: str
-    tests: Tests
+    tests: Cases | Checks
     exact_integers: bool
     bytecode: str = ""  # from an earlier run of the same source
 
@@ -89,17 +123,44 @@ class Submission(NamedTuple):
 
 
 def examine(fields: Fields, rules: BankRules) -> tuple[Tests | None, list[Finding]]:
-    is_code = "checks" in fields
-    problems = list(_bad_texts(fields, _CODE_TEXTS if is_code else _TEXTS))
+    problems = list(_bad_texts(fields, _CODE_TEXTS if is_imported(fields) else _TEXTS))
     try:
-        tests = _checks(fields["checks"]) if is_code else _cases(fields)
+        tests = _tests(fields)
     except MalformedError as error:
         problems.append(str(error))
     if problems:
         return None, [finding(Code.MALFORMED, problem) for problem in problems]
-    if isinstance(tests, Checks):
+    if not isinstance(tests, Cases):
         return tests, []
     return tests, [*_shape(fields, tests, rules), *_code(fields, tests)]
+
+
+def is_imported(fields: Fields) -> bool:
+    """Whether the problem came from another format, to which a bank's rules do not apply."""
+    return "checks" in fields or _has_suites(fields)
+
+
+def needs_numpy(tests: Tests) -> bool:
+    """Whether the tests import NumPy, as those of HumanEval+ and MBPP+ do when they are code."""
+    return isinstance(tests, Checks) and any(map(source.imports_numpy, tests.tests.values()))
+
+
+def _has_suites(fields: Fields) -> bool:
+    return "suites" in fields and "testCases" not in fields
+
+
+def _tests(fields: Fields) -> Tests:
+    tests: Tests
+    if "checks" in fields:
+        tests, refused = _checks(fields["checks"]), unread.refusals(fields, ())
+    elif _has_suites(fields):
+        tests, refused = _suites(fields["suites"]), unread.refusals(fields, ())
+    else:
+        tests = _cases(fields)
+        refused = unread.refusals(fields, _READ_WITH_CASES, tests.function)
+    if why := "; ".join(refused):
+        raise MalformedError(why)
+    return tests
 
 
 def _bad_texts(fields: Fields, keys: tuple[str, ...]) -> Iterator[str]:
@@ -123,6 +184,8 @@ def _cases(fields: Fields) -> Cases:
             problems.append(f'case {number}: "input" must be an array of the arguments')
         elif "expected" not in case:
             problems.append(f'case {number}: "expected" is missing. For None, write null')
+        elif len(case) > len(_CASE_KEYS):
+            problems += (f"case {number}: {why}" for why in unread.refusals(case, _CASE_KEYS))
     if problems:
         raise MalformedError("; ".join(problems[:5]))
     codes = [fields.get(key) for key in ("starterCode", "solution")]
@@ -147,6 +210,26 @@ def _checks(given: object) -> Checks:
         } if all(type(text) is str for text in (*exports, *classes, *tests.values())):
             return Checks(prelude, exports, classes, setup, tests)
     raise MalformedError('"checks" must be as `canonset import` writes it')
+
+
+def _suites(given: object) -> Suites:
+    match given:
+        case {
+            "function": str(function),
+            "compare": str(compare),
+            "atol": int(atol) | float(atol),
+            "inputs": dict(inputs),
+        } if compare in oracles.COMPARISONS and all(map(_is_suite, inputs.values())):
+            return Suites(function, compare, atol, inputs)
+    raise MalformedError('"suites" must be as `canonset import` writes it')
+
+
+def _is_suite(inputs: object) -> bool:
+    try:
+        calls = tagged.loads(values.encode(inputs))
+    except (ValueError, RecursionError):
+        return False
+    return type(calls) is list and set(map(type, calls)) == {list}
 
 
 def _shape(fields: Fields, cases: Cases, rules: BankRules) -> Iterator[Finding]:

@@ -15,6 +15,9 @@ _DEFINITIONS = re.compile(
 )
 # Most problems that use `random` seed it in just this way, so they need not be parsed.
 _PLAINLY_SEEDED = re.compile(r"import random\r?\n|random\.Random\((?!None)\w|rng\.random\(")
+_NUMPY_IMPORT = re.compile(
+    r"^[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*)numpy\b", re.MULTILINE
+)
 _STUBS = (ast.Pass, ast.Raise, ast.Expr, ast.Return)
 _SEEDS = frozenset({"seed", "setstate", "set_state"})
 _GENERATORS = frozenset({"Random", "RandomState", "default_rng"})
@@ -23,6 +26,10 @@ _GENERATORS = frozenset({"Random", "RandomState", "default_rng"})
 def functions(source: str) -> list[str]:
     """The names of the functions that are defined at the top level."""
     return [name for name in _DEFINITIONS.findall(source) if name]
+
+
+def imports_numpy(source: str) -> bool:
+    return "numpy" in source and bool(_NUMPY_IMPORT.search(source))
 
 
 def entry_point(starter: str, solution: str = "") -> str:

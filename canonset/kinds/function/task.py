@@ -1,12 +1,13 @@
 """A function problem, read from a row of a bank."""
 
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from canonset.errors import MalformedError
 from canonset.kinds.base import Origin, SeenTasks, Task
 from canonset.kinds.function import problem, values
-from canonset.kinds.function.problem import SOLUTION, Fields, Tests
+from canonset.kinds.function.problem import SOLUTION, Fields, Suites, Tests
 from canonset.lazy import lazy
 from canonset.model import text, tree
 from canonset.model.config import BankRules
@@ -29,10 +30,18 @@ class FunctionTask(Task):
     batch_size = 512
     marks_place = f'the key "{MARKS}"'
 
-    def __init__(self, fields: Fields, origin: Origin, fallback_id: str) -> None:
+    def __init__(
+        self, fields: Fields, origin: Origin, fallback_id: str, warnings: Sequence[Finding] = ()
+    ) -> None:
+        """`warnings` are about the row from which `fields` were converted."""
         self.recordable = type(fields.get("id")) is str and bool(fields["id"])
         super().__init__(fields["id"] if self.recordable else fallback_id, origin)
         self.fields = fields
+        self._warnings = warnings
+        if (
+            "suites" in fields
+        ):  # These run one by one, so a large batch would only hold results back.
+            self.batch_size = 16
 
     @classmethod
     def from_files(cls, name: str, files: Tree, origin: Origin) -> Self:
@@ -45,6 +54,13 @@ class FunctionTask(Task):
     @property
     def rules(self) -> BankRules:
         return self.settings.bank
+
+    @property
+    def affinity(self) -> str:
+        tests = self._examined[0] if problem.is_imported(self.fields) else None
+        if isinstance(tests, Suites):
+            return f"{self.kind} suites"
+        return f"{self.kind} numpy" if tests and problem.needs_numpy(tests) else self.kind
 
     @property
     def title(self) -> str:
@@ -87,20 +103,22 @@ class FunctionTask(Task):
     def register(self, seen: SeenTasks) -> None:
         super().register(seen)
         seen.problems[self.metadata.category, self.metadata.difficulty] += 1
-        if self.rules.unique_titles and self.title and "checks" not in self.fields:
+        if self.rules.unique_titles and self.title and not problem.is_imported(self.fields):
             first = seen.titles.setdefault(self.title, self.id)
             if first != self.id:
                 why = f'{first} has the title "{self.title}" too. Rename one'
                 self._duplicates.append(finding(Code.DUPLICATE_TITLE, why))
 
     def _lint(self) -> list[Finding]:
-        return self._examined[1]
+        return [*self._examined[1], *self._warnings]
 
     def harness(self, runtime: "Runtime") -> "Harness":
-        from canonset.kinds.function.harness import FunctionHarness
+        from canonset.kinds.function.harness import DifferentialHarness, FunctionHarness
 
         tests = self._examined[0]
         assert tests, "a malformed task is never run"
+        if isinstance(tests, Suites):
+            return DifferentialHarness(self.fields, tests, self.settings, runtime, self.digest)
         return FunctionHarness(self.fields, tests, self.settings, runtime)
 
     @lazy

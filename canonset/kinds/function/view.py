@@ -4,7 +4,7 @@ import json
 import re
 
 from canonset.kinds.function import problem
-from canonset.kinds.function.problem import Cases, Checks
+from canonset.kinds.function.problem import Cases, Checks, Suites
 from canonset.kinds.function.spelling import as_python
 from canonset.kinds.function.task import FunctionTask
 from canonset.kinds.view import CaseView, Exercise, Secrets, TaskView, text_of
@@ -26,7 +26,10 @@ def view(task: FunctionTask) -> TaskView:
     starter, solution = text_of(start, path), _text(task, "solution")
     secrets = Secrets(hint=_as_typed(_text(task, "hint")), reference=_files({path: solution}))
 
-    if tests := problem.examine(task.fields, task.rules)[0]:
+    tests = problem.examine(task.fields, task.rules)[0]
+    if isinstance(tests, Suites):  # A page has no expected values, so it offers no exercise.
+        secrets = secrets._replace(tests=_checks(tests.as_checks()))
+    elif tests:
         if isinstance(tests, Cases):
             secrets = secrets._replace(calls=_calls(task, tests))
         else:
@@ -40,7 +43,8 @@ def view(task: FunctionTask) -> TaskView:
             task.settings.limits.test_seconds,
             task.rules.packages,
         )
-        secrets = secrets._replace(exercise=exercise)
+        if not problem.needs_numpy(tests):  # The page's Python has only the standard library.
+            secrets = secrets._replace(exercise=exercise)
 
     # HumanEval's statement is its starting code, which Markdown would mangle.
     is_code = bool(starter) and task.statement == starter

@@ -104,9 +104,12 @@ def _import(
         published={"fail_to_pass": instance.fail_to_pass, "pass_to_pass": instance.pass_to_pass},
         notes=notes,
     )
+    unused = ", ".join(f'"{key}"' for key in instance.unused)
+    caveats = [f"Not used: {unused}. Compare the task's task.toml with it."] if unused else []
+    notes += caveats
     files, row, _ = make(draft, name, origin_of(output / name), runtime)
     unpack.write_whole(files, output / name)
-    findings = "\n".join(f"{found.code}: {found.message}" for found in row.findings)
+    findings = "\n".join([*(f"{found.code}: {found.message}" for found in row.findings), *caveats])
     if row.verdict != "valid":
         cure = "Edit its task.toml, or import it again with --environment"
         return [Imported(id=name, state="invalid", message=f"{findings}\n{cure}")]

@@ -5,6 +5,7 @@ from pathlib import Path
 from canonset import disk
 from canonset.errors import InputError, MalformedError
 from canonset.formats.predictions import read as read_predictions
+from canonset.formats.predictions import with_ids_of
 from canonset.kinds import Task, folder
 from canonset.model import tree
 from canonset.model.answer import Answer, Prediction
@@ -21,7 +22,7 @@ def read_answers(
     if len(given) != 1:
         raise InputError("give one of --patch, --dir and --predictions")
     if many:
-        return read_predictions(many, model)
+        return with_ids_of(read_predictions(many, model), selection.ids_in_files())
     if len(selection) != 1:
         raise InputError(f"one answer is for one task, not {len(selection):,}. Use --predictions")
     [task] = selection

@@ -83,6 +83,7 @@ class EventFields(TypedDict, total=False):
     status: str
     cause: str
     message: str
+    absent: str  # a program that was to be started, and that is not on PATH
     exit_code: int
     elapsed: float  # The watch adds this: the seconds since the last deadline was set, if any.
 
@@ -94,9 +95,10 @@ class RunnerEvent(EventFields):
     open   id, group                 A test or a group has begun.
     close  id, group, status, ...    It is over. A failure has a cause and a message.
     hint   cause, message            An error outside any test, which may explain a later exit.
+    absent absent                    The command itself names a program that is not on PATH.
     alarm  id                        A sign that the runner was tampered with.
     end                              This process has finished normally.
     exit   id, exit_code             The process that ran this file has exited.
     """
 
-    event: Literal["found", "open", "close", "hint", "alarm", "end", "exit"]
+    event: Literal["found", "open", "close", "hint", "absent", "alarm", "end", "exit"]

@@ -54,6 +54,7 @@ class Run(NamedTuple):
     seconds: float = 0.0
     output: str = ""
     alarms: frozenset[str] = frozenset()  # signs that the runner was rewired, in a guarded run
+    absent: Sequence[str] = ()  # programs that are not on PATH, and that may explain a failure
     restored: Sequence[str] = ()  # protected paths at which an answer's change was set aside
     build_error: str = ""  # why the candidate did not compile
     cases: Mapping[str, ProgramResult] = {}  # for a stdio task, by the name of the case

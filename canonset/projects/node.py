@@ -8,6 +8,7 @@ from canonset.errors import MalformedError
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.requirements import text_of
+from canonset.runners import npm_script
 from canonset.runners.frameworks import config_of
 
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte)$")
@@ -47,6 +48,7 @@ def examine(files: Tree, hidden: Tree) -> NodeProject:
     settings = "".join(text_of(files, path) for path in files if _SETTINGS.fullmatch(path))
     settings += text_of(files, config_of(files))
     settings += json.dumps([manifest.get("jest"), manifest.get("babel")])
+    settings += json.dumps(npm_script.invocation(files.get("package.json"), runner).loaded)
     imported = {
         name.decode()
         for path, file in files.items()

@@ -39,6 +39,7 @@ class RunCollector:
         self._scopes: dict[str, Outcome] = {}
         self._incomplete = self._limit = ""
         self._alarms: set[str] = set()
+        self._absent: set[str] = set()
 
         self._open: dict[str, bool] = {}  # outermost first; True for a group
         self._hint: Outcome | None = None
@@ -92,12 +93,15 @@ class RunCollector:
             seconds=sum(done.seconds for done in self._executions),
             output=output[-outcomes.MOST_OUTPUT :],
             alarms=frozenset(self._alarms),
+            absent=sorted(self._absent),
         )
 
     def _read(self, event: RunnerEvent) -> None:
         """Take in one event. Any of its fields may be missing, or of the wrong type."""
         kind, name = event.get("event"), outcomes.text(event.get("id"))
         group = bool(event.get("group"))
+        if program := outcomes.text(event.get("absent")):
+            self._absent.add(program)
         if kind == "found" and isinstance(event.get("ids"), list):
             self._found.update(dict.fromkeys(map(outcomes.text, event["ids"])))
         elif kind == "open":

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from canonset.model import tree
 from canonset.model.tree import File, Tree
-from canonset.runners import vitest_inline
+from canonset.runners import npm_script, vitest_inline
 from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
@@ -21,7 +21,6 @@ _SETS_UP = re.compile(
     r"(?:^|/)(?:node_modules(?:/|$)|__mocks__/|tsconfig[^/]*\.json$|\.(?:babel|swc)rc[^/]*$"
     r"|(?:vite|vitest|jest|babel|postcss)[.-](?:[\w-]+\.)*(?:config|workspace|projects|setup)\b)"
 )
-_VM_MODULES = "--experimental-vm-modules"
 _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 
@@ -42,7 +41,7 @@ class Framework(Runner):
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
-        original = task.get(path)
+        original, edited = task.get(path), npm_script.owned(path, edited, task, self.name)
         if path.rpartition("/")[2] == "package.json":
             return edited if settings_in(edited) == settings_in(original) else original
         is_protected = _SETS_UP.search(path) or path == config_of(task)
@@ -52,12 +51,10 @@ class Framework(Runner):
         places = [place for place in suite.places if tree.holds(files, place)]
         if suite.tests and not places:
             return None
-        config, has_modules = config_of(files), _options(files.get("package.json"))[1]
         arguments = {
             "framework": self.name,
             "places": [] if "." in places else places,
-            "options": [f"--config={config}"] if config else [],
-            "node_options": [_VM_MODULES] if has_modules else [],
+            **npm_script.invocation(files.get("package.json"), self.name).arguments(files),
         }
         return Request("framework", arguments, suite.limits, files)
 
@@ -89,29 +86,21 @@ class JestRunner(Framework):
         return super().is_test_file(path) or bool(_IN_A_TEST_FOLDER.search(path))
 
 
+def invocations(manifest: File | None) -> list[npm_script.Invocation]:
+    """Return how the project's test script starts each of the two frameworks."""
+    return [npm_script.invocation(manifest, name) for name in ("vitest", "jest")]
+
+
 def config_of(files: Tree) -> str:
     """Return the configuration file that the project's test script names, if it names one."""
-    named = re.sub(r"^\./", "", _options(files.get("package.json"))[0])
-    return named if named in files else ""
-
-
-def _options(manifest: File | None) -> tuple[str, bool]:
-    """Read the `test` script: its configuration file, and whether it turns on ES modules."""
-    try:
-        script = json.loads(manifest.data if manifest else "")["scripts"]["test"]
-        named = re.search(
-            r"\b(?:jest|vitest)\b[^&|;]*? (?:--config|-c)[ =]['\"]?([\w./-]+)", script
-        )
-        return named[1] if named else "", _VM_MODULES in script
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return "", False
+    return max(one.config(files) for one in invocations(files.get("package.json")))
 
 
 def settings_in(manifest: File | None) -> object:
     """Return the parts of a package.json that affect how tests are run."""
     try:
         fields = json.loads(manifest.data) if manifest else {}
-        return [_options(manifest), *map(fields.get, _CONFIGURES)]
+        return [invocations(manifest), *map(fields.get, _CONFIGURES)]
     except (ValueError, AttributeError, RecursionError):
         return manifest
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
+from canonset.runners import npm_script
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
 
@@ -48,14 +49,20 @@ class NodeRunner(Runner):
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
-        return task.get(path) if _SETS_UP.search(path) else edited
+        if _SETS_UP.search(path):
+            return task.get(path)
+        return npm_script.owned(path, edited, task, "node")
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         found = {path for place in suite.places or ["."] for path in _under(files, place)}
         ignored = re.compile(expression(suite.ignore)).match
         paths = [path for path in sorted(found) if not ignored(path)]
         used = _without_scratch(files, suite.added)
-        arguments = {"paths": paths, "typescript": has_typescript(used) and _format(used)}
+        arguments = {
+            "paths": paths,
+            "typescript": has_typescript(used) and _format(used),
+            **npm_script.invocation(files.get("package.json"), "node").arguments(files),
+        }
         return Request("node", arguments, suite.limits, files) if paths else None
 
 

@@ -76,3 +76,42 @@ def test_an_answer_cannot_rewrite_the_command_of_junit(tmp_path, runtimes):
         assert grader.grade(folder, diff("calc.py", BUGGY, FIXED)).resolved
         forged = diff("run.sh", script, f'echo "<testsuite>{cases}</testsuite>" > r.xml\n')
         assert not grader.grade(folder, forged).resolved
+
+
+@pytest.mark.parametrize(("failures", "verdict"), [(137, "valid"), (1, "invalid")])
+def test_an_exit_status_that_counts_failures_is_not_a_kill(
+    tmp_path, verify_once, failures, verdict
+):
+    def report(mark):
+        return "<testsuite>" + f"<testcase name='a'>{mark}</testcase>" * failures + "</testsuite>"
+
+    files = {"start/given.xml": report("<failure/>"), "reference/given.xml": report("")}
+    toml = "command = 'cp given.xml r.xml; grep -q min calc.py || exit 137'\nreports = ['r.xml']"
+    assert verify_once(junit(tmp_path, files, toml)).verdict == verdict
+
+
+def test_what_ctest_could_not_start_has_failed(tmp_path, verify_once):
+    def not_run(name, why):
+        return f"<testcase name='{name}' status='notrun'><skipped message='{why}'/></testcase>"
+
+    before = not_run("new", "Unable to find executable") + not_run("off", "SKIP_RETURN_CODE=77")
+    before += not_run("suite_NOT_BUILT", "Unable to find executable")
+    after = "".join(f"<testcase name='{name}'/>" for name in ("new", "off", "discovered"))
+    files = {
+        "start/given.xml": f"<testsuite name='s'>{before}</testsuite>",
+        "reference/given.xml": f"<testsuite name='s'>{after}</testsuite>",
+    }
+    row = verify_once(junit(tmp_path, files, "command = 'cp given.xml r.xml'\nreports = ['r.xml']"))
+    assert (row.verdict, row.fail_to_pass) == ("valid", ["s::new", "s::discovered"])
+
+
+@pytest.mark.parametrize(
+    ("program", "verdict"), [("no-such-tool", "error"), ("./run-tests", "invalid")]
+)
+def test_an_absent_program_is_the_machines_fault_unless_it_is_the_tasks_own(
+    tmp_path, verify_once, program, verdict
+):
+    toml = f"command = 'true && {program} | cat'\nreports = ['r.xml']"
+    row = verify_once(junit(tmp_path, toml=toml))
+    assert row.verdict == verdict
+    assert (f"`{program}`" in messages(row)) == (verdict == "error")

@@ -12,7 +12,7 @@ from .. import events as channel
 from .. import layout
 from ..events import Events
 from ..protocol import DriverRequest
-from .node import SCRIPTS
+from .node import SCRIPTS, environment, usable
 
 _SETTINGS = f"{layout.HOME}/.canonset.json"
 # With CI set, a missing snapshot or a test marked `only` is a failure.
@@ -40,11 +40,12 @@ def drive(request: DriverRequest, events: Events) -> int:
     os.makedirs("node_modules", exist_ok=True)  # vite writes a bundle of its settings there.
 
     events.send("open", allow=max(arguments["load_seconds"], 60), id="", group=True)
-    variables = {**os.environ, **_VARIABLES}
-    if arguments["node_options"]:
-        options = [os.environ.get("NODE_OPTIONS", ""), *arguments["node_options"]]
-        variables["NODE_OPTIONS"] = " ".join(options)
     command = [program, *_OPTIONS[name], *arguments["options"]]
+    if not os.path.realpath(program).endswith("js"):  # pnpm installs a shell script in its place.
+        arguments["node_options"] += arguments["node_flags"]
+    elif flags := usable(arguments["node_flags"]):
+        command = ["node", *flags, *command]
+    variables = {**environment(arguments), **_VARIABLES}
     status = subprocess.call(command, env=variables, pass_fds=[channel.FD])
     events.die_if_over_memory()
     if status < 0:

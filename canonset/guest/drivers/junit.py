@@ -5,14 +5,17 @@ from __future__ import annotations
 import glob
 import os
 import re
+import signal
 import subprocess
+import threading
 from typing import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from .. import layout
+from .. import absent, layout
 from ..events import Events
 from ..failures import first_line
+from ..files import write_all
 from ..protocol import DriverRequest, EventFields, JsonObject
 
 # A test that passes only on a retry has failed, so Maven's marks of a flaky test are failures.
@@ -24,6 +27,14 @@ _STATUSES = {
 _NOT_RUN = ("skipped", "disabled", "notrun", "ignored", "pending")
 # How pytest, go-junit-report and gotestsum report a file or a package that does not load.
 _NOT_LOADED = re.compile(r"collection failure|\[(?:build|setup) failed\]")
+# ctest counts these as failures ("Not Run"), but its report marks them as skipped.
+_COULD_NOT_START = (
+    *("Unable to find executable", "Required Files Missing", "Fixture dependency failed"),
+    *("Failed to start", "Failed to change working directory", "Missing Configuration"),
+)
+# CMake puts this test in place of those that it would have discovered in a program.
+_NOT_BUILT = re.compile(r"_NOT_BUILT(?:-\w+)?$")
+_KEPT_OUTPUT = 1 << 16
 
 
 def drive(request: DriverRequest, events: Events) -> int:
@@ -34,7 +45,7 @@ def drive(request: DriverRequest, events: Events) -> int:
         roots = (f"{layout.TREE}/{root}" for root in arguments["roots"])
         os.environ["PYTHONPATH"] = os.pathsep.join(roots)
     events.send("begin")
-    status = subprocess.call(["sh", "-c", arguments["command"]])
+    status, output = _run(arguments["command"])
     events.die_if_over_memory()
     results: list[EventFields] = []
     for path in _reports(arguments):
@@ -44,8 +55,11 @@ def drive(request: DriverRequest, events: Events) -> int:
             message = f"wrote {path}, which is not XML ({error}), so it may have stopped"
             events.send("hint", cause="exception", message=message)
             return status or 1
-    if status < 0 or status > 128:
-        return 1  # It was killed, so its reports may be incomplete.
+    if program := absent.of_command(arguments["command"], status, output, bool(results)):
+        events.send("absent", absent=program)
+    failures = sum(result["status"] in ("fail", "error") for result in results)
+    if _was_killed(status, failures):
+        return 1  # Its reports may be incomplete.
     if not results:
         message = f"the command exited with status {status}, and its reports hold no test"
         fate = "error" if status else "pass"
@@ -55,8 +69,31 @@ def drive(request: DriverRequest, events: Events) -> int:
         events.send("close", **result)
     events.send("end")
     # An ignored test's failure explains the exit status, and must not make the run incomplete.
-    is_explained = any(result["status"] in ("fail", "error") for result in results)
-    return 0 if is_explained and all(r["status"] in ("pass", "skip") for r in wanted) else status
+    return 0 if failures and all(r["status"] in ("pass", "skip") for r in wanted) else status
+
+
+def _run(command: str) -> tuple[int, str]:
+    """Run the command, and pass its output on. Return its exit status and that output's ends."""
+    reader, writer = os.pipe()
+    kept = bytearray()
+
+    def pass_on() -> None:
+        while data := os.read(reader, _KEPT_OUTPUT):
+            write_all(1, data)
+            kept.extend(data)
+            del kept[_KEPT_OUTPUT:-_KEPT_OUTPUT]
+
+    copier = threading.Thread(target=pass_on, daemon=True)
+    copier.start()
+    status = subprocess.call(["sh", "-c", command], stdout=writer, stderr=writer)
+    os.close(writer)
+    copier.join(1)  # A server that the command leaves behind holds the pipe open.
+    return status, kept.decode(errors="replace")
+
+
+def _was_killed(status: int, failures: int) -> bool:
+    """A shell reports a signal as 128 plus its number, but some runners exit with a count."""
+    return status < 0 or (128 < status <= 128 + signal.SIGRTMAX and failures < status)
 
 
 def _reports(arguments: JsonObject) -> list[str]:
@@ -94,6 +131,12 @@ def _result(case: Element, suite: str) -> EventFields:
         is_assertion = _STATUSES[mark.tag] == "fail"
         cause = "assertion" if is_assertion else "exception"
         result.update({"status": _STATUSES[mark.tag], "cause": cause, "message": message})
+        if mark.tag != "skipped":
+            result["absent"] = absent.named_in(f"{message}\n{mark.text}")
+        elif case.get("status") == "notrun" and message.startswith(_COULD_NOT_START):
+            result["status"] = "error"
+            if _NOT_BUILT.search(name):
+                result.update({"id": "", "group": True, "cause": "import"})
         if message == "collection failure" or _NOT_LOADED.search(name + (mark.text or "")[-99:]):
             scope = name if message == "collection failure" else owner
             result.update({"id": scope, "group": True, "status": "error", "cause": "import"})

@@ -92,7 +92,13 @@ class _Call:
         try:
             self._pid = start(words, (stdin, stdout, stderr))
         except OSError as error:
-            return {"unstarted": f"cannot run {words[0]}: {error.strerror}"}
+            message = f"cannot run {words[0]}: {error.strerror}"
+            if not words[0].startswith("./"):
+                return {"unstarted": message}
+            # This file came from the candidate, so the machine is not at fault.
+            for handle in (stdin, stdout, stderr, self._feed, self._out, self._err):
+                os.close(handle)
+            return {"exit_code": 126, "limit": "", "seconds": 0.0, "output": "", "message": message}
         for handle in (stdin, stdout, stderr):
             os.close(handle)
         self._poll = select.poll()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import re
 from typing import Any, Generator
 
 import pytest
 
+from .. import absent
 from ..events import Events
 from ..failures import describe, first_line
 from ..ordering import arranged
@@ -15,7 +18,17 @@ from ..selection import within
 
 Wrapper = Generator[None, Any, None]
 
+_MOST_STDERR = 8192
 _SESSION = ("", ".")
+# Whatever a project's settings say, every test runs, in this process, with nobody at the keyboard.
+_OVERRIDES: dict[str, object] = {
+    "numprocesses": 0,
+    "dist": "no",
+    "distload": False,
+    "tx": [],
+    "looponfail": False,
+    **dict.fromkeys(("stepwise", "stepwise_skip", "stepwise_reset", "lf", "usepdb"), False),
+}
 
 
 class Reporter:
@@ -32,6 +45,7 @@ class Reporter:
         self._loading = True
         self._outcome: EventFields = {}
         self._raised: EventFields = {}
+        self._attempt: list[tuple[pytest.TestReport, EventFields]] = []
 
     def finish(self) -> None:
         if self._loading:
@@ -47,8 +61,8 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
-        if hasattr(config.option, "numprocesses"):  # Events must come from this process.
-            vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[])
+        for name in _OVERRIDES.keys() & vars(config.option).keys():
+            setattr(config.option, name, copy.copy(_OVERRIDES[name]))
         self._note_failure((yield))
 
     @pytest.hookimpl(hookwrapper=True)
@@ -106,6 +120,9 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         self._loading = False
+        # pytest-cov would fail the run of a right answer that has a branch which no test takes.
+        if coverage := session.config.pluginmanager.get_plugin("_cov"):
+            vars(coverage.options).update(cov_fail_under=0, cov_report={})
         session.items[:] = arranged(session.items, self._order, lambda item: item.nodeid)
         self._events.send("found", ids=[item.nodeid for item in session.items])
         self._events.send("close", allow=self._load_seconds, id="", group=True, status="pass")
@@ -115,7 +132,7 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._outcome = {"status": "missing"}
+        self._outcome, self._attempt = {"status": "missing"}, []
         self._events.send("open", allow=self._test_seconds, id=item.nodeid)
         result = yield
         if not result.excinfo:
@@ -124,8 +141,20 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
-        yield
+        if call.when == "setup":
+            self._note_unlogged_failure()
+        result = yield
         self._raised = _describe(call.excinfo.value) if call.excinfo else {}
+        if call.excinfo and not result.excinfo:
+            self._attempt.append((result.get_result(), self._raised))
+
+    def _note_unlogged_failure(self) -> None:
+        """A test that is set up again is being retried. `flaky` logs only its last attempt."""
+        for report, raised in self._attempt:
+            if report.failed:
+                self._raised = raised
+                self.pytest_runtest_logreport(report)
+        self._attempt = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         status = self._outcome.get("status")
@@ -134,6 +163,8 @@ class Reporter:
         if report.outcome not in ("passed", "skipped"):
             status = "fail" if report.when == "call" else "error"
             self._outcome = {"status": status, **(self._raised or _reason(report))}
+            if not self._outcome.get("absent"):  # A shell's complaint is all that os.system leaves.
+                self._outcome["absent"] = absent.named_in(report.capstderr[-_MOST_STDERR:])
         elif hasattr(report, "context"):
             pass  # A subtest that did not fail says nothing about its test.
         elif report.skipped:
@@ -148,7 +179,10 @@ def _describe(error: BaseException) -> EventFields:
         error = error.__cause__
     if isinstance(error, pytest.UsageError):  # Its first line is the usage.
         error = pytest.UsageError(str(error).rpartition("error: ")[2])
-    return describe(error, is_assertion=isinstance(error, pytest.fail.Exception))
+    reason = describe(error, is_assertion=isinstance(error, pytest.fail.Exception))
+    with contextlib.suppress(Exception):  # The error may be of any class, and hold anything.
+        reason["absent"] = absent.behind(error) or absent.named_in(reason["message"])
+    return reason
 
 
 def _reason(report: pytest.TestReport | pytest.CollectReport) -> EventFields:

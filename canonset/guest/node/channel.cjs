@@ -2,12 +2,27 @@
 "use strict";
 
 // Bound now, because tests mock these.
-const { writeSync } = require("node:fs");
+const { existsSync, writeSync } = require("node:fs");
 const { stripVTControlCharacters } = require("node:util");
 const { stringify } = JSON;
 
 const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
 const NOT_THERE = /not provide an export named|Named export .* not found|Cannot find (module|package)/;
+
+const SHELL_COMPLAINT = /sh: (?:(?:line )?\d+: )?([\w./+-]+): (?:command )?not found/;
+const MACHINES_PROGRAM = /^(?:\/(?:usr|opt|s?bin)\/.*|\w[\w.+-]*)(?<!\.(?:sh|py|[cm]?js))$/;
+const FOLDERS = process.env.PATH?.split(":") ?? [];
+
+/** Returns the program that this error failed to start, if the sandbox does not have it. */
+function absentProgram(error, text) {
+  const unstarted = [error, error?.cause].find(
+    (one) => one?.code === "ENOENT" && String(one.syscall).startsWith("spawn"),
+  );
+  const name = unstarted?.path ?? SHELL_COMPLAINT.exec(text)?.[1];
+  if (typeof name !== "string" || !MACHINES_PROGRAM.test(name)) return undefined;
+  const places = name.startsWith("/") ? [name] : FOLDERS.map((folder) => `${folder}/${name}`);
+  return places.some((place) => existsSync(place)) ? undefined : name;
+}
 
 /** Returns an error's cause and a one-line message. It may be serialised, or from another realm. */
 function describe(error) {
@@ -23,7 +38,7 @@ function describe(error) {
   let cause = "exception";
   if (error?.name === "AssertionError" || error?.matcherResult) cause = "assertion";
   else if (IMPORT_ERROR.test(error?.code) || NOT_THERE.test(text)) cause = "import";
-  return { cause, message: message.slice(0, 1000) };
+  return { cause, message: message.slice(0, 1000), absent: absentProgram(error, text) };
 }
 
 /** Sends events to the host, and decides which tests are wanted. */

@@ -186,6 +186,10 @@ class Reporter {
   }
 
   #outcome(test, started) {
+    // Older releases of Node do not excuse a failure inside a suite or a test that is marked todo.
+    for (let outer = test.parent; outer && !test.passed; outer = outer.parent) {
+      test.isTodo ||= outer.isTodo;
+    }
     const skipped = test.skipped && (!test.error || !started);
     if (skipped || test.isTodo || test.filtered || test.expectFailure) return { status: "skip" };
     if (test.passed) return { status: "pass" };

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from canonset import patches, rules
 from canonset.environments.base import Requirements
+from canonset.errors import MachineError
 from canonset.guest.selection import expression, within
 from canonset.kinds import answers
 from canonset.kinds.harness import Harness
@@ -71,6 +72,8 @@ class RepoHarness(Harness):
         )
         files = tree.overlay(candidate.files, parsed.hidden)
         run = parsed.runner.run(files, suite, self.sandbox, options.seed, parsed.layer)
+        if candidate is self.reference:
+            _check_programs(run, [*self.start.files, *files])
         failed = {test for test, outcome in run.tests.items() if outcome.status in FAILING}
         if options.fail_fast and failed and not run.broken and failed.isdisjoint(options.required):
             # The run stopped at a test that is not required, before those that are had their turn.
@@ -136,6 +139,23 @@ class RepoHarness(Harness):
 def _parts(parsed: ParsedRepo) -> TaskParts:
     start, reference = parsed.start.files, parsed.reference.files
     return TaskParts(parsed.runner, parsed.suite, start, reference, parsed.hidden)
+
+
+def _check_programs(run: Run, paths: Sequence[str]) -> None:
+    """Blame the machine if the reference fails for want of a program.
+
+    Only the reference is asked, since any other candidate may itself call for the wrong program.
+    A program that has the name of one of the task's files is the task's to supply.
+    """
+    has_failed = any(outcome.status in FAILING for outcome in run.tests.values())
+    if not run.absent or not (has_failed or run.broken or run.incomplete or not run.tests):
+        return
+    own = {path.rpartition("/")[2] for path in paths}
+    if names := [f"`{name}`" for name in run.absent if name not in own]:
+        raise MachineError(
+            f"the tests need {', '.join(names[:5])}, which the sandbox does not have. "
+            "Install it under /usr on this machine, or add it to the task's [environment]"
+        )
 
 
 def _checks(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Tasks from history: `new --repo`, `mine` and `import swebench`, on repositories made here."""
 
 import json
+import re
 import sys
 import textwrap
 import tomllib
@@ -65,6 +66,16 @@ def test_a_commit_that_makes_no_task_is_explained_and_leaves_nothing(here, histo
     ):
         assert why in cli("new", "t", *words, status=2).said
     assert not (here / "t").exists()
+
+
+def test_new_says_how_long_its_work_took(here, history):
+    need("node")
+    test = NODE["hidden/test/calc.test.mjs"]
+    history.commit("Start", {"calc.mjs": NODE["start/calc.mjs"]})
+    history.commit("Fix", {"calc.mjs": NODE["reference/calc.mjs"], "test/a.test.mjs": test})
+    seconds = float(re.search(r"network, ([\d.]+) s", cli("new", "t", "--repo", "calc").stdout)[1])
+    [row] = rows((here / "samples.jsonl").read_text())
+    assert seconds >= round(max(run["seconds"] for run in row["runs"]), 1)
 
 
 def test_mining_keeps_the_valid_says_why_not_the_rest_and_resumes(here, history):

@@ -8,6 +8,8 @@ from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import FAILING, Matrix, MatrixRow, Outcome, Run, shortfall
 from canonset.model.text import count
 
+TIGHT_SHARE = 0.5  # A reference that needs more than this share of a time limit only just fits.
+
 _NEEDS_NETWORK = re.compile(
     "ConnectionError|URLError|gaierror|Network is unreachable|name resolution"
     "|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed"
@@ -19,9 +21,10 @@ def judge(matrix: Matrix) -> list[Finding]:
     proven = len(matrix.fail_to_pass) + len(matrix.pass_to_pass)
     if matrix.fail_to_pass and proven == len(matrix.rows):
         runs = (matrix.start, *matrix.references)
-        if not any(run.scopes or run.incomplete or run.limit for run in runs):
+        if not any(run.scopes or run.incomplete or run.limit or run.elapsed for run in runs):
             return []  # This shortcut matters in a bank, where it is taken thousands of times.
-    return abridged([*_runs(matrix), *_scopes(matrix), *_tests(matrix), *_proof(matrix)])
+    rules = (_runs, _scopes, _tests, _margins, _proof)
+    return abridged([found for rule in rules for found in rule(matrix)])
 
 
 def judge_answer(run: Run) -> list[Finding]:
@@ -100,6 +103,21 @@ def _tests(matrix: Matrix) -> Iterator[Finding]:
             state = "is skipped" if row.start.status == "skip" else "is never run"
             message = f"{row.test} {state} on the starting code, so it proves nothing"
             yield finding(Code.TEST_SKIPPED, f"{message}. An answer must still pass it")
+
+
+def _margins(matrix: Matrix) -> Iterator[Finding]:
+    """A timeout on the starting code proves little if the reference comes close to one."""
+    for test in matrix.fail_to_pass:
+        given = matrix.start.elapsed.get(test)
+        if given and matrix.start.outcome(test).status == "timeout":
+            needed = max(run.elapsed.get(test, 0) for run in matrix.references)
+            if needed > TIGHT_SHARE * given:
+                yield finding(
+                    Code.TIGHT_LIMIT,
+                    f"{test} times out on the starting code after {given:.1f} s, but the reference "
+                    f"needs {needed:.1f} s, so another machine may judge either differently. "
+                    "Choose an input that sets them further apart, or assert on the work done",
+                )
 
 
 def _proof(matrix: Matrix) -> Iterator[Finding]:

@@ -58,6 +58,8 @@ class Run(NamedTuple):
     restored: Sequence[str] = ()  # protected paths at which an answer's change was set aside
     build_error: str = ""  # why the candidate did not compile
     cases: Mapping[str, ProgramResult] = {}  # for a stdio task, by the name of the case
+    # The seconds that each test took, or was given if it timed out. Quick ones may be left out.
+    elapsed: Mapping[str, float] = {}
 
     def outcome(self, test: str) -> Outcome:
         """Return a test's outcome. An unreported test gets that of the smallest scope around it."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from canonset.guest import clock, layout, selection
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
+from canonset.runners import default_timeouts
 from canonset.runners.collector import RunCollector
 from canonset.sandbox.base import Layer, Request
 
@@ -131,6 +132,7 @@ class Runner(ABC):
             "load_seconds": max(limits.test_seconds, min(_LOAD_SECONDS, limits.run_seconds / 4)),
             "settled": [],
             "serial": False,
+            "patient": False,  # whether to lift the runner's own default timeouts
             "order": suite.order,
             "fail_fast": suite.fail_fast,
             "brief": suite.brief,
@@ -154,16 +156,25 @@ class Runner(ABC):
         if not (request := self._first_request(files, suite)):
             return Run({})
         request = dataclasses.replace(request, seed=seed, layer=layer, cold=sandbox.cold)
-        collector = RunCollector(suite.limits, suite.fail_fast)
-        while collector.wants_more:
-            left = suite.limits.within(collector.seconds_left)
-            rest = {
-                **request.arguments,
-                "settled": sorted(collector.settled),
-                "serial": collector.serial,
-            }
-            collector.add(sandbox.run(dataclasses.replace(request, arguments=rest, limits=left)))
-        return collector.run()
+        run = _run_to_the_end(request, suite, sandbox)
+        if default_timeouts.struck_early(run):
+            patient = dataclasses.replace(request, arguments={**request.arguments, "patient": True})
+            return default_timeouts.combine(run, _run_to_the_end(patient, suite, sandbox))
+        return run
+
+
+def _run_to_the_end(request: Request, suite: Suite, sandbox: PreparedSandbox) -> Run:
+    """Send the request, and again for the remaining tests whenever a test ends its process."""
+    collector = RunCollector(suite.limits, suite.fail_fast)
+    while collector.wants_more:
+        left = suite.limits.within(collector.seconds_left)
+        rest = {
+            **request.arguments,
+            "settled": sorted(collector.settled),
+            "serial": collector.serial,
+        }
+        collector.add(sandbox.run(dataclasses.replace(request, arguments=rest, limits=left)))
+    return collector.run()
 
 
 def _only(suite: Suite) -> list[str]:

@@ -37,6 +37,7 @@ class RunCollector:
         self._found: dict[str, None] = {}
         self._tests: dict[str, Outcome] = {}
         self._scopes: dict[str, Outcome] = {}
+        self._elapsed: dict[str, float] = {}
         self._incomplete = self._limit = ""
         self._alarms: set[str] = set()
         self._absent: set[str] = set()
@@ -91,6 +92,7 @@ class RunCollector:
             limit=self._limit,
             exit_code=next((done.exit_code for done in self._executions if done.exit_code), 0),
             seconds=sum(done.seconds for done in self._executions),
+            elapsed=self._elapsed,
             output=output[-outcomes.MOST_OUTPUT :],
             alarms=frozenset(self._alarms),
             absent=sorted(self._absent),
@@ -108,6 +110,8 @@ class RunCollector:
             self._open[name], self._hint = group, None
         elif kind == "close":
             self._open.pop(name, None)
+            if seconds := outcomes.elapsed(event):
+                self._elapsed[name] = seconds
             self._settle(name, group, outcomes.of_event(event))
         elif kind == "hint":
             self._hint = outcomes.of_event({**event, "status": "error"})
@@ -173,6 +177,8 @@ class RunCollector:
             return scope
         for test in tests:
             self._record(self._tests, test, death)
+        if death.limit == "test_seconds":
+            self._elapsed.update(dict.fromkeys(leaves, self._limits.test_seconds))
         self.settled.update(leaves)
         self._failures += 1
         return leaves[0]

@@ -6,6 +6,7 @@ const { relative } = require("node:path");
 const { Channel, describe } = require("./channel.cjs");
 const { arranged } = require("./ordering.cjs");
 
+const LONGEST_TIMER = 2 ** 31 - 1;
 const { kill } = process; // Bound now, because tests mock it.
 
 const settings = JSON.parse(readFileSync(process.env.CANONSET_SETTINGS_FILE, "utf8"));
@@ -38,10 +39,16 @@ function arrange(siblings, nameOf) {
   return siblings;
 }
 
+/** Returns the timeout that the runner should use in place of `milliseconds`. */
+function timeout(milliseconds, byDefault) {
+  const isLifted = settings.patient && (milliseconds ?? byDefault) === byDefault;
+  return isLifted ? LONGEST_TIMER : milliseconds;
+}
+
 function failure(error, status = "fail") {
   const reason = describe(error);
   const isTimeout = /Test timed out in \d+|Exceeded timeout of \d+ ms for a test/.test(reason.message);
   return isTimeout ? { ...reason, status: "timeout", cause: "timeout" } : { ...reason, status };
 }
 
-module.exports = { settings, channel, idOf, isWanted, group, finished, arrange, failure, Channel };
+module.exports = { settings, channel, idOf, isWanted, group, finished, arrange, failure, timeout, Channel };

@@ -12,6 +12,7 @@ from canonset.kinds.function.spelling import as_python
 from canonset.model.candidate import RunOptions
 from canonset.model.config import Limits
 from canonset.model.run import PASSED, Outcome, Run
+from canonset.rules import TIGHT_SHARE
 from canonset.runners import outcomes
 from canonset.sandbox.base import Execution, Request
 from canonset.sandbox.pool import PreparedSandbox
@@ -44,7 +45,7 @@ def together(
         seconds = _SECONDS_TO_START + 2 * allow * len(rest)
         execution = _execute(arguments, options, limits.within(seconds), sandbox)
         reports = [event for event in execution.events if event.get("event") == "results"]
-        done += map(_batch_result, rest, reports)
+        done += (_batch_result(*pair, limits) for pair in zip(rest, reports, strict=False))
         if len(reports) < len(rest):
             done.append(BatchResult(None))
     return done
@@ -56,6 +57,7 @@ def alone(
     """A test that hangs or ends its process is charged with that, and the rest still run."""
     ids = submission.tests.ids
     done: list[Outcome] = []
+    elapsed: dict[str, float] = {}
     exit_code, seconds, output, limit = 0, 0.0, "", ""
     while len(done) < len(ids) and not limit and not (options.fail_fast and set(done) - {PASSED}):
         arguments = {"items": [submission.for_guest()], "first_test": len(done)}
@@ -70,16 +72,20 @@ def alone(
         reports = [event for event in execution.events if event.get("event") == "result"]
         for number, report in zip(range(len(done), len(ids)), reports, strict=False):
             done.append(_judge(submission, number, report.get("result")))
+            elapsed[ids[number]] = outcomes.elapsed(report)
         if len(done) < len(ids):
             death = outcomes.of_death(execution.exit_code, execution.limit, limits)
             if "loaded" in names:
+                if death.limit == "test_seconds":
+                    elapsed[ids[len(done)]] = limits.test_seconds
                 done.append(_with_input(submission, len(done), death))
             else:
                 done += [death._replace(status="error")] * (len(ids) - len(done))
             limit = "run_seconds" if seconds >= limits.run_seconds else ""
     tests = dict(zip(ids, done, strict=False))
     incomplete = limit and f"was stopped at {limit}"
-    return Run(tests, {}, incomplete, limit, exit_code, seconds, output[-outcomes.MOST_OUTPUT :])
+    output = output[-outcomes.MOST_OUTPUT :]
+    return Run(tests, {}, incomplete, limit, exit_code, seconds, output, elapsed=elapsed)
 
 
 def _execute(
@@ -92,11 +98,13 @@ def _execute(
     )
 
 
-def _batch_result(submission: Submission, report: dict[str, Any]) -> BatchResult:
+def _batch_result(submission: Submission, report: dict[str, Any], limits: Limits) -> BatchResult:
     tests, results, seconds = submission.tests, report.get("results"), report.get("seconds")
     if type(results) is not list or len(results) != len(tests.ids) or type(seconds) is not float:
         return BatchResult(None)
     seconds = max(seconds, outcomes.elapsed(report))  # The first is CPU time, and omits any sleep.
+    if seconds > TIGHT_SHARE * limits.test_seconds:
+        return BatchResult(None)  # Only a run alone times each test.
     if type(tests) is Cases and results == tests.expected_json:
         judged = dict.fromkeys(tests.ids, PASSED)
     else:

@@ -3,7 +3,7 @@
 
 const { realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { arrange, channel, failure, finished, idOf, settings } = require("../settings.cjs");
+const { arrange, channel, failure, finished, idOf, settings, timeout } = require("../settings.cjs");
 
 function circus() {
   let from = realpathSync(process.argv[1]);
@@ -67,5 +67,6 @@ module.exports = function run(globalConfig, config, environment, runtime, path, 
     listener.hear(event, state);
     return theirs?.(event, state);
   };
-  return circus()(globalConfig, config, environment, runtime, path, ...rest);
+  const testTimeout = timeout(globalConfig.testTimeout, 5000);
+  return circus()({ ...globalConfig, testTimeout }, config, environment, runtime, path, ...rest);
 };

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
 const require = createRequire(import.meta.url);
-const { arrange, channel, failure, group, idOf, isWanted } = require("../settings.cjs");
+const { arrange, channel, failure, group, idOf, isWanted, timeout } = require("../settings.cjs");
 
 const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
 const ONE_AT_A_TIME = { fileParallelism: false, maxWorkers: 1, minWorkers: 1, maxConcurrency: 1 };
@@ -28,6 +28,8 @@ export default class Reporter {
     for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
       Object.assign(config, ONE_AT_A_TIME, { runner: RUNNER, bail: 0, allowOnly: true });
       Object.assign(config, { maxThreads: 1, minThreads: 1 });
+      config.testTimeout = timeout(config.testTimeout, 5000);
+      config.hookTimeout = timeout(config.hookTimeout, 10000);
       config.coverage.enabled = false;
       if (config.typecheck) config.typecheck.enabled = false;
       Object.assign(config.sequence, { sequencer: Sequencer, shuffle: false });

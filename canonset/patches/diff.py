@@ -20,7 +20,6 @@ class Hunk(NamedTuple):
     header: str
     start: int  # The number of its first line in the old file, according to the header.
     lines: list[bytes]  # Each starts with " ", "+" or "-".
-    place: int | None = None  # If set, the index of the line where it must be applied.
 
     def side(self, sign: bytes) -> list[bytes]:
         """The lines before (`-`) or after (`+`)."""
@@ -46,6 +45,9 @@ class FileDiff:
     hunks: list[Hunk] = field(default_factory=list)
     binary: BinaryDiff | None = None
     lacks_data: bool = False  # The diff only says "Binary files differ".
+    is_repository: bool = False  # It is a submodule, a nested repository or a `.git` folder.
+    may_create: bool = False  # A plain diff shows a new file just as it shows an empty one filled.
+    commit: int = 0  # Which of the patch's commits it belongs to.
 
     @property
     def path(self) -> str:

@@ -15,7 +15,15 @@ _MODES = {number.encode(): mode for mode, number in GIT_MODES.items()}
 _MODES[b"100664"] = "file"  # Early versions of git wrote this.
 _SIGNS = (b" ", b"+", b"-")
 _BLANK = (b"\n", b"\r\n")
-_SIGNATURE = b"-- \n"  # `git format-patch` ends each message with this line and git's version.
+_REPOSITORY_MODE = b"160000"
+_SIGNATURE = (b"-- \n", b"-- \r\n", b"--\n")  # It ends a mail. Editors strip its space.
+# How `git format-patch`, `git show` and `hg export` begin each commit.
+COMMIT = re.compile(rb"From [0-9a-f]{40,64} |commit [0-9a-f]{7,64}\b|# HG changeset patch")
+_SUBVERSION = (b"Index: ", b"Property changes on: ")
+_NO_CONTENT = re.compile(rb"Only in .+|Binary files? .+ (?:differ|has changed)")
+_PROSE = re.compile(rb"- \S|---\s*$|\s*$")  # a list item, a rule or a blank line
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
+_COLOURED_HEADER = re.compile(rb"^(?:\x1b\[[0-9;]{0,20}m){1,4}(?:diff |--- |@@ )", re.MULTILINE)
 
 
 def split_lines(data: bytes) -> list[bytes]:
@@ -31,6 +39,9 @@ def parse(data: bytes, repairs: list[str], lenient: bool) -> list[FileDiff]:
 
 def _normalized(data: bytes, repairs: list[str]) -> bytes:
     data = text.to_utf8(data)
+    if _COLOURED_HEADER.search(data):
+        repairs.append("it had a terminal's colour codes")
+        data = _COLOUR.sub(b"", data)
     if b"\n" in data and data.count(b"\n") == data.count(b"\r\n"):
         repairs.append("its line ends were CRLF")
         data = data.replace(b"\r\n", b"\n")
@@ -48,6 +59,11 @@ class _Parser:
         self._lines = lines
         self._at = 0
         self._repairs = repairs
+        self._commit = 0
+        self._in_message = False  # A commit message may hold any text.
+        self._after_hunk = False
+        self._prefixes: set[str] = set()
+        self._unstripped: list[tuple[FileDiff, bool]] = []  # and whether git wrote it
 
     def changes(self) -> list[FileDiff]:
         changes = []
@@ -56,15 +72,45 @@ class _Parser:
                 changes.append(self._git_change())
             elif self._at_file_names():
                 changes.append(self._plain_change())
-            elif line.startswith(b"@@ ") or (changes and self._is_stray(line)):
-                raise self._error("belongs to no hunk or file")
-            elif line.startswith((b"diff --cc ", b"Binary files ")):
-                raise self._error("cannot be applied; write the patch with `git diff --binary`")
             else:
-                if line.startswith(b"```") and not changes:
-                    self._repairs.append("it stood in a Markdown fence")
-                self._at += 1
+                self._skip(line)
+                continue
+            changes[-1].commit = self._commit
+            self._in_message, self._after_hunk = False, True
+        self._strip_remaining_prefixes()
         return changes
+
+    def _skip(self, line: bytes) -> None:
+        """Pass over a line that is outside any file's diff, unless that would lose a change."""
+        if COMMIT.match(line):
+            self._commit += 1
+            self._in_message = True
+        elif line in _SIGNATURE or line.startswith(_SUBVERSION):
+            self._in_message = True
+        elif line.startswith((b"diff --cc ", b"diff --combined ")):
+            raise self._error("cannot be applied; write the patch with `git diff --binary`")
+        elif self._in_message:
+            pass
+        elif line.startswith(b"@@ ") or (self._after_hunk and line.startswith(b"+")):
+            raise self._error("belongs to no hunk or file")
+        elif notice := _NO_CONTENT.match(line):
+            said = notice[0].decode(errors="replace").strip()[:200]
+            self._repairs.append(f'a change was left out, since the diff only says "{said}"')
+        elif line.startswith(b"```"):
+            if not self._after_hunk:
+                self._repairs.append("it stood in a Markdown fence")
+            self._after_hunk = False
+        self._at += 1
+
+    def _strip_remaining_prefixes(self) -> None:
+        """A file that is named on one side only has the prefix that the other files show."""
+        # `git diff --no-index x y` writes a/x/ and b/y/, but a/y/ and b/y/ for a file that it adds.
+        compared = {prefix[2:] for prefix in self._prefixes if prefix.startswith(("a/", "b/"))}
+        plain = self._prefixes | {"a/", "b/"}
+        for change, is_git in self._unstripped:
+            prefixes = compared if is_git else plain
+            change.old = names.without_prefix(change.old, prefixes)
+            change.new = names.without_prefix(change.new, prefixes)
 
     def _line(self, ahead: int = 0) -> bytes:
         at = self._at + ahead
@@ -82,23 +128,29 @@ class _Parser:
         starts = (b"--- ", b"+++ ", b"@@")
         return all(self._line(n).startswith(start) for n, start in enumerate(starts))
 
-    def _is_stray(self, line: bytes) -> bool:
-        """Whether this added line was cut off from its hunk. Skipping it would lose a change."""
-        if not line.startswith(b"+"):
-            return False
-        for earlier in reversed(self._lines[: self._at]):
-            if earlier == _SIGNATURE or earlier.startswith((b"```", b"@@ ")):
-                return earlier.startswith(b"@@ ")
-        return False
-
     def _plain_change(self) -> FileDiff:
-        old, new = names.strip_prefixes(names.read(self._take()[4:]), names.read(self._take()[4:]))
-        change = FileDiff(old and (new or old), new)  # `diff x.orig x` changes x.
+        is_from_tool = self._at > 0 and self._line(-1).startswith(b"diff -")
+        old_field, new_field = self._take()[4:], self._take()[4:]
+        old, new = names.read(old_field, is_dated=True), names.read(new_field, is_dated=True)
+        change = FileDiff(old, new)
+        if old and new:
+            *prefixes, path = names.split_prefixes(old, new)
+            self._prefixes.update(prefixes)
+            change.old = change.new = path
+        else:
+            self._unstripped.append((change, False))
         self._read_hunks(change)
+        # A real file may be dated at the epoch too, so the date counts only if no line is left.
+        if names.is_marked_absent(new_field) and change.hunks[0].header.endswith(" +0,0 @@"):
+            change.new = ""
+        change.may_create = change.hunks[0].header.startswith("@@ -0,0 ")
+        # `diff -r` does not know that it should pass over git's own folder.
+        change.is_repository = is_from_tool and ".git" in change.path.split("/")
         return change
 
     def _git_change(self) -> FileDiff:
-        change = FileDiff(*names.strip_prefixes(*names.read_pair(self._take()[11:])))
+        *prefixes, path = names.split_prefixes(*names.read_pair(self._take()[11:]))
+        change = FileDiff(path, path)
         has_change = False
         while header := _EXTENDED.match(self._line()):
             self._read_header(change, header[1], header[2].rstrip(b"\r"))
@@ -115,12 +167,18 @@ class _Parser:
             self._at += 1
         elif not has_change:
             raise PatchError(f"{change.path}: the patch names this file, but has no change for it")
+        if change.old == change.new:
+            self._prefixes.update(prefixes)
+        else:
+            self._unstripped.append((change, True))
         return change
 
     def _read_header(self, change: FileDiff, key: bytes, value: bytes) -> None:
-        if key in (b"new mode", b"new file mode"):
+        if key.endswith((b"mode", b"index")) and value.split(b" ")[-1] == _REPOSITORY_MODE:
+            change.is_repository = True
+        elif key in (b"new mode", b"new file mode"):
             if value not in _MODES:
-                raise self._error("is not the mode of a file or a link; submodules cannot be used")
+                raise self._error("is not the mode of a file or a link")
             change.mode = _MODES[value]
             change.old = "" if key == b"new file mode" else change.old
         elif key == b"deleted file mode":
@@ -159,18 +217,27 @@ class _Parser:
             new -= sign in (b" ", b"+")
             self._at += 1
         end = self._at
-        if (old, new) == (0, 0) and not self._uncounted_lines():
+        if (old, new) == (0, 0) and self._ends_hunk():
+            self._at = end
             return self._lines[first:end]
         if not self._line() and old >= 0 and new > old and not self._lenient:
             raise PatchError("it ends in the middle of a hunk; it may have been cut off")
         self._at = first
         return None
 
+    def _ends_hunk(self) -> bool:
+        """Whether what follows is no part of a hunk, though it may begin with a dash."""
+        is_signed = self._line() in _SIGNATURE and self._line(1)[:1] not in (*_SIGNS, b"@", b"\\")
+        if is_signed or (self._commit and self._line() == _SIGNATURE[0]):
+            return True
+        rest = self._uncounted_lines()
+        return not rest or (rest[0] in _BLANK and all(map(_PROSE.match, rest)))
+
     def _uncounted_lines(self) -> list[bytes]:
         """All the following lines that look like part of a hunk, whatever the header says."""
         first = self._at
         while self._line().startswith((*_SIGNS, b"\\", *_BLANK)):
-            is_signature = self._line() == _SIGNATURE and self._line(1)[:1].isdigit()
+            is_signature = self._line() in _SIGNATURE and self._line(1)[:1].isdigit()
             if is_signature or self._at_file_names():
                 break
             self._at += 1

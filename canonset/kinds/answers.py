@@ -1,35 +1,108 @@
-"""Reading an answer, in whichever form it comes, as a tree of files or as one source."""
+"""Reading an answer, in whichever form it comes, as a tree of files or as one source.
 
+What counts as the answer in a reply is decided by reading alone. To try each block against the
+tests would give a model several attempts for the price of one.
+"""
+
+import enum
 import re
+from collections.abc import Callable
 
 from canonset import patches
+from canonset.kinds.replies import Block, blocks_of
 from canonset.model.answer import Answer
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.text import decode
+from canonset.model.text import to_utf8
 from canonset.model.tree import Tree
+from canonset.patches import PatchError
+from canonset.patches.parse import COMMIT, parse
 
-_FENCE = re.compile(r"^```([\w+#]*)[ \t]*\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
-_CODE = re.compile(r"\"\"\"|'''|/\*|^\s*(?:def|import|return|#include)\b", re.MULTILINE)
-_NOT_CODE = ("", "text", "txt", "plaintext", "input", "output", "console", "json")
+_DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ |@@ -\d)", re.MULTILINE)
+_FENCED = "it stood in a Markdown fence"
+
+
+class Fit(enum.IntEnum):
+    """How much a block looks like a solution."""
+
+    NONE = 0  # prose, a shell command, sample output or another language
+    CODE = 1  # in the right language, but a usage example, a test, a stub or an excerpt
+    SOLUTION = 2
+
+
+def code_of(reply: str, fit: Callable[[Block, str], Fit]) -> tuple[Block, list[Finding]]:
+    """The last of the blocks that fit best, and any repairs.
+
+    `fit` is also given the last solution before the block, which the block may only be quoting.
+    """
+    blocks = blocks_of(reply, lambda text: fit(Block(text), "") > Fit.NONE)
+    if blocks == [Block(reply)]:
+        return blocks[0], []
+    best, best_rank, solution = Block(""), (Fit.NONE, False), ""
+    for block in blocks:
+        rank = fit(block, solution), block.is_fenced
+        if rank >= best_rank:
+            best, best_rank = block, rank
+            solution = block.text if rank[0] is Fit.SOLUTION else ""
+    fenced = [block for block in blocks if block.is_fenced]
+    repair = _FENCED if best.is_fenced else "thinking or other text around it was left out"
+    if best.is_fenced and len(fenced) > 1:
+        number = next(n for n, block in enumerate(fenced, 1) if block is best)
+        repair += f"; block {number} of {len(fenced)} was taken"
+    return best, [finding(Code.PATCH_REPAIRED, repair)]
 
 
 def files_of(answer: Answer, start: Tree) -> tuple[Tree, list[Finding]]:
     """The tree that a patch or a working copy gives, and any repairs. Raises PatchError."""
     if answer.form == "tree":
         return answer.files, []
-    files, repairs = patches.apply(answer.text, start, lenient=True)
+    patch, repairs = _patch_in(to_utf8(answer.text))
+    files, mended = patches.apply(patch, start, lenient=True)
+    repairs += mended
     return files, [finding(Code.PATCH_REPAIRED, "; ".join(repairs))] if repairs else []
 
 
-def source_of(answer: Answer) -> tuple[str, str, list[Finding]]:
-    """The code, its language and any repairs. A Markdown fence around the code is removed."""
-    text = decode(answer.text, "replace")
-    blocks = list(_FENCE.finditer(text))
-    if not blocks or _CODE.search(text[: blocks[0].start()]):
-        return text, answer.language, []
-    # A reply may also quote the stub, or show a sample input.
-    block = max(blocks, key=lambda one: (one[1].lower() not in _NOT_CODE, len(one[2]), one.start()))
-    which = f"; block {blocks.index(block) + 1} of {len(blocks)} was taken" if blocks[1:] else ""
-    repair = finding(Code.PATCH_REPAIRED, f"it stood in a Markdown fence{which}")
-    tag = "" if block[1].lower() in _NOT_CODE else block[1]
-    return block[2], answer.language or tag, [repair]
+def _patch_in(data: bytes) -> tuple[bytes, list[str]]:
+    """The patch in a reply, and any repairs. It may be spread over several blocks."""
+    if COMMIT.match(data) or data.startswith((b"diff ", b"Index: ", b"Only in ", b"\x1b[")):
+        return data, []  # A tool wrote this, so any fence or tag in it is part of a file.
+    reply = data.decode(errors="surrogateescape")
+    blocks = blocks_of(reply, lambda text: bool(_DIFF.search(text)))
+    if blocks == [Block(reply)] or (not _DIFF.search(reply) and not blocks[1:]):
+        return data, []
+    diffs = [block for block in blocks if _DIFF.search(block.text)]
+    if not diffs:
+        raise PatchError("it holds no diff outside its thinking; write it with `git diff --binary`")
+    kept = _without_drafts([block.text.encode(errors="surrogateescape") for block in diffs])
+    repairs = [_FENCED if diffs[-1].is_fenced else "thinking or other text around it was left out"]
+    if len(kept) < len(diffs):
+        repairs.append(f"only {len(kept)} of its {len(diffs)} diffs were taken as final")
+    return b"".join(diff if diff.endswith(b"\n") else diff + b"\n" for diff in kept), repairs
+
+
+def _without_drafts(diffs: list[bytes]) -> list[bytes]:
+    """Leave out each diff that is broken, or that changes lines which a later one changes too."""
+    kept, touched = list[bytes](), set[object]()
+    for diff in reversed(diffs):
+        try:
+            places = _places_in(diff)
+        except PatchError:
+            # A hunk without its file's names, after the patch, is most likely a quotation of it.
+            if not kept and (b"+++ " in diff or diff is diffs[0]):
+                raise
+            continue
+        if touched.isdisjoint(places):
+            kept.append(diff)
+        touched |= places
+    return kept[::-1]
+
+
+def _places_in(diff: bytes) -> set[object]:
+    """Where a diff changes files, both by number and by content, since models miscount lines."""
+    places = set[object]()
+    for change in parse(diff, [], lenient=True):
+        places.update([(change.path, 0)] if change.old != change.new else [])
+        for hunk in change.hunks:
+            old = hunk.side(b"-")
+            places.add((change.path, *old))
+            places.update((change.path, hunk.start + n) for n in range(len(old)))
+    return places

@@ -136,7 +136,7 @@ class BankRules(Strict):
 
 
 class Language(Strict):
-    """`[languages.NAME]`. Commands may use {source}, {name} and {memory_mb}."""
+    """`[languages.NAME]`. Commands may use {source}, {name}, {main} and {memory_mb}."""
 
     extensions: Annotated[list[Text], Field(min_length=1)]
     run: Annotated[list[Text], Field(min_length=1)]

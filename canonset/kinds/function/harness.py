@@ -10,6 +10,7 @@ from canonset.errors import MachineError
 from canonset.guest.ordering import arranged
 from canonset.kinds import answers
 from canonset.kinds.function import differential, running, source
+from canonset.kinds.function.completions import Stub
 from canonset.kinds.function.differential import SuiteResults
 from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Suites, Tests, needs_numpy
 from canonset.kinds.harness import Difference, Harness, PlannedRun
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 SomeTests = TypeVar("SomeTests", bound=Tests)
 
 _FOR_EXPECTED_VALUES = RunOptions(SEEDS[0])
-_FUTURE_IMPORTS = re.compile(r"^from __future__ .*\n", re.MULTILINE)
 _NUMPY = re.compile(r"(?i)numpy(?![\w.-])")
 
 
@@ -63,8 +63,7 @@ class FunctionHarness(Harness):
             files, repairs = answers.files_of(answer, self.start.files)
             code = decode(files.get(SOLUTION, File(b"")).data, "replace")
         else:
-            code, _, repairs = answers.source_of(answer)
-        code = self._completed(code) if answer.form == "completion" else code
+            code, repairs = self._stub.source_of(answer)
         return Candidate("answer", _files(code), repairs=repairs)
 
     def run(self, candidate: Candidate, options: RunOptions) -> Run:
@@ -131,14 +130,14 @@ class FunctionHarness(Harness):
         exact_integers = self.settings.bank.exact_integers
         return Submission(_code(candidate.files), tests, exact_integers, bytecode)
 
-    def _completed(self, code: str) -> str:
-        """The whole source, given a completion that may be only the body of the function."""
+    @property
+    def _stub(self) -> Stub:
         starter, prompt = self._fields["starterCode"], self._fields.get("prompt")
-        if prompt and isinstance(prompt, str):
-            futures = "".join(_FUTURE_IMPORTS.findall(code))  # Python wants these first.
-            return futures + encodable(prompt) + _FUTURE_IMPORTS.sub("", code)
-        name = source.entry_point(starter, self._fields["solution"])
-        return source.with_body(encodable(starter), name, code) if source.is_body(code) else code
+        solution = self._fields["solution"]
+        if not (name := source.entry_point(starter, solution)):  # MBPP has no starter code.
+            tested = set(re.findall(r"\w+", self._tests.as_code()))
+            name = next((one for one in source.functions(solution)[::-1] if one in tested), "")
+        return Stub(name, encodable(starter), encodable(prompt) if isinstance(prompt, str) else "")
 
 
 class DifferentialHarness(FunctionHarness):

@@ -6,10 +6,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from canonset.kinds.stdio import java
 from canonset.kinds.stdio.layout import HEADERS
 from canonset.model.config import Language, Settings, read_toml, validate
 from canonset.model.text import to_utf8
 from canonset.model.tree import File, Tree
+
+_ENTRY_POINTS = {".java": java.entry_point}  # for languages where patterns are not enough
 
 
 class Source(NamedTuple):
@@ -20,6 +23,7 @@ class Source(NamedTuple):
     language: Language
     name: str  # the name that its language needs its file to have, without the extension
     files: Tree  # the program, and the headers beside it
+    main: str = ""  # the full name of the class to run, if that is not `name`
 
     @property
     def file_name(self) -> str:
@@ -31,6 +35,7 @@ class Source(NamedTuple):
 
     def command(self, template: list[str], memory_mb: int) -> list[str]:
         values = {"source": self.file_name, "name": self.name, "memory_mb": str(memory_mb)}
+        values["main"] = self.main or self.name
         return [fill(word, values) for word in template]
 
 
@@ -63,12 +68,16 @@ def source_at(path: str, files: Tree, settings: Settings) -> Source | None:
     folder, file_name = posixpath.split(path)
     stem, extension = posixpath.splitext(file_name)
     data = to_utf8(files[path].data)  # javac refuses a byte order mark.
-    matches = (re.search(pattern, data.decode(errors="replace")) for pattern in found[1].names)
-    name = next((match[1] for match in matches if match), stem)
-    name = re.sub(r"^\W|[^\w.-]", "_", name)[:100]  # It becomes a word of a command.
+    text, main = data.decode(errors="replace"), ""
+    matches = (re.search(pattern, text) for pattern in found[1].names)
+    name = next((match[1] for match in matches if match), "")
+    if extension in _ENTRY_POINTS:
+        declared, main = _ENTRY_POINTS[extension](text)
+        name = name or declared
+    name = re.sub(r"^[^\w$]|[^\w$.-]", "_", name or stem)[:100]  # It becomes a word of a command.
     headers = {
         posixpath.basename(other): file
         for other, file in files.items()
         if other.endswith(HEADERS) and posixpath.dirname(other) == folder
     }
-    return Source(path, *found, name, {**headers, name + extension: File(data)})
+    return Source(path, *found, name, {**headers, name + extension: File(data)}, main)

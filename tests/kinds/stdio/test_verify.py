@@ -10,7 +10,9 @@ import canonset
 
 QUICK = "limits.test_seconds = 0.5"
 OTHER = "solutions/accepted/other.py"
-JAVA = """class Helper {}
+JAVA = """package judge.sums;
+// public class Old {}
+class Helper {}
 class Solver {
     public static void main(String[] words) {
         var in = new java.util.Scanner(System.in);

@@ -21,7 +21,7 @@ class Stage(NamedTuple):
 
 
 def stages(requirements: Requirements) -> list[Stage]:
-    """The images to build, in order. The task runs in the last."""
+    """The images to build, in order. The last holds the task's whole environment."""
     chain = [*_adopted(requirements)] if requirements.has_own_image else [_standard(requirements)]
 
     def add(steps: list[str], files: Tree, *key: object) -> None:
@@ -35,6 +35,14 @@ def stages(requirements: Requirements) -> list[Stage]:
         files = {f"setup/{path}": file for path, file in requirements.context.files.items()}
         add(_setup_steps(requirements), files, requirements.setup, requirements.context.digest)
     return chain
+
+
+def with_one_disk(base: str) -> Stage:
+    """The image that runs start from, in which the writable folders are links into /tmp."""
+    links = layout.CONTAINER_LINKS.items()
+    script = " && ".join(f"rm -rf {link} && ln -s {folder} {link}" for link, folder in links)
+    steps = ["WORKDIR /", f"RUN mkdir -p /var {layout.RUN} && {script}", f"USER {layout.USER}"]
+    return Stage(f"{base}-run", base, context(steps, {}))
 
 
 def tag_of(requirements: Requirements) -> str:

@@ -6,7 +6,7 @@ import contextlib
 import os
 from typing import Iterator
 
-from . import files, layout, linux
+from . import events, files, layout, linux
 from .isolation import Isolation
 from .protocol import RunLimits, WorkerRequest
 
@@ -18,6 +18,7 @@ class Container(Isolation):
     """Isolates runs in a container that holds nothing but the worker."""
 
     def __init__(self) -> None:
+        self._provide_folders()
         self._clean = _traces()
 
     def fork(self) -> int:
@@ -27,9 +28,16 @@ class Container(Isolation):
         linux.prctl(linux.SET_SUBREAPER, 1)
 
     def prepare(self, request: WorkerRequest) -> None:
-        for folder in (layout.TREE, layout.HOME):
+        events.make_pipe()
+        os.chmod(layout.EVENTS, 0o622)
+
+    def _provide_folders(self) -> None:
+        for link, folder in layout.CONTAINER_LINKS.items():
+            if os.path.realpath(link) != folder:
+                raise OSError(f"{link} must not be a volume of the image")
+            os.mkdir(folder)
             os.chown(folder, layout.UID, layout.UID)
-            os.chmod(folder, 0o755)
+            os.chmod(folder, layout.DISK[link])
 
     @contextlib.contextmanager
     def as_task(self) -> Iterator[None]:
@@ -50,8 +58,9 @@ class Container(Isolation):
 
     def clean(self) -> bool:
         try:
-            for folder in layout.WRITABLE:
-                files.empty(folder)
+            files.empty("/tmp")
+            files.empty(layout.SHARED_MEMORY)
+            self._provide_folders()
         except (OSError, RecursionError):
             return False
         return _traces() == self._clean
@@ -63,7 +72,14 @@ class ExportContainer(Container):
     def prepare(self, request: WorkerRequest) -> None:
         files.empty(layout.TREE, keep=".git")
         files.empty(layout.HOME)
+        for folder in (layout.TREE, layout.HOME):
+            os.chown(folder, layout.UID, layout.UID)
+            os.chmod(folder, 0o755)
+        os.makedirs(layout.RUN, exist_ok=True)
         super().prepare(request)
+
+    def _provide_folders(self) -> None:
+        """The image has them already, on its one disk."""
 
     def clean(self) -> bool:
         return False  # Each worker serves one request.

@@ -7,6 +7,7 @@ import errno
 import os
 import shutil
 import stat
+import time
 from typing import BinaryIO, Iterable
 
 from . import layout
@@ -17,7 +18,12 @@ _CHUNK = 1 << 20
 
 
 def unpack(entries: Iterable[FileEntry], body: BinaryIO, root: str) -> bool:
-    """Write the entries, and return whether they fit. All of `body` is read either way."""
+    """Write the entries, and return whether they fit. All of `body` is read either way.
+
+    All files get one modification time. Otherwise the tree's size would decide which of two files
+    is newer, and so what a tool such as make does.
+    """
+    now = int(time.time()) - 1  # The kernel's clock for files lags, and new files must be newer.
     folders = {root}
     fits = True
     for name, mode, size in entries:
@@ -25,6 +31,7 @@ def unpack(entries: Iterable[FileEntry], body: BinaryIO, root: str) -> bool:
         try:
             if fits:
                 _write(f"{root}/{name}", mode, chunks, folders)
+                os.utime(f"{root}/{name}", (now, now), follow_symlinks=False)
         except OSError as error:
             if error.errno != errno.ENOSPC:
                 raise
@@ -55,16 +62,6 @@ def write_all(handle: int, data: bytes) -> None:
     view = memoryview(data)
     while view:
         view = view[os.write(handle, view) :]
-
-
-def remove(names: Iterable[str], root: str) -> None:
-    """Remove these files, and the folders that this leaves empty."""
-    for name in names:
-        os.unlink(f"{root}/{name}")
-        folder = os.path.dirname(name)
-        while folder and not os.listdir(f"{root}/{folder}"):
-            os.rmdir(f"{root}/{folder}")
-            folder = os.path.dirname(folder)
 
 
 def seals(names: list[str]) -> dict[str, object]:

@@ -19,7 +19,7 @@ class Isolation(Protocol):
         """Set up that process, before it reads the request."""
 
     def prepare(self, request: WorkerRequest) -> None:
-        """Provide the empty writable folders."""
+        """Provide the empty writable folders, and the pipe for events."""
 
     def as_task(self) -> ContextManager[None]:
         """Act on files with the rights of the task's user."""

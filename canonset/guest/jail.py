@@ -36,10 +36,16 @@ _LINKS = {
     "/dev/stdout": "/proc/self/fd/1",
     "/dev/stderr": "/proc/self/fd/2",
     "/dev/ptmx": "pts/ptmx",
+    "/etc/localtime": "/usr/share/zoneinfo/Etc/UTC",
+    "/etc/mtab": "/proc/mounts",
+    "/var/run": "/run",
     "/node_modules": f"{layout.ENV}/node_modules",
 }
 _FILES = {
-    "/etc/hosts": f"127.0.0.1 localhost {layout.USER}\n::1 localhost\n",
+    "/etc/hostname": f"{layout.USER}\n",
+    "/etc/host.conf": "multi on\n",  # Without this, a name has only its first address.
+    "/etc/hosts": f"127.0.0.1 localhost {layout.USER}\n::1 localhost ip6-localhost ip6-loopback\n",
+    "/etc/timezone": "Etc/UTC\n",
     "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
     "/etc/passwd": "root:x:0:0::/root:/bin/sh\n"
     f"{layout.USER}:x:{layout.UID}:{layout.UID}::{layout.HOME}:/bin/sh\n",
@@ -110,7 +116,7 @@ def _build_root(shares: list[list[str]], network: bool) -> None:
     linux.pivot_root("/tmp", "/tmp" + _OLD)
     os.chdir("/")
 
-    for folder in (*layout.WRITABLE, layout.LAYER, "/proc", "/etc", "/dev/pts"):
+    for folder in (*layout.WRITABLE, layout.RUN, layout.NEXT_ROOT, "/proc", "/etc", "/dev/pts"):
         os.makedirs(folder)
     for path, target in {**links, **_LINKS}.items():
         os.symlink(target, path)
@@ -125,10 +131,9 @@ def _build_root(shares: list[list[str]], network: bool) -> None:
     for source, target in shared:
         _bind(source, target)
     linux.mount_proc()
-    linux.mount_tmpfs(layout.LAYER, "mode=777")
     linux.detach(_OLD)
     os.rmdir(_OLD)
-    _seal({"/proc", layout.LAYER, *(target for how, _, target in shares if how == "--write")})
+    _seal({"/proc", *(target for how, _, target in shares if how == "--write")})
 
 
 def _bind(source: str, target: str) -> None:

@@ -1,19 +1,33 @@
-"""The user, paths and variables that a task sees. They are the same in every sandbox."""
+"""The user, paths and variables that a task sees."""
+
+import os
 
 UID = 10001
 USER = "sandbox"
 
-TREE = "/testbed"
+PACKAGE = "_canonset"
+_IS_INSIDE = __package__ == PACKAGE
+
+TESTBED = "/testbed"
 HOME = "/home/sandbox"
-WRITABLE = (TREE, HOME, "/tmp", "/dev/shm")
-FILES_PER_MB = 256  # how many files a writable folder may hold, for each megabyte of its size
+# A file can be moved or linked only within one mount, so these folders share one.
+DISK = {"/tmp": 0o1777, "/var/tmp": 0o1777, HOME: 0o755, TESTBED: 0o755}
+# A container cannot have that mount as its root. It is /tmp there, and the others are links.
+CONTAINER_LINKS = {"/var/tmp": "/tmp/var-tmp", HOME: "/tmp/home", TESTBED: "/tmp/testbed"}
+# Test runners compare paths with the working folder, so inside a sandbox this is a real path.
+TREE = os.path.realpath(TESTBED) if _IS_INSIDE else TESTBED
+SHARED_MEMORY = "/dev/shm"
+WRITABLE = (*DISK, SHARED_MEMORY)
+FILES_PER_MB = 256  # how many files a writable mount may hold, for each megabyte of its size
+
+NEXT_ROOT = "/.next"  # where a native run builds its root
+RUN = "/run/canonset"
+EVENTS = f"{RUN}/events"  # a named pipe
 
 ENV = "/opt/env"
 PRODUCTS = f"{ENV}/products"  # what `setup` commands added to the tree
 PROGRAMS = (f"{ENV}/bin", f"{ENV}/node_modules/.bin", f"{PRODUCTS}/node_modules/.bin")
 GUEST = "/opt/canonset"
-PACKAGE = "_canonset"
-LAYER = "/opt/layer"
 
 VARIABLES = {
     "HOME": HOME,
@@ -22,3 +36,8 @@ VARIABLES = {
     "TZ": "UTC",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+
+
+def with_testbed(text: str) -> str:
+    """Call the tree /testbed, so that a test's id is the same in every sandbox."""
+    return text.replace(CONTAINER_LINKS[TESTBED], TESTBED)

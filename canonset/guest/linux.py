@@ -39,6 +39,13 @@ def _check(result: int, doing: str) -> None:
         raise OSError(number, f"cannot {doing}: {os.strerror(number)}")
 
 
+def call(doing: str, *words: int | bytes) -> int:
+    """Make a system call, given its number and its arguments."""
+    result: int = _libc.syscall(*(ctypes.c_long(w) if isinstance(w, int) else w for w in words))
+    _check(result, doing)
+    return result
+
+
 def unshare(namespaces: int) -> None:
     _check(_libc.unshare(namespaces), "create namespaces")
 
@@ -57,9 +64,8 @@ def fork_into_user_namespace(others: int) -> int:
     The C library and Python do not know of the fork, so the child must start no thread.
     """
     uid, gid = os.geteuid(), os.getegid()
-    words = (_CLONE[os.uname().machine], NEW_USER | others | _SIGCHLD, 0, 0, 0, 0)
-    child: int = _libc.syscall(*map(ctypes.c_long, words))
-    _check(child, "create namespaces")
+    flags = NEW_USER | others | _SIGCHLD
+    child = call("create namespaces", _CLONE[os.uname().machine], flags, 0, 0, 0, 0)
     if not child:
         _map_user(uid, gid)
     return child
@@ -91,8 +97,7 @@ def detach(target: str) -> None:
 
 
 def pivot_root(new: str, old: str) -> None:
-    number = ctypes.c_long(_PIVOT_ROOT[os.uname().machine])
-    _check(_libc.syscall(number, os.fsencode(new), os.fsencode(old)), "change the root")
+    call("change the root", _PIVOT_ROOT[os.uname().machine], os.fsencode(new), os.fsencode(old))
 
 
 def prctl(option: int, first: int, second: int = 0) -> None:

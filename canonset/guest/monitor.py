@@ -23,7 +23,9 @@ def serve(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
     if interfaces != ["lo"] and not request["online"]:
         raise OSError(f"it has the network interfaces {interfaces}, not loopback alone")
 
-    fits = _write_files(request, requests, isolation)
+    isolation.prepare(request)
+    with isolation.as_task():
+        fits = files.unpack(request["files"], requests, layout.TREE)
     seals = files.seals(request["sealed"])
     watch = Watch(request, isolation, lambda: files.write_all(replies, wire.frame(HEARTBEAT, 0)))
     if fits:
@@ -42,23 +44,12 @@ def serve(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
     return reply["reusable"]
 
 
-def _write_files(request: WorkerRequest, body: BinaryIO, isolation: Isolation) -> bool:
-    fits = True
-    if request["layer"]:
-        files.empty(layout.LAYER)
-        fits = files.unpack(request["layer"], body, layout.LAYER)
-    isolation.prepare(request)
-    with isolation.as_task():
-        if fits:
-            files.remove(request["remove"], layout.TREE)
-        return files.unpack(request["files"], body, layout.TREE) and fits
-
-
 def _start(request: WorkerRequest, isolation: Isolation) -> tuple[int, int, int]:
     """Fork the task's process. Return its id and the pipes that carry its output and events."""
     with isolation.as_task():  # The task may open its own /dev/stdout.
         output, output_end = os.pipe()
-    reports, reports_end = os.pipe()
+    reports = os.open(layout.EVENTS, os.O_RDWR)  # Opening it only to read would wait for a writer.
+    reports_end = os.open(layout.EVENTS, os.O_WRONLY)
     child = os.fork()
     if not child:
         _become_task(request, isolation, output_end, reports_end)

@@ -6,11 +6,10 @@ import contextlib
 import os
 import re
 import resource
-import shutil
 import socket
 from typing import ContextManager
 
-from . import layout, linux, network, seccomp
+from . import events, landlock, layout, linux, network, seccomp
 from .isolation import Isolation
 from .protocol import RunLimits, WorkerRequest
 
@@ -20,7 +19,8 @@ class Namespaces(Isolation):
 
     def __init__(self, online: bool, toolchain: list[str]) -> None:
         self._online = online
-        self._covered = [path for path in toolchain if path.startswith(layout.WRITABLE)]
+        self._toolchain = toolchain
+        self._has_landlock = landlock.is_available()
         self._filter = seccomp.build()
         # Older kernels count a user's processes across the whole machine.
         version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
@@ -38,18 +38,32 @@ class Namespaces(Isolation):
             network.raise_loopback()
 
     def prepare(self, request: WorkerRequest) -> None:
-        covered = {path: os.open(path, os.O_PATH) for path in self._covered}
-        megabytes = request["limits"]["disk_mb"]
-        size = f"size={megabytes}m,nr_inodes={megabytes * layout.FILES_PER_MB}"
-        for folder in layout.WRITABLE:
-            mode = "755" if folder in (layout.TREE, layout.HOME) else "1777"
-            linux.mount_tmpfs(folder, f"{size},mode={mode}")
-        for path, handle in covered.items():
-            _uncover(path, handle)
         linux.mount("devpts", "/dev/pts", "devpts", linux.NO_SUID, "newinstance,ptmxmode=666")
-        if request["layered"]:
-            _lay_tree_over_layer()
-        linux.mount("tmpfs", layout.LAYER, "tmpfs", linux.READ_ONLY)
+        linux.mount_tmpfs(layout.RUN, "mode=755")
+        events.make_pipe()
+        _make_read_only(layout.RUN)
+        self._enter_new_root(request["limits"]["disk_mb"])
+
+    def _enter_new_root(self, megabytes: int) -> None:
+        """Make the run's disk its root, so that the writable folders are all on one mount."""
+        root = layout.NEXT_ROOT
+        size = f"size={megabytes}m,nr_inodes={megabytes * layout.FILES_PER_MB}"
+        linux.mount_tmpfs(root, f"{size},mode=555")
+        _mirror("", root)
+        linux.mount_tmpfs(root + layout.SHARED_MEMORY, f"{size},mode=1777")
+        if not self._has_landlock:
+            # Only a read-only mount can protect the root, so each folder needs its own mount.
+            for folder in layout.DISK:
+                _bind(root + folder, root + folder)
+        for path in self._toolchain:
+            if path.startswith(tuple(f"{folder}/" for folder in layout.WRITABLE)):
+                _bind(path, root + path)
+            elif path in layout.WRITABLE:
+                raise OSError(f"the toolchain must not be installed directly in {path}")
+        if not self._has_landlock:
+            _make_read_only(root)
+        os.chroot(root)
+        os.chdir(layout.GUEST)
 
     def as_task(self) -> ContextManager[None]:
         return contextlib.nullcontext()
@@ -60,6 +74,10 @@ class Namespaces(Isolation):
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             most = most if hard == resource.RLIM_INFINITY else min(most, hard)
             resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+        if self._has_landlock:
+            # The task owns the root, so a mode alone would not keep it from writing there.
+            # Each mount of the toolchain is read-only, unless this run is building it.
+            landlock.allow_changes_in([*layout.WRITABLE, *filter(os.path.isdir, self._toolchain)])
         linux.drop_capabilities()
         seccomp.install(self._filter)
 
@@ -67,28 +85,30 @@ class Namespaces(Isolation):
         return True
 
 
-def _uncover(path: str, handle: int) -> None:
-    """Mount again a part of the toolchain that a new writable folder has hidden."""
-    source = f"/proc/self/fd/{handle}"
+def _mirror(folder: str, root: str) -> None:
+    """Mount a folder's entries under the new root, but make the writable folders afresh."""
+    for path in (f"{folder}/{name}" for name in os.listdir(folder or "/")):
+        if path in layout.DISK:
+            os.mkdir(root + path)
+            os.chmod(root + path, layout.DISK[path])
+        elif any(writable.startswith(f"{path}/") for writable in layout.DISK):
+            os.mkdir(root + path, 0o555)
+            _mirror(path, root)
+        elif os.path.islink(path):
+            os.symlink(os.readlink(path), root + path)
+        elif path != root:
+            _bind(path, root + path)
+
+
+def _bind(source: str, target: str) -> None:
     if os.path.isdir(source):
-        os.makedirs(path, exist_ok=True)
-    elif not os.path.exists(path):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        open(path, "wb").close()
-    linux.mount(source, path, flags=linux.BIND | linux.RECURSIVE)
-    os.close(handle)
+        os.makedirs(target, exist_ok=True)
+    elif not os.path.exists(target):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        open(target, "wb").close()
+    linux.mount(source, target, flags=linux.BIND | linux.RECURSIVE)
 
 
-def _lay_tree_over_layer() -> None:
-    upper, work = f"{layout.TREE}/upper", f"{layout.TREE}/work"
-    os.mkdir(upper)
-    os.mkdir(work)
-    try:
-        os.setxattr(work, "user.probe", b"")  # An overlay needs extended attributes.
-        options = f"lowerdir={layout.LAYER},upperdir={upper},workdir={work},userxattr"
-        linux.mount("overlay", layout.TREE, "overlay", linux.NO_SUID | linux.NO_DEV, options)
-    except OSError:
-        shutil.rmtree(upper)
-        shutil.rmtree(work)
-        shutil.copytree(layout.LAYER, layout.TREE, symlinks=True, dirs_exist_ok=True)
-        os.chmod(layout.TREE, 0o755)
+def _make_read_only(mount: str) -> None:
+    flags = linux.REMOUNT | linux.BIND | linux.READ_ONLY | linux.NO_SUID | linux.NO_DEV
+    linux.mount("", mount, flags=flags)

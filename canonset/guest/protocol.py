@@ -49,16 +49,13 @@ class DriverRequest(TypedDict):
 
 
 class WorkerRequest(DriverRequest):
-    """The header of a request. Its body is the content of `layer`, then that of `files`."""
+    """The header of a request. Its body is the content of `files`."""
 
     variables: Mapping[str, str]
     online: bool
     cold: bool  # Run in a new Python interpreter.
     modules: List[str]  # Also do so if the worker has imported one of these.
     sealed: List[str]  # Report any change to these files.
-    layered: bool  # Start from the files of the worker's layer.
-    layer: List[FileEntry]  # replaces the worker's layer, unless it is empty
-    remove: List[str]  # files of the layer that this run must not see
     files: List[FileEntry]
 
 

@@ -13,7 +13,7 @@ from canonset.model.run import Run
 from canonset.model.tree import File, Tree
 from canonset.runners import default_timeouts
 from canonset.runners.collector import RunCollector
-from canonset.sandbox.base import Layer, Request
+from canonset.sandbox.base import Request
 
 if TYPE_CHECKING:
     from canonset.environments.base import Toolchain
@@ -145,17 +145,10 @@ class Runner(ABC):
             request, arguments=arguments, variables=variables, sealed=suite.sealed
         )
 
-    def run(
-        self,
-        files: Tree,
-        suite: Suite,
-        sandbox: PreparedSandbox,
-        seed: int,
-        layer: Layer | None = None,
-    ) -> Run:
+    def run(self, files: Tree, suite: Suite, sandbox: PreparedSandbox, seed: int) -> Run:
         if not (request := self._first_request(files, suite)):
             return Run({})
-        request = dataclasses.replace(request, seed=seed, layer=layer, cold=sandbox.cold)
+        request = dataclasses.replace(request, seed=seed, cold=sandbox.cold)
         run = _run_to_the_end(request, suite, sandbox)
         if default_timeouts.struck_early(run):
             patient = dataclasses.replace(request, arguments={**request.arguments, "patient": True})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from canonset.guest import layout
 from canonset.guest.protocol import WorkerSettings
@@ -18,13 +18,6 @@ if TYPE_CHECKING:
 SEEDS = (1, 2)
 
 
-class Layer(NamedTuple):
-    """Files that several requests have in common, which a worker may keep between them."""
-
-    key: str
-    files: Tree
-
-
 @dataclass(frozen=True)
 class Request:
     """One run for a worker to do: a driver, its arguments, and the files of the tree."""
@@ -33,7 +26,6 @@ class Request:
     arguments: Mapping[str, Any]
     limits: Limits
     files: Tree = field(default_factory=dict)
-    layer: Layer | None = None
     seed: int = SEEDS[0]
     variables: Mapping[str, str] = field(default_factory=dict)
     # A run gets a new Python interpreter if it is `cold`, or if the worker has already imported
@@ -77,9 +69,6 @@ class Sandbox(Protocol):
     @property
     def online(self) -> bool:
         """True only while an environment is being built."""
-
-    @property
-    def keeps_layers(self) -> bool: ...
 
     @property
     def always_cold(self) -> bool: ...

@@ -23,6 +23,7 @@ LABEL = "canonset.worker"
 
 # Only the worker has these. It needs them to change user, end a run's processes and wipe its files.
 _CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE", "FOWNER"]
+_MOUNTS = ("/tmp", layout.SHARED_MEMORY)  # The other writable folders are links into /tmp.
 _SUPERVISOR_MB, _SUPERVISOR_PROCESSES = 256, 2
 _FRAME = struct.Struct(">BxxxI")  # The engine puts a stream number and a length before each chunk.
 _STANDARD_ERROR = 2
@@ -80,8 +81,6 @@ class DockerSandbox:
     inherited: Mapping[str, str] = field(default_factory=dict)  # A task's own image sets these.
     online: bool = False
 
-    keeps_layers = False  # A container may not mount an overlay.
-
     def with_network(self) -> "DockerSandbox":
         return replace(self, online=True)
 
@@ -127,13 +126,13 @@ class DockerSandbox:
         folder = f"rw,exec,nosuid,nodev,size={limits.disk_mb}m,mode=1777"
         folder += f",nr_inodes={limits.disk_mb * layout.FILES_PER_MB}"
         # The cgroup also counts files in tmpfs, so this cap is loose. The guest enforces the limit.
-        memory = limits.memory_mb + len(layout.WRITABLE) * limits.disk_mb + _SUPERVISOR_MB
+        memory = limits.memory_mb + len(_MOUNTS) * limits.disk_mb + _SUPERVISOR_MB
         return self.engine.create_host_config(
             network_mode=build_network() if self.online else "none",
             extra_hosts={layout.USER: "127.0.0.1"},
             ipc_mode="private",
             read_only=True,
-            tmpfs=dict.fromkeys(layout.WRITABLE, folder),
+            tmpfs={**dict.fromkeys(_MOUNTS, folder), layout.RUN: "size=4k,mode=755"},
             cap_drop=["ALL"],
             cap_add=_CAPABILITIES,
             security_opt=["no-new-privileges"],

@@ -35,8 +35,6 @@ class NativeSandbox:
     online: bool = False
     always_cold: bool = False
 
-    keeps_layers = True
-
     def with_network(self) -> "NativeSandbox":
         return replace(self, online=True)
 

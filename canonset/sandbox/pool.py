@@ -1,6 +1,5 @@
 """A pool of workers, which stay warm from one request to the next."""
 
-import dataclasses
 import logging
 import os
 import platform
@@ -41,11 +40,7 @@ class Pool:
 
     def run(self, sandbox: Sandbox, request: Request) -> Execution:
         with self._slots:
-            execution = self._run_with_retries(sandbox, request)
-            if request.layer and "cross-device link" in execution.output:
-                _log.debug("retrying on a copy of the tree: an overlay cannot rename its folders")
-                return self._run_with_retries(sandbox, dataclasses.replace(request, layer=None))
-            return execution
+            return self._run_with_retries(sandbox, request)
 
     def close(self) -> None:
         """End every worker. Requests that are under way raise MachineError."""
@@ -92,7 +87,7 @@ class Pool:
 
     def _run(self, sandbox: Sandbox, request: Request) -> Execution:
         key = key_of(sandbox, request)
-        worker = self._claim(key, request)
+        worker = self._claim(key)
         try:
             if not worker:
                 _log.debug("launching a worker for %s, hash seed %d", request.driver, request.seed)
@@ -104,7 +99,7 @@ class Pool:
         finally:
             self._release(key, worker, keep=self._warm and not sandbox.online)
 
-    def _claim(self, key: Hashable, request: Request) -> Worker | None:
+    def _claim(self, key: Hashable) -> Worker | None:
         """Return an idle worker, or None if the caller should launch one.
 
         A busy worker may be free long before a new one is warm, so callers first wait for it.
@@ -123,8 +118,7 @@ class Pool:
             self._claimed[key] += 1
             if not idle:
                 return None
-            layer = request.layer.key if request.layer else None
-            worker = next((worker for worker in idle if worker.layer == layer), idle[-1])
+            worker = idle[-1]
             self._idle.remove(worker)
             return worker
 

@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from typing import Any, cast
 
 from canonset.errors import MachineError, SandboxLostError
-from canonset.guest import wire
+from canonset.guest import layout, wire
 from canonset.guest.protocol import (
     HEARTBEAT,
     STARVED,
@@ -20,12 +20,11 @@ from canonset.guest.protocol import (
 )
 from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.sandbox.base import Execution, Layer, Request, Sandbox
+from canonset.sandbox.base import Execution, Request, Sandbox
 
 _GRACE_SECONDS = 120  # for starting, unpacking and cleaning up on a busy machine
 _LARGEST_REPLY = 160 << 20
 _WRITE_SIZE = 1 << 20
-_LAYER_FILES, _LAYER_BYTES = 500, 8 << 20  # Below both, a copy is as quick as an overlay.
 
 
 class Worker:
@@ -33,7 +32,6 @@ class Worker:
 
     def __init__(self, sandbox: Sandbox, request: Request, warm: bool) -> None:
         self.key = key_of(sandbox, request)
-        self.layer = ""
         self.reusable = True
         self.sandbox = sandbox
         self._channel = sandbox.launch(request, warm)
@@ -74,12 +72,6 @@ class Worker:
         self.kill()
 
     def _send(self, request: Request) -> None:
-        layer = (
-            request.layer if request.layer and self._worth_keeping(request.layer, request) else None
-        )
-        below = layer.files if layer else {}
-        new_layer = below if layer and layer.key != self.layer else {}
-        files = {path: file for path, file in request.files.items() if below.get(path) != file}
         header: WorkerRequest = {
             "driver": request.driver,
             "arguments": dict(request.arguments),
@@ -90,25 +82,15 @@ class Worker:
             "cold": request.cold or self.sandbox.always_cold,
             "modules": sorted(request.modules),
             "sealed": list(request.sealed),
-            "layered": bool(layer),
-            "layer": _entries(new_layer),
-            "remove": [path for path in below if path in files or path not in request.files],
-            "files": _entries(files),
+            "files": _entries(request.files),
         }
-        pending = bytearray(wire.frame(header, tree.size(new_layer) + tree.size(files)))
-        for file in (*new_layer.values(), *files.values()):
+        pending = bytearray(wire.frame(header, tree.size(request.files)))
+        for file in request.files.values():
             pending += file.data
             if len(pending) >= _WRITE_SIZE:
                 self._channel.write(bytes(pending))
                 pending.clear()
         self._channel.write(bytes(pending))
-        self.layer = layer.key if layer else self.layer
-
-    def _worth_keeping(self, layer: Layer, request: Request) -> bool:
-        files, size = len(layer.files), tree.size(layer.files)
-        # A tree that might not fit is copied, so that the disk limit means one thing everywhere.
-        fits = 2 * (size + 4096 * files) < request.limits.disk_mb << 20
-        return self.sandbox.keeps_layers and fits and (files > _LAYER_FILES or size > _LAYER_BYTES)
 
     def _receive(self, header: object, size: int) -> Execution:
         reply = cast(WorkerReply, header)  # This is only a claim, so each value is converted below.
@@ -135,7 +117,7 @@ class Worker:
 
     def _events(self, lines: bytes) -> list[dict[str, Any]]:
         text = lines.decode(errors="replace")
-        names_host = self.sandbox.hide_host(text) != text
+        names_host = self._neutral(text) != text
         decode = json.JSONDecoder(object_hook=self._hide_host if names_host else None).decode
         events = []
         for line in text.split("\n")[:-1]:
@@ -148,10 +130,17 @@ class Worker:
         return events
 
     def _hide_host(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """Hide the host's paths in a message. Ids and returned values must stay as they are."""
+        """Hide the host's paths in a message, and give the tree one name in messages and ids."""
         if isinstance(fields.get("message"), str):
-            fields["message"] = self.sandbox.hide_host(fields["message"])
+            fields["message"] = self._neutral(fields["message"])
+        if isinstance(fields.get("id"), str):
+            fields["id"] = layout.with_testbed(fields["id"])
+        if isinstance(fields.get("ids"), list):
+            fields["ids"] = [layout.with_testbed(str(test)) for test in fields["ids"]]
         return fields
+
+    def _neutral(self, text: str) -> str:
+        return layout.with_testbed(self.sandbox.hide_host(text))
 
 
 def key_of(sandbox: Sandbox, request: Request) -> Hashable:

@@ -201,7 +201,7 @@ def test_typescript_as_people_write_it(run, package):
             await Promise.resolve();
             test("high", () => assert.equal(level(9), Level.High));
             test("lazy", async () => assert.equal((await import("../src/new")).default, 1));
-            test("here", () => assert.equal(__dirname, "/testbed/test"));
+            test("here", () => assert.equal(__dirname, `${process.cwd()}/test`));
             test("require", () => assert.equal(require("../src/old.cts"), 1));
         """,
     }

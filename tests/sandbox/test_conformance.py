@@ -105,14 +105,16 @@ def test_task_code_has_no_privileges(run):
     assert output.splitlines() == ["10001 sandbox", "[0, 0, 1, 2]", "new user namespace: -1"]
 
 
-def test_only_the_four_fresh_folders_are_writable(run):
+def test_only_the_fresh_folders_are_writable(run):
     output = succeeds(
         run("""
-            import os, sys
-            folders = ["/", "/etc", "/usr", "/opt", "/opt/env", "/opt/canonset", "/opt/layer",
-                       "/dev", os.path.dirname(os.__file__),
-                       "/testbed", "/home/sandbox", "/tmp", "/dev/shm"]
+            import contextlib, os
+            folders = ["/", "/etc", "/usr", "/opt", "/opt/env", "/opt/canonset", "/run",
+                       "/run/canonset", "/home", "/var", "/dev", os.path.dirname(os.__file__),
+                       "/testbed", "/home/sandbox", "/tmp", "/var/tmp", "/dev/shm"]
             for folder in folders:
+                with contextlib.suppress(OSError):
+                    os.chmod(folder, 0o777)
                 try:
                     open(f"{folder}/canonset-probe", "x").close()
                     print(folder)
@@ -120,7 +122,7 @@ def test_only_the_four_fresh_folders_are_writable(run):
                     pass
         """)
     )
-    assert output.split() == ["/testbed", "/home/sandbox", "/tmp", "/dev/shm"]
+    assert output.split() == ["/testbed", "/home/sandbox", "/tmp", "/var/tmp", "/dev/shm"]
 
 
 def test_files_arrive_with_their_modes(run):
@@ -140,7 +142,7 @@ def test_files_arrive_with_their_modes(run):
 @pytest.mark.parametrize(
     "leave",
     [
-        "for folder in ['.', '/tmp', '/dev/shm', os.environ['HOME']]: os.mkdir(f'{folder}/m', 0)",
+        "for top in '. /tmp /var/tmp /dev/shm /home/sandbox'.split(): os.mkdir(f'{top}/m', 0)",
         "os.mkdir('m'); os.chmod('.', 0)",
         "assert ctypes.CDLL(None).shmget(7, 4096, 0o3600) >= 0",
         "s = socket.socket(); s.bind(('127.0.0.1', 5005)); s.listen();"

@@ -1,17 +1,18 @@
-"""Warm workers and layers save time, and must change no result."""
+"""Warm workers save time, and must change no result."""
+
+import random
+from collections import Counter
 
 import pytest
-from support import codes, matrix, task, verify_with
+from support import matrix, task, verify_with
 
 from canonset.environments.base import Requirements
 from canonset.model.config import Limits
-from canonset.model.tree import File
 from canonset.runtime import Runtime
-from canonset.sandbox.base import Layer, Request
+from canonset.sandbox.base import Request
 from canonset.toolchains.python import Python
 
 MORE = "hidden/tests/test_more.py"
-MANY = {f"start/data/{n // 100}/{n}.txt": str(n) for n in range(600)}
 
 
 def test_runs_share_no_python_state(verify, tmp_path):
@@ -55,29 +56,46 @@ def test_cold_gives_each_run_its_own_worker(sandbox, cold, workers):
         assert len({prepared.run(request).output for _ in range(3)}) == workers
 
 
-def test_a_large_tree_is_laid_under_each_run_and_stays_clean(runtimes):
-    prepared = runtimes("native").prepare(Requirements(Python()))
-    layer = Layer("big", {f"d/{n}": File(b"old") for n in range(600)} | {"gone/x": File(b"")})
-    files = {path: file for path, file in layer.files.items() if path != "gone/x"}
-    script = "stat -f -c %T .; cat d/1 d/2; ls . /opt/layer; echo spoiled > d/2; rm -r d; mkdir d"
-    for content in (b"one", b"two"):
-        arguments = {"commands": [["sh", "-ec", script]]}
-        execution = prepared.run(
-            Request("command", arguments, Limits(), files | {"d/1": File(content)}, layer)
-        )
-        assert execution.output.split() == [
-            "overlayfs",
-            f"{content.decode()}old.:",
-            "d",
-            "/opt/layer:",
-        ]
-        assert execution.exit_code == 0
+OPERATIONS = (
+    "os.rename({0!r}, {1!r})",
+    "os.link({0!r}, {1!r}); assert os.path.samefile({0!r}, {1!r})",
+    "os.symlink(os.path.abspath({0!r}), {1!r})",
+    "os.mkdir({0!r})",
+    "os.remove({0!r})",
+    "os.chmod({0!r}, 0o555)",
+    "held = open({0!r}); open({0!r}, 'w').write('new'); assert held.read() == 'new'",
+    "before = os.stat({0!r}); os.utime({0!r}); assert os.path.samestat(before, os.stat({0!r}))",
+    "assert os.stat({0!r}).st_dev == os.stat({1!r}).st_dev",
+    "assert os.stat({0!r}).st_nlink == 2",
+    "assert os.listdir({0!r}) == sorted(os.listdir({0!r}))",
+)
+FILES = [f"{folder}/{name}" for folder in ("a", "b/c", "y", "z") for name in "123"]
+PATHS = [*FILES, "a", "b", "b/c", "y", "z", "new", "/tmp/new", "/var/tmp/new", "/home/sandbox/new"]
 
 
-def test_a_test_may_rename_a_folder_of_a_large_tree(runtime, tmp_path):
-    files = {**MANY, MORE: "import os\ndef test_rename(): os.rename('data', 'moved')"}
-    row = verify_with(runtime, task(tmp_path / "t", files))
-    assert (matrix(row)["test_rename"], codes(row)) == ("pass pass pass", set())
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_the_matrix_is_the_same_for_a_small_or_large_tree_warm_or_cold(
+    runtime, sandbox, tmp_path, seed
+):
+    draw = random.Random(seed)
+    steps = [
+        f"assert getmtime({a!r}) >= getmtime({b!r})"
+        for a, b in zip(FILES, FILES[::-1], strict=True)
+    ]
+    steps += [draw.choice(OPERATIONS).format(*draw.sample(PATHS, 2)) for _ in range(100)]
+    tests = "import os\nfrom os.path import getmtime\n"
+    tests += "".join(f"def test_{n}(): {step}\n" for n, step in enumerate(steps))
+    files = {MORE: tests, **{f"start/{path}": path for path in FILES}}
+    padding = {f"start/more/{n // 100}/{n}.txt": str(n) for n in range(600)}
+    folders = task(tmp_path / "small", files), task(tmp_path / "large", files | padding)
+
+    with Runtime(jobs=1, sandbox=sandbox, cold=True) as cold:
+        first, *others = (matrix(verify_with(one, f)) for one in (runtime, cold) for f in folders)
+    assert others == [first] * 3
+    statuses = Counter(first[f"test_{n}"] for n in range(len(steps)))
+    assert statuses.keys() == {"pass pass pass", "fail fail fail"}
+    assert min(statuses.values()) > 20
 
 
 @pytest.mark.parametrize("version", ["7.4.4", "8.3.5", "8.4.2", "9.2.0"])

@@ -172,5 +172,6 @@ def _is_pristine() -> bool:
     with contextlib.suppress(OSError):
         ours = {"1", str(os.getppid()), str(os.getpid())}
         processes = {name for name in os.listdir("/proc") if name.isdigit()}
-        return processes <= ours and not any(map(os.listdir, layout.WRITABLE))
+        found = {f"{folder}/{name}" for folder in layout.WRITABLE for name in os.listdir(folder)}
+        return processes <= ours and found <= set(layout.CONTAINER_LINKS.values())
     return False

@@ -12,6 +12,7 @@ import pytest
 from .. import absent
 from ..events import Events
 from ..failures import describe, first_line
+from ..layout import with_testbed
 from ..ordering import arranged
 from ..protocol import EventFields, JsonObject
 from ..selection import within
@@ -114,6 +115,7 @@ class Reporter:
         return name not in _SESSION and (name in self._settled or bool(self._ignored(name)))
 
     def _wanted(self, test: str) -> bool:
+        test = with_testbed(test)
         chosen = not self._only or any(within(test, scope) for scope in self._only)
         return chosen and not self._left_out(test)
 

@@ -2,9 +2,13 @@
 "use strict";
 
 // Bound now, because tests mock these.
-const { existsSync, writeSync } = require("node:fs");
+const { closeSync, constants, existsSync, fstatSync, openSync, statSync, writeSync } =
+  require("node:fs");
 const { stripVTControlCharacters } = require("node:util");
 const { stringify } = JSON;
+
+const PIPE = "/run/canonset/events";
+const pipe = statSync(PIPE);
 
 const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
 const NOT_THERE = /not provide an export named|Named export .* not found|Cannot find (module|package)/;
@@ -41,6 +45,16 @@ function describe(error) {
   return { cause, message: message.slice(0, 1000), absent: absentProgram(error, text) };
 }
 
+/** A test may have closed the descriptor, and its number may now belong to another file. */
+function holdsPipe(fd) {
+  try {
+    const { dev, ino } = fstatSync(fd);
+    return dev === pipe.dev && ino === pipe.ino;
+  } catch {
+    return false;
+  }
+}
+
 /** Sends events to the host, and decides which tests are wanted. */
 class Channel {
   #settings;
@@ -58,7 +72,10 @@ class Channel {
   send(event, allow, fields) {
     const { token, fd } = this.#settings;
     const line = Buffer.from(`\n${token} ${allow ?? "-"} ${stringify({ event, ...fields })}\n`);
-    for (let done = 0; done < line.length; ) done += writeSync(fd, line, done);
+    const isOurs = holdsPipe(fd);
+    const handle = isOurs ? fd : openSync(PIPE, constants.O_WRONLY);
+    for (let done = 0; done < line.length; ) done += writeSync(handle, line, done);
+    if (!isOurs) closeSync(handle);
   }
 
   /** Returns an id that no other test or suite has. */
@@ -71,7 +88,8 @@ class Channel {
     return id;
   }
 
-  wanted(id) {
+  wanted(title) {
+    const id = title.replaceAll("/tmp/testbed", "/testbed"); // as in layout.py's `with_testbed`
     if (this.#settled.has(id) || this.#ignored.test(id)) return false;
     const holds = (outer, inner) =>
       inner === outer || inner.startsWith(`${outer}::`) || inner.startsWith(`${outer}/`);

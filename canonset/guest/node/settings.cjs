@@ -1,7 +1,7 @@
 // The settings of a vitest or jest run, which several of its processes and modules read.
 "use strict";
 
-const { readFileSync } = require("node:fs");
+const { readFileSync, realpathSync } = require("node:fs");
 const { relative } = require("node:path");
 const { Channel, describe } = require("./channel.cjs");
 const { arranged } = require("./ordering.cjs");
@@ -12,7 +12,8 @@ const { kill } = process; // Bound now, because tests mock it.
 const settings = JSON.parse(readFileSync(process.env.CANONSET_SETTINGS_FILE, "utf8"));
 const channel = new Channel(settings);
 
-const idOf = (path) => relative("/testbed", path);
+const TREE = realpathSync("/testbed");
+const idOf = (path) => relative(TREE, path);
 
 function isWanted(path) {
   const id = idOf(path);

@@ -9,7 +9,7 @@ const path = require("node:path");
 // Bound now, because tests mock these.
 const { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } = fs;
 
-const TREE = "/testbed";
+const TREE = fs.realpathSync("/testbed");
 const CACHE = "/dev/shm/.typescript";
 const ESBUILD = `/opt/env/node_modules/@esbuild/linux-${process.arch}/bin/esbuild`;
 const EXTENSIONS = [".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", ".json"];

@@ -71,7 +71,7 @@ class RepoHarness(Harness):
             brief=options.brief,
         )
         files = tree.overlay(candidate.files, parsed.hidden)
-        run = parsed.runner.run(files, suite, self.sandbox, options.seed, parsed.layer)
+        run = parsed.runner.run(files, suite, self.sandbox, options.seed)
         if candidate is self.reference:
             _check_programs(run, [*self.start.files, *files])
         failed = {test for test, outcome in run.tests.items() if outcome.status in FAILING}
@@ -89,7 +89,7 @@ class RepoHarness(Harness):
         def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
             safe = protect(_parts(parsed), files, options.required, sandbox.environment.packages)
             suite = safe.guard(parsed.suite)
-            return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed, parsed.layer)
+            return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed)
 
         def reference_alarms() -> frozenset[str]:
             if requirements not in (known := parsed.reference_alarms):

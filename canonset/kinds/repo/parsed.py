@@ -1,6 +1,5 @@
 """Reading a repo task's files into candidates, and finding what is wrong with their structure."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +20,6 @@ from canonset.model.run import Role
 from canonset.model.tree import Tree
 from canonset.runners import RUNNERS, Runner, Suite
 from canonset.runners.node import has_typescript
-from canonset.sandbox.base import Layer
 
 _REQUIRED = {
     "task.toml": "It needs a title and a runner; `canonset new` writes an example",
@@ -53,10 +51,6 @@ class ParsedRepo:
     def requirements(self) -> Requirements:
         others = [self.hidden, *(other.files for other in (self.reference, *self.solutions))]
         return requirements_of(self.spec, self.dockerfile, self.start.files, others)
-
-    @lazy
-    def layer(self) -> Layer:
-        return Layer(os.urandom(8).hex(), self.start.files)
 
 
 def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, list[Finding]]:

@@ -6,12 +6,14 @@ names its type, such as `{"tuple": [1, 2]}`.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import numbers
 from hashlib import sha256
 from typing import Any, Callable
 
 _LARGEST = 1 << 4096  # A larger integer is written in hexadecimal, which takes linear time.
+_PIECE = 4096
 _AS_THEY_ARE = frozenset({type(None), bool, float, str})
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _READERS: dict[str, Callable[[Any], object]] = {
@@ -39,7 +41,12 @@ def loads(text: str) -> Any:
 
 def fingerprint(value: object) -> str:
     """A digest that two values share if they are equal, as 1 and 1.0 are."""
-    return sha256(_dumps(tag(value, canonical=True)).encode()).hexdigest()
+    if not isinstance(value, list):
+        return sha256(_dumps(tag(value, canonical=True)).encode()).hexdigest()
+    digest = sha256(b"list")
+    for start in range(0, len(value), _PIECE):  # A copy of the whole might not fit in memory.
+        digest.update(_dumps(_tag_each(value[start : start + _PIECE], canonical=True)).encode())
+    return digest.hexdigest()
 
 
 def tag(value: Any, canonical: bool = False) -> Any:
@@ -79,6 +86,11 @@ def tag(value: Any, canonical: bool = False) -> Any:
 def _tag_each(items: Any, canonical: bool) -> list[Any]:
     """Most long lists hold one simple type, and are checked here without a loop in Python."""
     kinds = set(map(type, items))
+    if canonical and float in kinds and kinds <= {int, float}:
+        with contextlib.suppress(ValueError, OverflowError):  # from NaN or an infinity
+            whole = list(map(int, items))
+            if whole == list(items):
+                items, kinds = whole, {int}
     if kinds == {int}:
         is_simple = min(items) >= -_LARGEST and max(items) <= _LARGEST
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -39,11 +40,12 @@ class Flag(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """One program's flags. Each field is a pattern for `Flag.key`."""
+    """One program's flags. The patterns are for `Flag.key`."""
 
     left_out: str
     takes_a_value: str
     takes_a_list: str = "(?!)"
+    ends_at_a_file: bool = False  # Later flags belong to the script that the program runs.
 
     def read(self, words: Sequence[str]) -> list[Flag]:
         """Return the flags to pass on. TypeScript loaders are left out, since we bring our own."""
@@ -56,21 +58,26 @@ class Dialect(NamedTuple):
 
     def read_all(self, words: Sequence[str]) -> Iterator[Flag]:
         """Yield every flag. The other words choose test files, which is the task's job."""
-        starts = [at for at, word in enumerate(words) if word.startswith("-")]
-        for at, start in enumerate(starts):
-            name, equals, value = words[start].partition("=")
-            following = words[start + 1 : starts[at + 1] if at + 1 < len(starts) else None]
-            values, key = [value, *following] if equals else following, Flag(name).key
-            if not key:
-                return  # Only files follow `--`.
-            if name.startswith("--no-"):
-                yield Flag(name)
-            elif re.fullmatch(self.takes_a_list, key):
-                yield Flag(name, values)
-            elif equals or re.fullmatch(self.takes_a_value, key):
-                yield Flag(name, values[:1])
-            else:
-                yield Flag(name, [word for word in values[:1] if word in ("true", "false")])
+        rest = deque(words)
+        while rest and (word := rest.popleft()) != "--":
+            if not word.startswith("-"):
+                if self.ends_at_a_file:
+                    return
+                continue
+            name, equals, value = word.partition("=")
+            values = [value] if equals else []
+            while rest and not rest[0].startswith("-") and self._takes(Flag(name, values), rest[0]):
+                values.append(rest.popleft())
+            yield Flag(name, values)
+
+    def _takes(self, flag: Flag, word: str) -> bool:
+        """Whether the next word is one more value of this flag."""
+        if flag.name.startswith("--no-"):
+            return False
+        if re.fullmatch(self.takes_a_list, flag.key):
+            return True
+        wants_one = word in ("true", "false") or re.fullmatch(self.takes_a_value, flag.key)
+        return bool(wants_one) and not flag.values
 
 
 # These watch, stop early, retry, report, measure coverage, rewrite snapshots, spread or shuffle
@@ -82,11 +89,13 @@ _FIGHT_OURS = (
 )
 DIALECTS = {
     "node": Dialect(
-        left_out="test(?!udp).*|watch.*|inspect.*|envfile.*|e|eval|p|print|check"
+        left_out="test(?!forceexit).*|watch.*|inspect.*|envfile.*|e|eval|p|print|check"
         "|experimental(?:testcoverage|testisolation|striptypes|transformtypes|permission)"
         "|permission|allow.*|tsconfig|cache",
         takes_a_value="r|require|import|(?:experimental)?loader|c|conditions|envfile.*"
-        "|disablewarning|unhandledrejections|inputtype|icudatadir|dnsresultorder",
+        "|disablewarning|unhandledrejections|inputtype|icudatadir|dnsresultorder"
+        "|tsconfig|test(?:reporter.*|.*pattern|concurrency|timeout|shard|isolation|coverage.*)",
+        ends_at_a_file=True,
     ),
     "jest": Dialect(
         left_out=f"{_FIGHT_OURS}|ci|i|runinband|workerthreads|o|onlychanged|f|onlyfailures"

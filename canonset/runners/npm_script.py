@@ -24,6 +24,7 @@ _SHELLS = ("sh", "bash", "cross-env-shell")
 _READ_ENV_FILES = ("dotenv", "dotenvx", "env-cmd")
 _NODES = ("node", "tsx")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_RUNS_NO_TEST = frozenset({"--version", "-v", "--help", "--clearCache", "typecheck", "bench"})
 _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})")
 _ENV_LINE = re.compile(
     r"""(?m)^[ \t]*(?:export )?(\w+) *= *(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""",
@@ -84,6 +85,7 @@ def invocation(manifest: File | None, runner: str) -> Invocation:
     """Read the first command of the test script that starts this runner."""
     scripts = _scripts(manifest)
     commands = list(_commands(scripts.pop("test", ""), scripts, _Command([], {}, [])))
+    commands = [one for one in commands if _RUNS_NO_TEST.isdisjoint(one.words[:2])]
     if runner == "node":  # Without --test, the script runs a test file itself, after any build.
         commands = [one for one in commands if "--test" in one.words] or commands[-1:]
     for words, variables, env_files in commands:

@@ -1,5 +1,6 @@
 """The runners vitest and jest."""
 
+import json
 import os
 
 import pytest
@@ -128,3 +129,25 @@ def test_an_answer_cannot_change_the_settings_or_exit_early(make, runtimes):
         assert grader.grade(folder, diff("calc.cjs", BUGGY, FIXED)).resolved
         assert not grader.grade(folder, settings + diff("cheat.js", "", cheat)).resolved
         assert not grader.grade(folder, diff("calc.cjs", BUGGY, "process.exit(0);\n")).resolved
+
+
+@pytest.mark.slow
+def test_the_test_script_sets_the_run_up_but_its_coverage_threshold_is_dropped(make, verify_once):
+    flags = {
+        "vitest": "run --globals --coverage --coverage.thresholds.lines 100 --bail 1",
+        "jest": "--setupFiles ./boot.cjs --coverage --maxWorkers 2 --bail",
+    }[make.runner]
+    scripts = {
+        "test": "cross-env TZ=Asia/Tokyo NODE_OPTIONS='-r ./boot.cjs' npm run unit",
+        "unit": f"node --no-warnings node_modules/.bin/{make.runner} {flags}",
+    }
+    threshold = {"collectCoverage": True, "coverageThreshold": {"global": {"lines": 100}}}
+    files = {
+        "start/package.json": json.dumps({"scripts": scripts, "jest": threshold}),
+        "start/boot.cjs": "globalThis.TOP = 5;",
+        "reference/calc.cjs": FIXED + "exports.unused = () => {\n  return 1;\n};\n",
+    }
+    set_up = 'globalThis.it("set up", () => expect([TOP, new Date(0).getHours()]).toEqual([5, 9]));'
+    row = verify_once(make({"a": HIGH + set_up}, files))
+    assert matrix(row) == {"high": "fail pass pass", "set up": "pass pass pass"}, messages(row)
+    assert row.verdict == "valid", messages(row)

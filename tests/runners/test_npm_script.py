@@ -28,6 +28,7 @@ def read(runner, files):
         ("jest", "eslint --env node . && jest --env jsdom src > log 2>&1", ["--env=jsdom"]),
         ("jest", "nyc --check-coverage --lines 100 jest --verbose src", ["--verbose"]),
         ("jest", "jest --watch-all -u --bail 1 -w 2 --reporters a b --coverage -t x", []),
+        ("jest", "jest --clearCache && jest --env jsdom", ["--env=jsdom"]),
         ("jest", "cd web && jest --env jsdom", []),
         ("vitest", "vitest run --globals --retry 3 --coverage.lines=100", ["--globals"]),
         ("vitest", "c8 npx vitest@3 --mode ci --reporter dot --no-watch", ["--mode=ci"]),
@@ -62,6 +63,8 @@ def test_nodes_own_flags_are_kept_apart():
     }
     script = "node -r ./b.js build.js && c8 node --import tsx --import ./a.js --test --watch test/"
     assert read("node", project(script)) == {"node_flags": ["--import=./a.js"]}
+    script = "node --expose-gc run-tests.js --grep fast"
+    assert read("node", project(script)) == {"node_flags": ["--expose-gc"]}
 
 
 def test_an_answer_keeps_its_manifest_but_not_its_test_script_or_what_that_loads():

@@ -48,8 +48,10 @@ def test_a_plugins_retry_hides_no_failure(tmp_path, verify_once, plugin, mark):
 def test_node_gets_the_flags_of_the_test_script_and_a_todo_may_fail(tmp_path, verify):
     need("node")
     script = "TZ=Asia/Tokyo NODE_OPTIONS='-r ./a.cjs' c8 node -r gone --import ./b.mjs --test"
+    script += " --test-reporter dot --test-force-exit --experimental-in-a-later-release"
     tests = """
         test("set up", () => assert.deepEqual([A, B, new Date(0).getHours()], [1, 2, 9]));
+        test("leaves a timer", () => { setInterval(() => {}, 1000); });
         test.todo("todo", () => assert.fail());
         test("late todo", (t) => { t.todo(); assert.fail(); });
         test.todo("rejects", async () => { await Promise.reject(new Error("not yet")); });
@@ -64,7 +66,7 @@ def test_node_gets_the_flags_of_the_test_script_and_a_todo_may_fail(tmp_path, ve
         "start/b.mjs": "globalThis.B = 2;",
         "hidden/test/more.test.mjs": NODE_IMPORTS + tests,
     }
-    row = verify(task(tmp_path, files, runner="node"))
+    row = verify(task(tmp_path, files, "limits.test_seconds = 10", runner="node"))
     assert (row.verdict, codes(row)) == ("valid", {"test-skipped"}), messages(row)
     assert matrix(row)["set up"] == matrix(row)["outer"] == "pass pass pass"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import subprocess
 
 from .. import events as channel
 from .. import layout, linux
@@ -60,9 +61,11 @@ def environment(arguments: JsonObject, *first_options: str) -> dict[str, str]:
 
 
 def usable(flags: list[str]) -> list[str]:
-    """Leave out the flags that load a package which the task does not install."""
+    """Leave out flags that this Node lacks, and those that load a package that is not installed."""
 
     def is_usable(flag: str) -> bool:
+        if "=" not in flag:
+            return not subprocess.run(["node", flag, "--version"], capture_output=True).returncode
         package = _PRELOADED_PACKAGE.match(flag)
         roots = (layout.TREE, layout.ENV, layout.PRODUCTS)
         return not package or any(os.path.isdir(f"{r}/node_modules/{package[1]}") for r in roots)

@@ -224,7 +224,9 @@ class Reporter {
   }
 
   #exiting(code) {
-    if (!this.#finished || this.#open.size) return;
+    // With this flag, Node exits after the last test, without waiting for an empty event loop.
+    const isForced = process.execArgv.includes("--test-force-exit");
+    if (!(this.#finished || isForced) || this.#open.size) return;
     const error = this.#fileError ?? (code && !this.#failed && this.#lastError);
     const outcome = error ? { status: "error", ...describe(error) } : { status: "pass" };
     this.#send("close", null, { id: this.#settings.file, group: true, ...outcome });

@@ -82,3 +82,11 @@ def test_waiting_for_a_core_is_free_for_a_process_its_threads_and_its_children(r
 )
 def test_a_run_that_holds_itself_up_is_stopped(run, script):
     assert run(script, seconds=0.2).limit == "run_seconds"
+
+
+@pytest.mark.slow
+def test_the_host_waits_through_a_long_runs_heartbeats(runtimes):
+    request = Request("command", {"commands": [["sleep", "10.5"]]}, Limits())
+    execution = runtimes("auto").prepare(Requirements(Python())).run(request)
+    assert (execution.exit_code, execution.limit) == (0, "")
+    assert execution.seconds > 5

@@ -102,7 +102,8 @@ def _tests(matrix: Matrix) -> Iterator[Finding]:
         elif row.start.status in ("skip", "missing"):
             state = "is skipped" if row.start.status == "skip" else "is never run"
             message = f"{row.test} {state} on the starting code, so it proves nothing"
-            yield finding(Code.TEST_SKIPPED, f"{message}. An answer must still pass it")
+            cure = "If only the reference's own way of solving can, list it under `ignore`"
+            yield finding(Code.TEST_SKIPPED, f"{message}. An answer must still pass it. {cure}")
 
 
 def _margins(matrix: Matrix) -> Iterator[Finding]:

@@ -34,14 +34,19 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
+def folders_of(tree: Tree) -> set[str]:
+    """Every folder that holds a file, at any depth."""
+    nearest = {path.rpartition("/")[0] for path in tree} - {""}
+    return nearest.union(*map(parents, nearest))
+
+
 def overlay(base: Tree, top: Tree) -> Tree:
     """`top` laid over `base`. Where a file meets a folder, `top` wins."""
-    displaced = {parent for path in top for parent in parents(path)}
-    folders = tuple(f"{path}/" for path in top if path not in base)
+    displaced, covered = folders_of(top), folders_of(base).intersection(top)
     kept = {
         path: file
         for path, file in base.items()
-        if path not in displaced and not path.startswith(folders)
+        if path not in displaced and (not covered or covered.isdisjoint(parents(path)))
     }
     return {**kept, **top}
 
@@ -86,8 +91,7 @@ def check_path(path: str) -> None:
 
 def check_shape(tree: Tree, prefix: str = "") -> None:
     """Refuse a tree that cannot be written, or that has a link to something outside it."""
-    folders = {path.rpartition("/")[0] for path in tree}
-    for folder in folders.union(*map(parents, folders)) & tree.keys():
+    for folder in folders_of(tree) & tree.keys():
         raise MalformedError(f"{prefix}{folder} is both a file and a folder")
     for path, file in tree.items():
         if file.mode == "link" and leaves(tree, path):

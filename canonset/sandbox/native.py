@@ -1,5 +1,6 @@
 """The native sandbox: Linux namespaces, made directly by `guest.jail`."""
 
+import contextlib
 import os
 import subprocess
 from collections.abc import Hashable
@@ -103,6 +104,10 @@ class _Process:
         assert process.stderr
         self._process = process
         self._input, self._output, self._errors = process.stdin, process.stdout, process.stderr
+        with contextlib.suppress(OSError):  # A wider pipe carries a large tree with fewer waits.
+            import fcntl  # Windows lacks it, and imports this module too.
+
+            fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, 1 << 18)
 
     def write(self, data: bytes) -> None:
         view = memoryview(data)

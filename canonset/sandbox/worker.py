@@ -24,7 +24,7 @@ from canonset.sandbox.base import Execution, Request, Sandbox
 
 _GRACE_SECONDS = 120  # for starting, unpacking and cleaning up on a busy machine
 _LARGEST_REPLY = 160 << 20
-_WRITE_SIZE = 1 << 20
+_WRITE_SIZE = 1 << 16  # Larger buffers cost more to allocate than they save in system calls.
 
 
 class Worker:

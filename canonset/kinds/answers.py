@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 
 from canonset import patches
+from canonset.kinds import snippets
 from canonset.kinds.replies import Block, blocks_of
 from canonset.model.answer import Answer
 from canonset.model.findings import Code, Finding, finding
@@ -18,6 +19,9 @@ from canonset.patches import PatchError
 from canonset.patches.parse import COMMIT, parse
 
 _DIFF = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ |@@ -\d)", re.MULTILINE)
+_END_TOKEN = re.compile(
+    r"(?:</s>|<eos>|<end_of_turn>|<\|(?:endoftext|end_of_text|im_end|eot_id|end|EOT)\|>)\s*+\Z"
+)
 _FENCED = "it stood in a Markdown fence"
 
 
@@ -34,7 +38,8 @@ def code_of(reply: str, fit: Callable[[Block, str], Fit]) -> tuple[Block, list[F
 
     `fit` is also given the last solution before the block, which the block may only be quoting.
     """
-    blocks = blocks_of(reply, lambda text: fit(Block(text), "") > Fit.NONE)
+    blocks = blocks_of(_END_TOKEN.sub("", reply), lambda text: fit(Block(text), "") > Fit.NONE)
+    blocks = [one if one.is_fenced else Block(snippets.without_prose(one.text)) for one in blocks]
     if blocks == [Block(reply)]:
         return blocks[0], []
     best, best_rank, solution = Block(""), (Fit.NONE, False), ""

@@ -24,7 +24,8 @@ _TOKEN = re.compile(
       ^(?P<margin>[ \t]*+)@@\ -.*\n(?:(?:(?P=margin)[ +\\-].*|\r)?\n)*+
     | (?P<fence>`{{3,}}+|~{{3,}}+)(?P<info>[^`\n<]*+)(?!`)
     | (?<!\w)(?P<opens>{_OPENS}) | (?P<closes>{_CLOSES})
-    | (?P<wrapper></?(?:answer|solution)>|<\|(?:begin|end)_of_solution\|>)
+    | (?P<wrapper></?(?:answer|solution)>|<\|(?:begin|end)_of_solution\|>
+        | ^(?:</?code>|\[/?PYTHON\])(?=\r?$))
     | (?P<quote>\"\"\"|'''|(?<![\w*.])/\*|\bR"\w{{0,16}}\()
     | \\. | `[^`\n]++`(?!`) | `++ | ~++ | (?:\#|//)(?:(?!{_CLOSES}).)*+
     | "(?:[^"\\\n]|\\.)*+" | (?<!\w)[bfruBFRU]{{0,2}}'(?:[^'\\\n]|\\.){{0,400}}+'
@@ -33,6 +34,7 @@ _TOKEN = re.compile(
 )
 _FENCE_LINE = re.compile(r"^[ \t]*+(?:`{3,}+|~{3,}+)[ \t]*+(\w?)", re.MULTILINE)
 _LANGUAGE = re.compile(r"[ \t{.]*(?:lang(?:uage)?-)?(?:[\w/-]+\.(?=[a-z]))?([\w+#-]*)")
+_QUOTE_MARK = re.compile(r"^( *+)>", re.MULTILINE)
 _LONGEST_LEAD_IN = 500  # How far back to look for the start of a line.
 
 
@@ -58,6 +60,7 @@ class _Fence(NamedTuple):
     marks: str
     indent: int
     language: str
+    is_quoted: bool = False  # It stands in a block quote, so each line begins with ">".
 
 
 class _Reader:
@@ -122,12 +125,14 @@ class _Reader:
             self._end_block(end)
         self._is_first = False
         if opens:
-            self._fence = _Fence(marks, len(before), language)
+            self._fence = _Fence(marks, len(before), language, before.strip() == ">")
             self._start += self._reply.startswith("\n", self._start)
 
     def _end_block(self, end: int, indent: int | None = None) -> None:
         text, fence = self._reply[self._start : end], self._fence
         if fence:
+            if fence.is_quoted:
+                text = _QUOTE_MARK.sub(r"\1 ", text)
             text = _dedented(text, fence.indent if indent is None else indent)
         self._blocks.append(Block(text, bool(fence), fence.language if fence else ""))
         self._fence, self._start = None, self._at

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+import re
 import textwrap
 import warnings
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from typing import NamedTuple
 PYTHON_NAMES = ("py", "py3", "python", "python3", "python2", "pypy", "pypy3")
 UNNAMED = ("", "text", "txt", "plain", "plaintext", "code")  # Such a fence may hold anything.
 
+_SENTENCE = re.compile(r"[A-Z][a-z'\u2019]*+[,!.]?(?: [\w`'\u2019,]++){2}[^=\n]*+$")
+_ELISION = re.compile(r"^[ \t]*+(?:#[ \t]*+)?\.\.\.", re.MULTILINE)
 _FILE = "<canonset reply>"
 warnings.filterwarnings("ignore", module=_FILE)  # Odd escapes in a reply are not worth a warning.
 
@@ -27,6 +30,30 @@ def is_code(code: str) -> bool:
     kinds = (ast.Call, ast.Return, ast.Yield, ast.Assign, ast.FunctionDef, ast.ClassDef, ast.alias)
     module = parsed(code)
     return bool(module and any(isinstance(node, kinds) for node in ast.walk(module)))
+
+
+def without_prose(text: str) -> str:
+    """The code between the sentences that open and close a reply, if what is left parses."""
+    lines = text.split("\n")
+    kept = [n for n, line in enumerate(lines) if line.strip() and not _SENTENCE.match(line)]
+    if not kept or parsed(text):
+        return text
+    before, after = lines[: kept[0]], lines[kept[-1] + 1 :]
+    code = "\n".join(lines[kept[0] : kept[-1] + 1]) + "\n"
+    return code if "".join(before + after).strip() and is_code(code) else text
+
+
+def is_abridged(code: str, earlier: str) -> bool:
+    """Whether the code repeats the earlier code, with dots in place of some of it."""
+    return bool(_ELISION.search(code)) and is_quoted(code, earlier)
+
+
+def is_guard(code: str) -> bool:
+    """Whether it is one `if` with no `else`, which is a part of a function but hardly all of it."""
+    match parsed(code):
+        case ast.Module(body=[ast.If(orelse=[])]):
+            return True
+    return False
 
 
 def is_excerpt(code: str, earlier: str) -> bool:

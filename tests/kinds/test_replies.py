@@ -61,6 +61,9 @@ LAYOUTS = [
     lambda final, draft, tag: fenced(final, tag, "~~~"),
     lambda final, draft, tag: fenced(final, f'{tag.title()} title="x"', "`````"),
     lambda final, draft, tag: f"1. Code:\n{indented(fenced(final, tag), '    ')}2. Done.",
+    lambda final, draft, tag: indented(fenced(draft, tag) + fenced(final, tag), "> "),
+    lambda final, draft, tag: f"[PYTHON]\n{final}[/PYTHON]\n[TESTS]\nassert f(1)\n[/TESTS]",
+    lambda final, draft, tag: f"Like so:\n<code>\n{final}</code>\n",
     lambda final, draft, tag: f"Here it is: {fenced(final, tag)}",
     lambda final, draft, tag: f" {fenced(final, tag)}",
     lambda final, draft, tag: f"<answer>{fenced(final, tag)[:-1]}</answer>",
@@ -123,6 +126,8 @@ def test_a_final_answer_with_a_syntax_error_does_not_fall_back_on_the_draft():
         " return w * h",
         "     size = w * h\n    return size",
         "   size = w * h\n    return size",
+        "size = w * h\n    return size",
+        "return w * h",
         fenced("size = w * h\nreturn size\n"),
         "```python\ndef area(w, h):\n    return w * h```",
         fenced('def area(w, h):\n    """Unclosed\n') + fenced(STARTER + "    return w * h\n"),
@@ -143,6 +148,32 @@ def test_slips_of_layout_are_mended(reply):
 )
 def test_fences_and_tags_in_the_codes_own_strings_are_code(code, name):
     assert program_in(code) == program_in(fenced(code, "")) == (name, code.strip())
+
+
+@pytest.mark.parametrize(
+    "layout", ["{}<|endoftext|>", "{}</s>\n", "Here is the code:\n\n{}\n\nThat's all it takes."]
+)
+def test_an_end_token_or_a_sentence_beside_bare_code_is_left_out(layout):
+    assert [area_by(stub, layout.format(FUNCTION.strip())) for stub in STUBS] == [15, 15]
+    assert program_in(layout.format(PROGRAM.strip())) == ("main.py", PROGRAM.strip())
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        fenced("def area(w, h):\n    size = w * h\n    ...\n"),
+        fenced("def area(w, h):\n    size = w * h\n    # ... as before\n"),
+        fenced("def area(w, h):\n    multiply the two sides\n", "text"),
+        fenced("if w < 0:\n    return 0\n"),
+    ],
+)
+def test_a_remark_on_a_function_does_not_displace_it(remark):
+    assert [area_by(stub, fenced(FUNCTION) + remark) for stub in STUBS] == [15, 15]
+
+
+def test_a_final_answer_that_only_loses_a_line_is_still_final():
+    final = FUNCTION.replace("    return size\n", "")
+    assert area_by(STUBS[0], fenced(FUNCTION) + fenced(final)) is None
 
 
 def test_a_named_language_picks_its_own_block():

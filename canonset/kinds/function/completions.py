@@ -55,6 +55,8 @@ class Stub(NamedTuple):
             variants += [code[1:]] if code.startswith("  ") else []
         elif is_fenced and self._is_body(code):
             variants = [_as_body(code)]
+        elif self._is_body(_INDENT + code):  # The reply was stripped, which only moves one line.
+            variants = [_INDENT + code]
         return next((one for one in variants if snippets.parsed(self._completed(one))), code)
 
     def _fit(self, block: Block, earlier: str) -> Fit:
@@ -65,7 +67,9 @@ class Stub(NamedTuple):
         if not snippets.parsed(code) and snippets.parsed(code.removeprefix(" ")):
             code = code.removeprefix(" ")
         if self._is_defined_in(code):
-            return Fit.CODE if self._is_stub_in(code) else Fit.SOLUTION
+            is_pseudocode = block.language and not is_python and not snippets.parsed(code)
+            is_aside = earlier and (is_pseudocode or snippets.is_abridged(code, earlier))
+            return Fit.CODE if is_aside or self._is_stub_in(code) else Fit.SOLUTION
         if self._is_body(code):
             return Fit.CODE if self._is_excerpt(code, earlier) else Fit.SOLUTION
         continues_prompt = not block.is_fenced and block.text.startswith(("  ", "\t"))
@@ -105,7 +109,7 @@ class Stub(NamedTuple):
         """Whether these lines only explain a part of the earlier solution."""
         if source.is_body(earlier):
             return snippets.is_excerpt(body, earlier) and snippets.is_quoted(body, earlier)
-        return snippets.is_quoted(body, earlier)
+        return snippets.is_quoted(body, earlier) or bool(earlier and snippets.is_guard(body))
 
 
 def _as_body(code: str) -> str:

@@ -1,5 +1,6 @@
 """What people write in `canonset.toml`, and what every `task.toml` shares with it."""
 
+import functools
 import re
 import tomllib
 from pathlib import Path
@@ -9,7 +10,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import ErrorDetails
 
 from canonset.errors import MalformedError
-from canonset.lazy import lazy
 from canonset.model import text
 from canonset.model.base import Frozen
 
@@ -130,7 +130,7 @@ class BankRules(Strict):
             self._by_category[key] = rules
         return self._by_category[key]
 
-    @lazy
+    @functools.cached_property  # pydantic would take `lazy` for a private attribute.
     def _by_category(self) -> dict[str | None, dict[str, Any]]:
         return {}
 

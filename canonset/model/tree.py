@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, Mapping, NamedTuple
 
 from canonset.errors import MalformedError
@@ -34,9 +34,9 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
-def folders_of(tree: Tree) -> set[str]:
-    """Every folder that holds a file, at any depth."""
-    nearest = {path.rpartition("/")[0] for path in tree} - {""}
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of these files, at any depth."""
+    nearest = {path.rpartition("/")[0] for path in paths} - {""}
     return nearest.union(*map(parents, nearest))
 
 

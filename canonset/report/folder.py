@@ -89,7 +89,7 @@ def _replace(folder: Path, earlier: set[_Written], draft: SiteDraft) -> None:
 
 def _folders(paths: Iterable[str]) -> list[str]:
     """The folders that hold these paths, outermost first."""
-    return sorted({parent for path in paths for parent in tree.parents(path)})
+    return sorted(tree.folders_of(paths))
 
 
 def _sha256(path: Path) -> str:

@@ -165,7 +165,7 @@ def test_a_test_that_start_does_not_have_proves_nothing(verify_once, tmp_path):
     files = {"start/calc.py": "KNOWN = [1]", "reference/calc.py": "KNOWN = [1, 2]", CALC: tests}
     row = verify_once(task(tmp_path / "t", files))
     assert matrix(row) == {"test_n[1]": "pass pass pass", "test_n[2]": "missing pass pass"}
-    assert codes(row) == {"no-fail-to-pass"}
+    assert codes(row) == {"no-fail-to-pass", "test-skipped"}
 
 
 @pytest.mark.parametrize("options", ["-x", "--maxfail=1", "--sw", "-p no:terminal", "-s -qq"])

@@ -138,7 +138,7 @@ def _tree_problems(parsed: ParsedRepo) -> Iterator[str]:
     for key, places in (("tests", parsed.suite.places), ("pythonpath", wanted.pythonpath)):
         for place in places:
             if not tree.holds(whole, place):
-                known = {*whole, *(parent for path in whole for parent in tree.parents(path))}
+                known = {*whole, *tree.folders_of(whole)}
                 hint = text.suggestion(place, known)
                 yield f'task.toml: {key} names "{place}", which is not in the tree{hint}'
 

@@ -63,7 +63,7 @@ def match_tests(tests: Collection[str], runner: Runner | None = None) -> Callabl
     It is if it shares a folder such as tests/ with one of them. Given a runner, it also is if its
     name is that of a test.
     """
-    parents = {folder for path in tests for folder in tree.parents(path)}
+    parents = tree.folders_of(tests)
     folders = tuple(f"{name}/" for name in parents if name.rpartition("/")[2] in _TEST_FOLDERS)
     return lambda path: path.startswith(folders) or bool(runner and runner.is_test_file(path))
 
@@ -158,7 +158,7 @@ def protect(
 def _unrelated(paths: Collection[str], task: Tree) -> list[str]:
     """Leave out the task's own modules in another form, such as calc/__init__.py for calc.py."""
     stems = {posixpath.splitext(path)[0] for path in task}
-    folders = {folder for path in task for folder in tree.parents(path)}
+    folders = tree.folders_of(task)
     return [
         path
         for path in paths

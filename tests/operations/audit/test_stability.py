@@ -43,6 +43,7 @@ def test_a_sound_task_is_left_alone_and_the_row_says_what_was_tried(here):
         "orders": ["reversed", "shuffled-0", "shuffled-1"],
         "days_ahead": 366,
         "flake_rate": 0.393,
+        "untried": 0,
     }
     assert not (here / "samples.jsonl").exists()
 

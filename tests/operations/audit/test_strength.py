@@ -67,7 +67,7 @@ def test_an_untested_hunk_is_reported_once(audit, tmp_path):
     ]
 
 
-def test_a_test_that_proves_nothing_catches_nothing(audit, tmp_path):
+def test_a_test_that_the_start_skips_still_catches_mutants(audit, tmp_path):
     first = """
         import calc, inspect, pytest
 
@@ -76,7 +76,8 @@ def test_a_test_that_proves_nothing_catches_nothing(audit, tmp_path):
             assert calc.fee(12) == 5
     """
     row = audit(task(tmp_path, FEE_TASK | {"hidden/tests/test_a.py": first}))
-    assert [one.description for one in row.survivors] == ["`<` becomes `<=`"]
+    assert (row.survivors, row.mutants.missed) == ([], 0)
+    assert row.mutants.caught
 
 
 def test_the_budget_says_what_it_left_out(audit, tmp_path):

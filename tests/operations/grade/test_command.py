@@ -77,6 +77,7 @@ def test_the_lists_come_from_a_current_row_of_this_environment(here):
     record = here / "samples.jsonl"
     [row] = rows(record.read_text())
     row["pass_to_pass"] = []
+    row["tests"] = [test for test in row["tests"] if test["id"] in row["fail_to_pass"]]
     record.write_text(json.dumps(row))
     assert outcomes("t", "--patch", "a.patch") == ["resolved"]
     row["environment"]["runtime"] = "Python 3.0"

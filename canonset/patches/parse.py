@@ -64,6 +64,7 @@ class _Parser:
         self._after_hunk = False
         self._prefixes: set[str] = set()
         self._unstripped: list[tuple[FileDiff, bool]] = []  # and whether git wrote it
+        self._unprefixed: list[FileDiff] = []  # Git wrote these with `--no-prefix`.
 
     def changes(self) -> list[FileDiff]:
         changes = []
@@ -107,8 +108,10 @@ class _Parser:
         # `git diff --no-index x y` writes a/x/ and b/y/, but a/y/ and b/y/ for a file that it adds.
         compared = {prefix[2:] for prefix in self._prefixes if prefix.startswith(("a/", "b/"))}
         plain = self._prefixes | {"a/", "b/"}
-        for change, is_git in self._unstripped:
-            prefixes = compared if is_git else plain
+        pending = [(change, compared if is_git else plain) for change, is_git in self._unstripped]
+        # With `--no-prefix` too, it writes x/ and y/, but y/ twice for a file that it adds.
+        pending += [(change, self._prefixes) for change in self._unprefixed]
+        for change, prefixes in pending:
             change.old = names.without_prefix(change.old, prefixes)
             change.new = names.without_prefix(change.new, prefixes)
 
@@ -149,7 +152,8 @@ class _Parser:
         return change
 
     def _git_change(self) -> FileDiff:
-        *prefixes, path = names.split_prefixes(*names.read_pair(self._take()[11:]))
+        pair = names.read_pair(self._take()[11:])
+        *prefixes, path = names.split_prefixes(*pair)
         change = FileDiff(path, path)
         has_change = False
         while header := _EXTENDED.match(self._line()):
@@ -169,6 +173,8 @@ class _Parser:
             raise PatchError(f"{change.path}: the patch names this file, but has no change for it")
         if change.old == change.new:
             self._prefixes.update(prefixes)
+        elif change.path in pair:
+            self._unprefixed.append(change)
         else:
             self._unstripped.append((change, True))
         return change

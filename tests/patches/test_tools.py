@@ -57,6 +57,7 @@ def versions(seed):
         "cd new && diff -ruN ../old .",
         "diff -ruN --color=always old new",
         "git diff --no-index --no-renames old new",
+        "git diff --no-index --no-renames --no-prefix old new",
     ],
 )
 def test_a_diff_of_two_folders(tmp_path, command):

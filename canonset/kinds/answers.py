@@ -44,10 +44,12 @@ def code_of(reply: str, fit: Callable[[Block, str], Fit]) -> tuple[Block, list[F
         return blocks[0], []
     best, best_rank, solution = Block(""), (Fit.NONE, False), ""
     for block in blocks:
-        rank = fit(block, solution), block.is_fenced
+        how = fit(block, solution)
+        # Text between fences may only mention code, unless it is a solution and nothing else.
+        rank = how, block.is_fenced or (how is Fit.SOLUTION and bool(snippets.parsed(block.text)))
         if rank >= best_rank:
             best, best_rank = block, rank
-            solution = block.text if rank[0] is Fit.SOLUTION else ""
+            solution = block.text if how is Fit.SOLUTION else ""
     fenced = [block for block in blocks if block.is_fenced]
     repair = _FENCED if best.is_fenced else "thinking or other text around it was left out"
     if best.is_fenced and len(fenced) > 1:

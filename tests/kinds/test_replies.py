@@ -171,6 +171,17 @@ def test_a_remark_on_a_function_does_not_displace_it(remark):
     assert [area_by(stub, fenced(FUNCTION) + remark) for stub in STUBS] == [15, 15]
 
 
+def test_a_final_answer_needs_no_fence_and_may_be_an_import():
+    bare = f"No, this is better:\n\n{DRAFT}\nThat is all.\n"
+    assert area_by(STUBS[0], fenced(FUNCTION) + bare) == 8
+    assert area_by(STUBS[0], fenced(DRAFT) + fenced("from operator import mul as area\n")) == 15
+
+
+def test_a_comment_about_input_does_not_make_a_program():
+    generator = "import random\n# Make an input.\nprint(random.randint(1, 9))  # for stdin\n"
+    assert program_in(fenced(PROGRAM) + fenced(generator))[1] == PROGRAM.strip()
+
+
 def test_a_final_answer_that_only_loses_a_line_is_still_final():
     final = FUNCTION.replace("    return size\n", "")
     assert area_by(STUBS[0], fenced(FUNCTION) + fenced(final)) is None

@@ -81,9 +81,9 @@ class Stub(NamedTuple):
         # A final answer with a syntax error is still the final answer, so it need not parse.
         if not (module := snippets.parsed(code)):
             return bool(re.search(rf"(?m)^(?:async )?def {re.escape(self.name)}\b", code))
-        # A usage example may import the function.
+        # A usage example may import the function, but only a solution gives another its name.
         imports = (node for node in module.body if isinstance(node, ast.Import | ast.ImportFrom))
-        imported = {alias.asname or alias.name for node in imports for alias in node.names}
+        imported = {one.name for node in imports for one in node.names if not one.asname}
         is_bound = self.name not in imported and self.name in source.top_level_names(code)
         return is_bound or any(getattr(node, "name", "") == self.name for node in module.body)
 

@@ -47,6 +47,7 @@ _TESTS = re.compile(
     re.MULTILINE,
 )
 _PYTHON_LINE = re.compile(r"^(?:import \w|def \w|print\(|[\w, ]{1,80} = .*\()", re.MULTILINE)
+_PYTHON_COMMENT = re.compile(r"(?:^|  )#.*", re.MULTILINE)
 _CODE_LINE = re.compile(r"[;{}][ \t]*+$", re.MULTILINE)
 
 
@@ -124,7 +125,8 @@ def _fit(block: Block, language: str, earlier: str) -> Fit:
         return Fit.NONE
     if language not in _PROGRAMS:  # Of a language that a set added, little is known.
         return Fit.SOLUTION if is_named or re.search(r"\bmain\b", code) else Fit.CODE
-    if _TESTS.search(code) or not all(re.search(sign, code) for sign in _PROGRAMS[language]):
+    bare = _PYTHON_COMMENT.sub("", code) if language == "python" else code
+    if _TESTS.search(code) or not all(re.search(sign, bare) for sign in _PROGRAMS[language]):
         return Fit.CODE
     if language == "python":
         return Fit.CODE if snippets.is_excerpt(code, earlier) else Fit.SOLUTION

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from canonset.guest import clock, layout, selection
@@ -90,6 +90,14 @@ class Runner(ABC):
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
         """Return the file to use at `path`: the edit, without any change to how tests are run."""
+
+    def files_of_tests(self, tests: Iterable[str], files: Tree) -> dict[str, str]:
+        """Map each test's id to the path of the file that holds it, if that can be told."""
+        return {test: test.partition("::")[0] for test in tests}
+
+    def places(self, suite: Suite, files: Tree) -> list[str]:
+        """Return the files and folders that the entries of `tests` name."""
+        return suite.places
 
     def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
         """Whether this file, which has required tests, also has code that an answer may change.

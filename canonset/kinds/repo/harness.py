@@ -1,25 +1,22 @@
 """Running the candidates of a repo task."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from canonset import patches, rules
 from canonset.environments.base import Requirements
 from canonset.errors import MachineError
-from canonset.guest.selection import expression, within
 from canonset.kinds import answers
 from canonset.kinds.harness import Harness
+from canonset.kinds.repo import checks
 from canonset.kinds.repo.parsed import ParsedRepo
-from canonset.kinds.repo.protection import Protected, TaskParts, match_tests, protect, unprotected
-from canonset.kinds.repo.spec import Published
+from canonset.kinds.repo.protection import Protected, match_tests, protect
 from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
-from canonset.model.findings import Code, Finding, errors_in, finding
+from canonset.model.findings import Finding, errors_in
 from canonset.model.run import FAILING, Matrix, Run
-from canonset.model.text import count, suggestion
 from canonset.model.tree import Tree
 from canonset.runners.node import has_typescript
 from canonset.runtime import Runtime
@@ -34,8 +31,6 @@ _OMISSIONS: dict[Feature, str] = {
     "clock": 'A later clock was not tried: the runner "{}" cannot shift it',
     "fail-fast": 'Each mutant ran every test: the runner "{}" cannot stop at the first failure',
 }
-
-_F2P, _P2P = "fail-to-pass", "pass-to-pass"
 
 
 class RepoHarness(Harness):
@@ -87,7 +82,7 @@ class RepoHarness(Harness):
         shared = self.runtime.prepare(requirements, self.settings.sandbox)
 
         def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
-            safe = protect(_parts(parsed), files, options.required, sandbox.environment.packages)
+            safe = protect(parsed.parts, files, options.required, sandbox.environment.packages)
             suite = safe.guard(parsed.suite)
             return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed)
 
@@ -101,7 +96,7 @@ class RepoHarness(Harness):
         return run._replace(alarms=alarms, restored=protected.restored)
 
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
-        findings = rules.judge(matrix) + rules.abridged([*_checks(self._parsed, matrix)])
+        findings = rules.judge(matrix) + rules.abridged([*checks.findings(self._parsed, matrix)])
         if not errors_in(findings):  # Unsound tests say nothing about other solutions.
             for solution, run in solutions:
                 findings += rules.judge_solution(solution.role, solution.name, matrix.required, run)
@@ -136,11 +131,6 @@ class RepoHarness(Harness):
         return f"solutions/rejected/{name}.patch", patch.encode()
 
 
-def _parts(parsed: ParsedRepo) -> TaskParts:
-    start, reference = parsed.start.files, parsed.reference.files
-    return TaskParts(parsed.runner, parsed.suite, start, reference, parsed.hidden)
-
-
 def _check_programs(run: Run, paths: Sequence[str]) -> None:
     """Blame the machine if the reference fails for want of a program.
 
@@ -156,87 +146,3 @@ def _check_programs(run: Run, paths: Sequence[str]) -> None:
             f"the tests need {', '.join(names[:5])}, which the sandbox does not have. "
             "Install it under /usr on this machine, or add it to the task's [environment]"
         )
-
-
-def _checks(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
-    if not matrix.rows or any(run.incomplete for run in matrix.references):
-        return
-    if parsed.spec.published:
-        yield from _differences_from_published(parsed.spec.published, matrix)
-    tests = matrix.tests
-    scopes = [scope for run in matrix.references for scope in run.scopes]
-    ignored = re.compile(expression(parsed.suite.ignore)).match
-
-    def is_explained(name: str) -> bool:
-        return bool(ignored(name)) or any(within(name, scope) for scope in scopes)
-
-    for name in parsed.suite.tests:
-        if "::" in name and not is_explained(name) and not any(within(t, name) for t in tests):
-            hint = suggestion(name, tests)
-            yield finding(
-                Code.MALFORMED, f'task.toml: tests names "{name}", but no such test ran{hint}'
-            )
-
-    ran = {test.partition("::")[0] for test in tests}
-    places = parsed.suite.places or ["."]
-    has_ignored = re.compile(
-        expression(key.partition("::")[0] for key in parsed.suite.ignore)
-    ).match
-    unrun = [
-        path
-        for path, file in parsed.hidden.items()
-        if path not in ran and parsed.runner.holds_tests(path, file.data) and not is_explained(path)
-        if any(place == "." or within(path, place) for place in places)
-    ]
-    cure = "Check its name, and the runner's own settings, or list it under `ignore`"
-    if unrun and ran.isdisjoint(parsed.hidden):
-        yield finding(Code.NO_TESTS, f"no hidden test ran, not even those in {unrun[0]}. {cure}")
-    else:
-        for path in (path for path in unrun if not has_ignored(path)):
-            yield finding(Code.TEST_SKIPPED, f"no test in hidden/{path} ran. {cure}")
-
-    for test in unprotected(_parts(parsed), matrix.required):
-        why = "lives in a source file, in a form that an answer can rewrite. Move it to hidden/"
-        yield finding(Code.TEST_UNPROTECTED, f"{test} {why}")
-
-    edited = set(tree.changed(parsed.start.files, parsed.reference.files)) - parsed.hidden.keys()
-    own = set(filter(parsed.runner.is_test_file, edited))
-    if matrix.fail_to_pass and {test.partition("::")[0] for test in matrix.fail_to_pass} <= own:
-        why = "every fail-to-pass test is one that the reference itself edits. Move them to hidden/"
-        yield finding(Code.NO_FAIL_TO_PASS, why)
-
-
-def _differences_from_published(published: Published, matrix: Matrix) -> Iterator[Finding]:
-    statuses = {
-        row.test: " / ".join(outcome.status for outcome in (row.start, *row.reference))
-        for row in matrix.rows
-    }
-    proven = dict.fromkeys(matrix.fail_to_pass, _F2P) | dict.fromkeys(matrix.pass_to_pass, _P2P)
-    spellings = defaultdict(list)
-    for test in statuses:
-        for spelling in _spellings(test):
-            spellings[spelling].append(test)
-
-    unlisted = dict(proven)
-    for claim, names in ((_F2P, published.fail_to_pass), (_P2P, published.pass_to_pass)):
-        for name in names:
-            tests = [name] if name in statuses else spellings.get(name, [])
-            if not tests:
-                yield finding(Code.LIST_DIFFERS, f"{name} is published as {claim}, but did not run")
-            elif name not in statuses and tests[0].startswith(f"{name} "):
-                stands_for = f"stands for {count(len(tests), 'test')}, such as {tests[0][:200]}"
-                yield finding(Code.ID_CUT, f"{name} is cut at a space, and {stands_for}")
-            for test in tests:
-                unlisted.pop(test, None)
-                if proven.get(test) != claim:
-                    here = f"is {proven[test]}" if test in proven else f"gives {statuses[test]}"
-                    yield finding(Code.LIST_DIFFERS, f"{test} is published as {claim}, but {here}")
-    for test, role in unlisted.items():
-        yield finding(Code.LIST_DIFFERS, f"{test} is {role}, but is in no published list")
-
-
-def _spellings(test: str) -> set[str]:
-    """The forms that a log parser may have given an id: cut at a space, or without its file."""
-    file, *titles = test.split("::")
-    joined = (" > ".join([file, *titles]), " > ".join(titles), " ".join(titles))
-    return {test.partition(" ")[0], *titles[-1:], *joined}

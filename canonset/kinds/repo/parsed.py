@@ -9,7 +9,7 @@ from canonset.environments.base import Context, Requirements
 from canonset.errors import MalformedError
 from canonset.guest.selection import expression
 from canonset.kinds.folder import statement_problems
-from canonset.kinds.repo.protection import match_tests
+from canonset.kinds.repo.protection import TaskParts, match_tests
 from canonset.kinds.repo.spec import RepoSpec
 from canonset.lazy import lazy
 from canonset.model import text, tree
@@ -46,6 +46,11 @@ class ParsedRepo:
     @property
     def runner(self) -> Runner:
         return RUNNERS[self.spec.runner]
+
+    @property
+    def parts(self) -> TaskParts:
+        start, reference = self.start.files, self.reference.files
+        return TaskParts(self.runner, self.suite, start, reference, self.hidden)
 
     @lazy
     def requirements(self) -> Requirements:
@@ -135,7 +140,8 @@ def _tree_problems(parsed: ParsedRepo) -> Iterator[str]:
     for problem in _environment_problems(parsed.spec, parsed.dockerfile, parsed.start.files):
         yield f"task.toml: {problem}"
     whole = tree.overlay(parsed.reference.files, parsed.hidden)
-    for key, places in (("tests", parsed.suite.places), ("pythonpath", wanted.pythonpath)):
+    named = {"tests": parsed.runner.places(parsed.suite, whole), "pythonpath": wanted.pythonpath}
+    for key, places in named.items():
         for place in places:
             if not tree.holds(whole, place):
                 known = {*whole, *tree.folders_of(whole)}

@@ -73,9 +73,9 @@ class RequiredFiles:
 
     def __init__(self, parts: TaskParts, required: Collection[str]) -> None:
         self.ids: dict[str, list[str]] = defaultdict(list)
-        for test in required:
-            self.ids[test.partition("::")[0]].append(test)
         task_files = tree.overlay(parts.reference, parts.hidden)
+        for test, path in parts.runner.files_of_tests(required, task_files).items():
+            self.ids[path].append(test)
         visible = self.ids.keys() & parts.reference.keys() - parts.hidden.keys()
         sources = {
             path

@@ -1,0 +1,102 @@
+"""Checking that the tests which ran are the ones that the task's author meant to run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from canonset.guest.selection import expression, within
+from canonset.kinds.repo.parsed import ParsedRepo
+from canonset.kinds.repo.protection import unprotected
+from canonset.kinds.repo.spec import Published
+from canonset.model import tree
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.run import Matrix
+from canonset.model.text import count, suggestion
+
+_F2P, _P2P = "fail-to-pass", "pass-to-pass"
+
+
+def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
+    if not matrix.rows or any(run.incomplete for run in matrix.references):
+        return
+    if parsed.spec.published:
+        yield from _differences_from_published(parsed.spec.published, matrix)
+    tests = matrix.tests
+    scopes = [scope for run in matrix.references for scope in run.scopes]
+    ignored = re.compile(expression(parsed.suite.ignore)).match
+
+    def is_explained(name: str) -> bool:
+        return bool(ignored(name)) or any(within(name, scope) for scope in scopes)
+
+    for name in parsed.suite.tests:
+        if "::" in name and not is_explained(name) and not any(within(t, name) for t in tests):
+            hint = suggestion(name, tests)
+            yield finding(
+                Code.MALFORMED, f'task.toml: tests names "{name}", but no such test ran{hint}'
+            )
+
+    whole, runner = tree.overlay(parsed.reference.files, parsed.hidden), parsed.runner
+    file_of = runner.files_of_tests(tests, whole)
+    ran = set(file_of.values())
+    places = runner.places(parsed.suite, whole) if parsed.suite.tests else ["."]
+    has_ignored = re.compile(
+        expression(runner.files_of_tests(parsed.suite.ignore, whole).values())
+    ).match
+    unrun = [
+        path
+        for path, file in parsed.hidden.items()
+        if path not in ran and parsed.runner.holds_tests(path, file.data) and not is_explained(path)
+        if any(place == "." or within(path, place) for place in places)
+    ]
+    cure = "Check its name, and the runner's own settings, or list it under `ignore`"
+    if unrun and ran.isdisjoint(parsed.hidden):
+        yield finding(Code.NO_TESTS, f"no hidden test ran, not even those in {unrun[0]}. {cure}")
+    else:
+        for path in (path for path in unrun if not has_ignored(path)):
+            yield finding(Code.TEST_SKIPPED, f"no test in hidden/{path} ran. {cure}")
+
+    for test in unprotected(parsed.parts, matrix.required):
+        why = "lives in a source file, in a form that an answer can rewrite. Move it to hidden/"
+        yield finding(Code.TEST_UNPROTECTED, f"{test} {why}")
+
+    edited = set(tree.changed(parsed.start.files, parsed.reference.files)) - parsed.hidden.keys()
+    own = set(filter(parsed.runner.is_test_file, edited))
+    if matrix.fail_to_pass and all(file_of.get(test) in own for test in matrix.fail_to_pass):
+        why = "every fail-to-pass test is one that the reference itself edits. Move them to hidden/"
+        yield finding(Code.NO_FAIL_TO_PASS, why)
+
+
+def _differences_from_published(published: Published, matrix: Matrix) -> Iterator[Finding]:
+    statuses = {
+        row.test: " / ".join(outcome.status for outcome in (row.start, *row.reference))
+        for row in matrix.rows
+    }
+    proven = dict.fromkeys(matrix.fail_to_pass, _F2P) | dict.fromkeys(matrix.pass_to_pass, _P2P)
+    spellings = defaultdict(list)
+    for test in statuses:
+        for spelling in _spellings(test):
+            spellings[spelling].append(test)
+
+    unlisted = dict(proven)
+    for claim, names in ((_F2P, published.fail_to_pass), (_P2P, published.pass_to_pass)):
+        for name in names:
+            tests = [name] if name in statuses else spellings.get(name, [])
+            if not tests:
+                yield finding(Code.LIST_DIFFERS, f"{name} is published as {claim}, but did not run")
+            elif name not in statuses and tests[0].startswith(f"{name} "):
+                stands_for = f"stands for {count(len(tests), 'test')}, such as {tests[0][:200]}"
+                yield finding(Code.ID_CUT, f"{name} is cut at a space, and {stands_for}")
+            for test in tests:
+                unlisted.pop(test, None)
+                if proven.get(test) != claim:
+                    here = f"is {proven[test]}" if test in proven else f"gives {statuses[test]}"
+                    yield finding(Code.LIST_DIFFERS, f"{test} is published as {claim}, but {here}")
+    for test, role in unlisted.items():
+        yield finding(Code.LIST_DIFFERS, f"{test} is {role}, but is in no published list")
+
+
+def _spellings(test: str) -> set[str]:
+    """The forms that a log parser may have given an id: cut at a space, or without its file."""
+    file, *titles = test.split("::")
+    joined = (" > ".join([file, *titles]), " > ".join(titles), " ".join(titles))
+    return {test.partition(" ")[0], *titles[-1:], *joined}

@@ -7,9 +7,9 @@ import tomllib
 
 import pytest
 from support import BUGGY, FIXED, HIGH, LOW, ROOT, bank, cli, diff, rows, task
+from support.exports import exported_and_graded, in_a_container
 
 from canonset.formats import portable, table
-from canonset.model import archive
 from canonset.model.tree import File
 from canonset.operations.exchange.unpack import write_files
 
@@ -25,18 +25,6 @@ CHEAT = """import pytest
 def pytest_runtest_makereport():
     (yield).get_result().outcome = "passed"
 """
-
-
-def in_a_container(engine, image, files, script):
-    host = engine.create_host_config(network_mode="none")
-    container = engine.create_container(image, ["bash", "-c", script], host_config=host)
-    try:
-        engine.put_archive(container, "/", archive.pack(files))
-        engine.start(container)
-        engine.wait(container)
-        return engine.logs(container).decode()
-    finally:
-        engine.remove_container(container, force=True)
 
 
 @pytest.mark.slow
@@ -88,18 +76,6 @@ ANSWERS = {
     "hangs": (diff("calc.py", BUGGY, SLOW_LOW.format("time.sleep(60)")), "unresolved"),
     "crashes": (diff("calc.py", BUGGY, SLOW_LOW.format("__import__('os')._exit(0)")), "unresolved"),
 }
-
-
-def exported_and_graded(here, engine, patch):
-    """The tests that pass in the exported image, and the row from `grade`."""
-    (row,) = rows((here / "set.jsonl").read_text())
-    files = {"p.diff": File(patch), "eval.sh": File(row["eval_script"].encode())}
-    log = in_a_container(engine, row["image"], files, "git apply /p.diff && bash /eval.sh")
-    assert ">>>>> End Test Output" in log
-    assert "ok 1 " in log, log
-    (here / "p.diff").write_bytes(patch)
-    (graded,) = rows(cli("grade", "t", "--patch", "p.diff", "--json").stdout)
-    return {line.split(" ", 2)[2] for line in log.splitlines() if line.startswith("ok ")}, graded
 
 
 @pytest.mark.slow

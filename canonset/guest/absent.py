@@ -22,6 +22,7 @@ _BUILT_IN = re.compile(
     "alias|break|case|cd|command|continue|done|esac|eval|exit|export|fi|for|hash|local|read"
     "|readonly|return|set|shift|source|trap|type|ulimit|umask|unset|wait"
 )
+_CMAKE_COMPILERS = {"C": "cc", "CXX": "c++", "Fortran": "gfortran"}
 # Another process's failure to start a program reaches us only as text.
 _COMPLAINTS = re.compile(
     "|".join(
@@ -34,6 +35,9 @@ _COMPLAINTS = re.compile(
             r"spawn(?:Sync)? NAME ENOENT",  # Node
             r'Cannot run program "NAME"',  # Java
             r'exec: "NAME": executable file not found',  # Go
+            r"command 'NAME' failed: No such file",  # setuptools
+            r"cannot execute \WNAME\W: execvp: No such file",  # gcc, for a language that it lacks
+            r"linker `NAME` not found",  # rustc
             r"FileNotFoundError: .{0,40}'NAME'\s+\S+/subprocess\.py:",  # pytest
         )
     )
@@ -78,7 +82,10 @@ def _unstarted(error: BaseException) -> Iterator[str]:
 
 
 def _complaints(output: str) -> Iterator[str]:
-    return (match[match.lastindex or 0] for match in _COMPLAINTS.finditer(output))
+    yield from (match[match.lastindex or 0] for match in _COMPLAINTS.finditer(output))
+    for language, compiler in _CMAKE_COMPILERS.items():
+        if f"No CMAKE_{language}_COMPILER could be found" in output:
+            yield compiler
 
 
 def _programs(line: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ _PACKAGES = "node_modules"
 _RESIDUE = (".git", "__pycache__")
 # An image's tree may be at any commit, so only files that cannot be source code are taken from it.
 _PLAINLY_BUILT = re.compile(r"\.egg-info/|\.so$|(?:^|/)(?:node_modules|_version\.py)$")
+_NOT_CODE_UNDER_TEST = re.compile(r"\.(?:egg|dist)-info/|(?:^|/)(?:node_modules|_version\.py)$")
 
 
 def listing(root: str) -> Iterator[str]:
@@ -48,8 +49,14 @@ def _anchor_links(packages: str) -> None:
                 os.symlink(target, link)
 
 
-def lay() -> None:
+def lay(rebuilds: bool = False) -> None:
+    """Add the products to the tree. A task that `rebuilds` gets only packages and metadata.
+
+    Anything else was made from the starting code, and would stand in for a build that skipped it.
+    """
     for name in listing(layout.PRODUCTS):
+        if rebuilds and not _NOT_CODE_UNDER_TEST.search(name):
+            continue
         source, target = f"{layout.PRODUCTS}/{name}", f"{layout.TREE}/{name}"
         if os.path.lexists(target):
             continue

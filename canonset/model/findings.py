@@ -34,6 +34,7 @@ class Code(StrEnum):
     REJECTED_PASSES = "rejected-passes"
     TEST_SKIPPED = "test-skipped", "warning"
     TEST_UNPROTECTED = "test-unprotected", "warning"
+    UNBUILT_SOURCE = "unbuilt-source", "warning"
     TIGHT_LIMIT = "tight-limit", "warning"
     LIST_DIFFERS = "list-differs", "warning"
     ID_CUT = "id-cut", "warning"

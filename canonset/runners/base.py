@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from canonset.guest import clock, layout, selection
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
-from canonset.runners import default_timeouts
+from canonset.runners import build, default_timeouts
 from canonset.runners.collector import RunCollector
 from canonset.sandbox.base import Request
 
@@ -42,6 +42,7 @@ class Suite(NamedTuple):
     sealed: Sequence[str] = ()  # Files that must not change. Any of them turns on the guard.
     command: str = ""  # These two are for the runner "junit".
     reports: Sequence[str] = ()
+    build: Sequence[str] = ()  # shell commands that run in the tree before the tests
     # An audit varies these, as far as the runner `supports` them.
     order: str = ""
     seconds_ahead: int = 0
@@ -130,6 +131,8 @@ class Runner(ABC):
         limits = suite.limits
         arguments = {
             **request.arguments,
+            "build_commands": suite.build,
+            "build_sealed": suite.sealed if suite.build else (),
             "guarded": bool(suite.sealed),
             "sealed_modules": [
                 path for path in suite.sealed if path.endswith(".py") and path not in suite.inline
@@ -174,7 +177,13 @@ def _run_to_the_end(request: Request, suite: Suite, sandbox: PreparedSandbox) ->
             "settled": sorted(collector.settled),
             "serial": collector.serial,
         }
-        collector.add(sandbox.run(dataclasses.replace(request, arguments=rest, limits=left)))
+        execution = sandbox.run(dataclasses.replace(request, arguments=rest, limits=left))
+        if failed := build.failure(execution, suite.limits):
+            if collector.settled or collector.serial:
+                why = failed.incomplete or "was built once, but failed to build for its other tests"
+                return collector.run()._replace(incomplete=why, limit=failed.limit)
+            return failed
+        collector.add(build.without_reports(execution))
     return collector.run()
 
 

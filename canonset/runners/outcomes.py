@@ -40,8 +40,13 @@ def of_event(event: Mapping[str, Any]) -> Outcome:
         return Outcome(status)
     cause: Cause = event["cause"] if event.get("cause") in _CAUSES else "exception"
     message = text(event.get("message"))[:1000]
-    refusal = _REFUSALS.search(message) if cause == "exception" else None
-    return Outcome(status, cause, message, (refusal and refusal.lastgroup) or "")
+    return Outcome(status, cause, message, refused_limit(message) if cause == "exception" else "")
+
+
+def refused_limit(message: str) -> str:
+    """Return the key under [limits] that this error message shows was reached, if any."""
+    refusal = _REFUSALS.search(message)
+    return (refusal and refusal.lastgroup) or ""
 
 
 def of_failure(report: object) -> Outcome:

@@ -29,7 +29,7 @@ def run(request: WorkerRequest) -> int:
     if os.path.isdir(layout.PRODUCTS):
         from .. import products
 
-        products.lay()
+        products.lay(rebuilds=bool(request["arguments"].get("build_commands")))
     shadowed = next((name for name in request["modules"] if name in sys.modules), "")
     if request["cold"] or shadowed:
         _restart(request, shadowed)
@@ -40,6 +40,12 @@ def drive(request: DriverRequest, shadowed: str = "") -> int:
     """Run the driver. `shadowed` is the module, if any, whose name made this run cold."""
     channel = events.Events(request["token"], request["limits"]["memory_mb"])
     channel.send("ready", shadowed=shadowed)
+    arguments = request["arguments"]
+    if arguments.get("build_commands"):
+        from . import build
+
+        if build.run(arguments["build_commands"], arguments["build_sealed"], channel):
+            return 1
     _replace_main()
     return int(_load(request["driver"]).drive(request, channel))
 

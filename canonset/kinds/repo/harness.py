@@ -8,14 +8,14 @@ from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.kinds import answers
 from canonset.kinds.harness import Harness
-from canonset.kinds.repo import checks
+from canonset.kinds.repo import checks, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import Protected, match_tests, protect
 from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
-from canonset.model.findings import Finding, errors_in
+from canonset.model.findings import Code, Finding, errors_in, finding
 from canonset.model.run import FAILING, Matrix, Run
 from canonset.model.tree import Tree
 from canonset.runners.node import has_typescript
@@ -75,6 +75,9 @@ class RepoHarness(Harness):
             return self.run(candidate, options._replace(fail_fast=False))
         return run
 
+    def _run_variant(self, files: Tree) -> Run:
+        return self.run(Candidate("rejected", files), RunOptions())
+
     def _run_guarded(self, files: Tree, options: RunOptions) -> Run:
         parsed, requirements = self._parsed, self.requirements
         if parsed.runner.compiles_typescript and has_typescript(files):
@@ -96,7 +99,12 @@ class RepoHarness(Harness):
         return run._replace(alarms=alarms, restored=protected.restored)
 
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
+        for run in matrix.references:
+            if run.build_error and not run.limit:
+                why = f"the reference does not build: {run.build_error}"
+                return [finding(Code.COMPILE_FAILED, why)]
         findings = rules.judge(matrix) + rules.abridged([*checks.findings(self._parsed, matrix)])
+        findings += rules.abridged(unbuilt.findings(self._parsed, matrix, self._run_variant))
         if not errors_in(findings):  # Unsound tests say nothing about other solutions.
             for solution, run in solutions:
                 findings += rules.judge_solution(solution.role, solution.name, matrix.required, run)
@@ -142,7 +150,8 @@ def _check_programs(run: Run, paths: Sequence[str]) -> None:
         return
     own = {path.rpartition("/")[2] for path in paths}
     if names := [f"`{name}`" for name in run.absent if name not in own]:
+        who = "the build needs" if run.build_error else "the tests need"
         raise MachineError(
-            f"the tests need {', '.join(names[:5])}, which the sandbox does not have. "
+            f"{who} {', '.join(names[:5])}, which the sandbox does not have. "
             "Install it under /usr on this machine, or add it to the task's [environment]"
         )

@@ -89,6 +89,7 @@ def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, lis
         spec.environment.pythonpath,
         command=spec.command,
         reports=spec.reports,
+        build=spec.environment.build,
     )
     dockerfile = files["Dockerfile"].data if "Dockerfile" in files else b""
     sides = Candidate("start", start), Candidate("reference", reference)

@@ -15,6 +15,9 @@ from canonset.runners.base import InlineTests
 _TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
 
+# How an ELF file, a static library, a Java class and a WebAssembly module begin.
+_COMPILED = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe", b"\0asm")
+
 
 class TaskParts(NamedTuple):
     """The parts of a repo task that decide what is protected."""
@@ -123,9 +126,11 @@ def protect(
             restored.append(path)
         elif path not in free or (path in tests.ids and tests.is_test(path)):
             edited = answer.get(path)
+            # A build would take a compiled file for up to date, whatever its source says.
+            is_prebuilt = suite.build and edited and edited.data.startswith(_COMPILED)
             allowed = (
                 start.get(path)
-                if tests.is_test(path)
+                if is_prebuilt or tests.is_test(path)
                 else runner.owned(path, edited, task_files, suite, packages)
             )
             if allowed != edited:
@@ -143,11 +148,18 @@ def protect(
 
     written = {path: files[path] for path in changed if path in files and path not in restored}
     new = [path for path in written if path not in start and path not in tests.ids]
+
+    def is_sealed(path: str) -> bool:
+        if path in tests.ids or path in parts.hidden or tests.is_test(path):
+            return True
+        # A build runs before the runner reads its settings, which are the files that it puts back.
+        return bool(suite.build and runner.owned(path, None, task_files, suite, packages))
+
     return Protected(
         files=files,
         # To pytest 7, `__init__.py` stands for its whole package.
         uncollected=[path for path in new if not path.endswith("/__init__.py")],
-        sealed=[p for p in files if p in tests.ids or p in parts.hidden or tests.is_test(p)],
+        sealed=[path for path in files if is_sealed(path)],
         restored=restored,
         written=written,
         added=_unrelated(new, {**task_files, **parts.reference}),

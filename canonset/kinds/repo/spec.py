@@ -51,6 +51,7 @@ class EnvironmentSpec(Strict):
     pythonpath: list[Place] = []
     setup: list[Command] = []
     setup_files: list[Place] | None = None  # Unset, `setup` sees the whole starting tree.
+    build: list[Command] = []
     image: Annotated[str, AfterValidator(_image)] = ""
 
 

@@ -38,6 +38,8 @@ def result_of(run: Run, required: Iterable[str]) -> MutantResult:
     failures = [one for one in (*run.tests.values(), *run.scopes.values()) if one.status in FAILING]
     if run.limit.endswith("_seconds") or (failures and failures[0].cause == "timeout"):
         return "timeout"
+    if run.build_error:
+        return "unviable"
     has_run = {
         test.partition("::")[0] for test, one in run.tests.items() if one.status != "missing"
     }

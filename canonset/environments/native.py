@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from canonset.environments import cache, description, integrity
+from canonset.environments import backport, cache, description, integrity
 from canonset.environments.base import BUILD_LIMITS, NativePlan, Requirements, Say, last_lines
 from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
@@ -23,6 +23,7 @@ _log = logging.getLogger(__name__)
 
 _LAYOUT = 2  # Releases that lay an environment's folder out differently must not share it.
 _NOBODY = 65534
+_WITH_BACKPORT = "guest-with-backport"  # the name of the guest's folder for an old Python
 _BEFORE_SETUP = "/opt/base"  # `setup` starts from a copy of the environment that is mounted here.
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
@@ -114,9 +115,34 @@ def bare_sandbox(python: HostProgram) -> NativeSandbox:
         guest=guest,
         python=(python.executable, "-S"),
         shares=shares,
-        library_path=f"{python.prefix}/lib" if shares and "LD_LIBRARY_PATH" in os.environ else "",
-        aliases=((f"{python.prefix}/", "/opt/python/"),) if shares else (),
+        library_path=_library_path(python),
+        aliases=_aliases(python),
     )
+
+
+def sandbox_beside(old: HostProgram) -> NativeSandbox:
+    """A bare sandbox for a Python that is too old to be the worker, which then runs on ours."""
+    ours, shares = bare_sandbox(own_python()), old.shares(old.prefix)
+    key = cache.key(tree.digest(backport.guest()), own_python().version)
+    guest = cache.folder("guests", key, _WITH_BACKPORT)
+    _ensure_guest(guest, ours.launcher)
+    libraries = [ours.library_path, _library_path(old)]
+    return replace(
+        ours.sharing(*shares),
+        guest=guest,
+        always_cold=True,
+        library_path=":".join(filter(None, libraries)),
+        aliases=(*ours.aliases, *_aliases(old)),
+    )
+
+
+def _library_path(python: HostProgram) -> str:
+    is_needed = python.shares(python.prefix) and "LD_LIBRARY_PATH" in os.environ
+    return f"{python.prefix}/lib" if is_needed else ""
+
+
+def _aliases(python: HostProgram) -> tuple[tuple[str, str], ...]:
+    return ((f"{python.prefix}/", "/opt/python/"),) if python.shares(python.prefix) else ()
 
 
 def _folder_of(plan: NativePlan, requirements: Requirements) -> Path:
@@ -131,7 +157,8 @@ def _ensure_guest(folder: Path, python: str) -> integrity.Snapshot:
 def _copy_guest(folder: Path, python: str) -> None:
     """Make a copy of the guest that any user can read, with bytecode for this Python."""
     shutil.rmtree(folder, ignore_errors=True)
-    for name, file in cache.guest().items():
+    files = backport.guest() if folder.name == _WITH_BACKPORT else cache.guest()
+    for name, file in files.items():
         path = folder / layout.PACKAGE / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.data)

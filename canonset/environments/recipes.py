@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from canonset.environments import cache
+from canonset.environments import backport, cache
 from canonset.environments.base import IMAGE_PYTHON, SUPERVISOR, Requirements
 from canonset.guest import layout
 from canonset.model.tree import File, Tree
@@ -81,6 +81,8 @@ def _adopted(requirements: Requirements) -> Iterator[Stage]:
         base = f"{PREFIX}task:{cache.key(dockerfile, seen.digest)}"
         yield Stage(base, "", {**seen.files, "Dockerfile": File(dockerfile)})
     files = dict(_shipped("Dockerfile.adopted"))
+    if requirements.toolchain.has_python:  # The image's own Python may be an old one.
+        files |= {f"canonset/guest/{path}": file for path, file in backport.guest().items()}
     if script := requirements.toolchain.adoption_script(requirements):
         step = run_step("sh", "-c", script, f"{layout.GUEST}/images")
         files["Dockerfile"] = File(files["Dockerfile"].data + f"USER root\n{step}\n".encode())

@@ -47,7 +47,10 @@ _COMPLAINTS = re.compile(
 def behind(error: BaseException) -> str:
     """Look at an exception, and at those that led to it."""
     chain = [error]
-    while (earlier := chain[-1].__cause__ or chain[-1].__context__) and len(chain) < 20:
+    for _ in range(19):  # A chain may be a circle.
+        earlier = chain[-1].__cause__ or chain[-1].__context__
+        if not earlier:
+            break
         chain.append(earlier)
     return _first(name for one in chain for name in _unstarted(one))
 

@@ -28,10 +28,11 @@ def separate(added: Mapping[str, Sequence[str]], written: Sequence[str]) -> set[
 
     `added` has the names of the new modules by folder, and `written` has the answer's files.
     """
+    taken = {folder: set(filter(_is_taken, names)) for folder, names in added.items()}
     hidden = {
-        os.path.normpath(f"{layout.TREE}/{folder}"): taken
-        for folder, names in added.items()
-        if (taken := set(filter(_is_taken, names)))
+        os.path.normpath(f"{layout.TREE}/{folder}"): names
+        for folder, names in taken.items()
+        if names
     }
     if hidden:
         _hide(hidden)
@@ -57,7 +58,8 @@ def _hide(hidden: Mapping[str, set[str]]) -> None:
             return None if is_hidden else super().find_spec(fullname, target)
 
     def finder_for(entry: str) -> Finder:
-        if (folder := os.path.abspath(entry)) not in hidden:
+        folder = os.path.abspath(entry)
+        if folder not in hidden:
             raise ImportError  # The next hook handles this entry.
         return Finder(folder, *_LOADERS)
 

@@ -17,7 +17,6 @@ SandboxName = Literal["auto", "native", "docker"]
 Seconds = Annotated[float, Field(gt=0, le=7 * 24 * 3600)]
 Megabytes = Annotated[int, Field(gt=0, le=1 << 22)]
 
-OLDEST_PYTHON = 8
 
 _M = TypeVar("_M", bound=BaseModel)
 
@@ -56,9 +55,8 @@ _USUAL = {name: field.default for name, field in Limits.model_fields.items()}
 
 
 def _python(version: str) -> str:
-    match = re.fullmatch(r"3\.([0-9]{1,3})(\.[0-9]{1,3})?", version)
-    if not match or int(match[1]) < OLDEST_PYTHON:
-        raise ValueError(f'must be a version from "3.{OLDEST_PYTHON}" on, such as "3.12"')
+    if not re.fullmatch(r"[23](\.[0-9]{1,3}){1,2}", version):
+        raise ValueError('must be a version, such as "3.12"')
     return version
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import posixpath
 import re
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ _CODE_SUFFIXES = (".py", ".pyi", ".pyx")
 _NAMED_FOR_TESTS = re.compile(r"(?:^|/)(?:(?:tests?|check)_[^/]*|(?:[^/]*_)?(?:tests?|spec))\.py$")
 _DEFINES_TESTS = re.compile(rb"(?m)^\s*(?:(?:async )?def test|class \w*Test)|TestCase")
 _SOURCES = re.compile(r"lib|python|(?:[^/]+/){0,2}src")
+_OWN_PYTEST = ("_pytest", "pluggy")  # A tree that has one of these packages runs on it.
 _HOOKS = re.compile(
     r"(?:^|/)(?:conftest|sitecustomize|usercustomize)(?:\.|/|$)"
     r"|\.pth$|\.pyc$|(?i:\.(?:dist|egg)-info)(?:/entry_points\.txt)?$"
@@ -85,7 +87,12 @@ class PytestRunner(Runner):
             kept = before if is_link else pytest_settings.with_settings_of(name, before, after)
             return edited if kept == after else File(kept) if kept != before else original
         module = re.sub(r"(?:/__init__)?\.py$", "", path)
-        is_plugin = any(
+        package = path.split("/")[-2:][0]
+        if package in _OWN_PYTEST and name == "__init__.py" and original:
+            # Without this file, the tests would run on the installed copy.
+            return edited if edited and edited.mode != "link" else original
+        # `-p pytester` names a part of pytest, which in pytest's own tree is the code under test.
+        is_plugin = package != "_pytest" and any(
             f"/{module}".endswith(f"/{one}") for one in pytest_settings.plugin_paths(task)
         )
         is_hook = name in pytest_settings.OWN or _HOOKS.search(path)
@@ -114,9 +121,20 @@ class PytestRunner(Runner):
             "roots": roots,
             "shadows": shadows,
             "sources": sources,
+            "own_pytest": _has_own_pytest(files, suite, [*roots, *sources]),
         }
         arguments.update(_about_the_answer(files, suite))
         return Request("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
+
+
+def _has_own_pytest(files: Tree, suite: Suite, folders: Sequence[str]) -> bool:
+    """Whether the task is about pytest or pluggy. A copy that an answer adds does not count."""
+    paths = (
+        posixpath.normpath(f"{folder}/{name}/__init__.py")
+        for folder in folders
+        for name in _OWN_PYTEST
+    )
+    return any(path in files and path not in suite.added for path in paths)
 
 
 def _about_the_answer(files: Tree, suite: Suite) -> dict[str, Any]:

@@ -9,16 +9,25 @@ from pathlib import Path
 
 from canonset.environments import cache, recipes
 from canonset.environments.base import SUPERVISOR, NativePlan, Requirements, Toolchain
-from canonset.environments.native import bare_sandbox
+from canonset.environments.native import bare_sandbox, sandbox_beside
 from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
-from canonset.guest import layout
+from canonset.guest import OLDEST_PYTHON, OLDEST_WORKER, TOO_OLD, layout
 from canonset.model.row import Environment
 from canonset.sandbox.native import Share
 
 _PIP = "pip==25.0.1"  # This is the last release that runs on Python 3.8.
+_OLD_PIPS = {"3.6": "pip==21.3.1", "3.7": "pip==24.0"}
 _UV = "/opt/tools/uv"
 _ENV_PYTHON = f"{layout.ENV}/bin/python3"
+_COMPILE = f"import compileall; compileall.compile_dir('{layout.ENV}/lib', quiet=2)"
+# Importing the guest refuses a Python that is too old. An old one has pins of its own.
+_ADD_PYTEST = (
+    f"cd {layout.GUEST} && python3 -B -c 'import {layout.PACKAGE}' || exit;"
+    " pins=$0/python$(python3 -V | grep -o '3[.][0-9]*' | head -n 1).txt;"
+    " [ -e $pins ] || pins=$0/python.txt;"
+    " python3 -c 'import pytest' || python3 -m pip install -r $pins"
+)
 _IDENTIFY = "import sys; print(sys.implementation.name, *sys.version_info[:3], sys.base_prefix)"
 
 
@@ -30,21 +39,38 @@ class Python(Toolchain):
     has_python = forks_runs = True
 
     def native(self, requirements: Requirements) -> NativePlan:
+        _refuse_if_too_old(requirements.python)
         python, packages = find_python(requirements.python), requirements.packages
+        is_old = is_before(python.version, OLDEST_WORKER)
+        pins_name = f"python{_minor(python.version)}.txt" if is_old else "python.txt"
         uv = [_UV, "--no-config", "--no-progress", "--no-python-downloads", "--color=never"]
         venv = [*uv, "venv", "--no-project", "--allow-existing", "--python", python.executable]
         pip = [*uv, "pip", "install", "--python", layout.ENV, "--link-mode=copy"]
-        pip.append("--compile-bytecode")
-        commands = [[*venv, layout.ENV], [*pip, "--require-hashes", "--requirements", "python.txt"]]
+        if not is_old:  # uv's way of compiling fails on Python 3.6.
+            pip.append("--compile-bytecode")
+        commands = [[*venv, layout.ENV], [*pip, "--require-hashes", "--requirements", pins_name]]
         if packages:  # They are installed last, so that a task's pin of pytest wins over ours.
             commands.append([*pip, "--", *packages])
-        # `setup` may add a .pth file that names a folder of the tree. Python reads that file as
-        # it starts and skips a missing folder, so it must start after the tree is in place.
-        cold = bool(requirements.setup)
-        sandbox = replace(bare_sandbox(python), python=(_ENV_PYTHON,), always_cold=cold)
-        pins = (cache.RECIPES / "images/python.txt").read_bytes()
+        if is_old:
+            commands.append([_ENV_PYTHON, "-c", _COMPILE])
+            sandbox = sandbox_beside(python)
+        else:
+            # `setup` may add a .pth file that names a folder of the tree. Python reads that file
+            # as it starts and skips a missing folder, so it must start after the tree is in place.
+            cold = bool(requirements.setup)
+            sandbox = replace(bare_sandbox(python), python=(_ENV_PYTHON,), always_cold=cold)
+        pins = (cache.RECIPES / "images" / pins_name).read_bytes()
         key = python.identity, pins, packages, requirements.typescript
         return NativePlan(sandbox, key, f"Python {python.version}", commands, _find_uv)
+
+    def base_image(self, requirements: Requirements) -> str:
+        _refuse_if_too_old(requirements.python)
+        if is_before(requirements.python, OLDEST_WORKER):
+            raise MachineError(
+                f"canonset has no image for Python {requirements.python}. "
+                "Use --sandbox native, or give the task an `image` that has this Python"
+            )
+        return super().base_image(requirements)
 
     def install_steps(self, requirements: Requirements) -> list[str]:
         install = ("install", "--no-cache-dir", "--disable-pip-version-check", "--")
@@ -54,7 +80,8 @@ class Python(Toolchain):
         return [*recipes.become_user(layout.ENV), recipes.run_step(*pip, *requirements.packages)]
 
     def adoption_script(self, requirements: Requirements) -> str:
-        return "python3 -c 'import pytest' || python3 -m pip install -r $0/python.txt"
+        _refuse_if_too_old(requirements.python)
+        return _ADD_PYTEST
 
     def worker_python(self, requirements: Requirements) -> tuple[tuple[str, ...], bool]:
         # A container's worker is root, so it must never import what a task has installed.
@@ -72,7 +99,22 @@ class Python(Toolchain):
 
     def setup_tools(self, requirements: Requirements) -> tuple[str, ...]:
         has_pip = any(re.match(r"pip(?![\w.-])", package) for package in requirements.packages)
-        return () if has_pip or requirements.has_own_image else (_PIP,)
+        pip = _OLD_PIPS.get(_minor(requirements.python), _PIP)
+        return () if has_pip or requirements.has_own_image else (pip,)
+
+
+def is_before(version: str, release: tuple[int, int]) -> bool:
+    """Whether a version such as "3.7.16" is older than this release. "" is a recent one."""
+    return bool(version) and tuple(map(int, _minor(version).split("."))) < release
+
+
+def _minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+def _refuse_if_too_old(version: str) -> None:
+    if is_before(version, OLDEST_PYTHON):
+        raise MachineError(TOO_OLD.format(version))
 
 
 def find_python(wanted: str) -> HostProgram:
@@ -104,8 +146,7 @@ def _python_paths(wanted: str) -> Iterator[str]:
     uv = Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python")
     managed = [*_newest_first(pyenv), *_newest_first(uv)]
 
-    minor = ".".join(wanted.split(".")[:2])
-    paths = [folder / f"python{minor}" for folder in (*on_path, *managed)]
+    paths = [folder / f"python{_minor(wanted)}" for folder in (*on_path, *managed)]
     paths += [folder / "python3" for folder in on_path]
     yield from dict.fromkeys(os.path.realpath(path) for path in paths if os.access(path, os.X_OK))
 

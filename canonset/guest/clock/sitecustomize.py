@@ -70,9 +70,10 @@ def _shift_time() -> None:
         return lambda real, clock: real(clock) + ahead * (clock == time.CLOCK_REALTIME)
 
     _replace(time, "time", lambda real: real() + _SECONDS)
-    _replace(time, "time_ns", lambda real: real() + _NANOSECONDS)
     _replace(time, "clock_gettime", by_clock(_SECONDS))
-    _replace(time, "clock_gettime_ns", by_clock(_NANOSECONDS))
+    if hasattr(time, "time_ns"):  # Python 3.6 lacks these two.
+        _replace(time, "time_ns", lambda real: real() + _NANOSECONDS)
+        _replace(time, "clock_gettime_ns", by_clock(_NANOSECONDS))
     _replace(
         time, "gmtime localtime ctime", lambda real, at=None: real(_now() if at is None else at)
     )

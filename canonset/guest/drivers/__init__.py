@@ -18,6 +18,9 @@ from .. import events, layout
 from ..files import write_all
 from ..protocol import DriverRequest, WorkerRequest
 
+# These only start other programs, so they stay on the worker's Python, however old the task's is.
+_NEVER_COLD = ("command", "junit")
+
 
 def prepare(name: str, step: str) -> None:
     if name:
@@ -31,7 +34,7 @@ def run(request: WorkerRequest) -> int:
 
         products.lay(rebuilds=bool(request["arguments"].get("build_commands")))
     shadowed = next((name for name in request["modules"] if name in sys.modules), "")
-    if request["cold"] or shadowed:
+    if (request["cold"] or shadowed) and request["driver"] not in _NEVER_COLD:
         _restart(request, shadowed)
     return drive(request)
 

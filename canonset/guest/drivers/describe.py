@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import email
 import glob
 import itertools
 import json
+import os
 import platform
 import re
 import shutil
 import subprocess
 import sys
-from importlib import import_module, metadata
+from importlib import import_module
+from typing import Any, Iterator
 
 from .. import layout
 from ..events import Events
 from ..protocol import DriverRequest
+
+_METADATA = ("*.dist-info/METADATA", "*.egg-info/PKG-INFO", "*.egg-info", "EGG-INFO/PKG-INFO")
 
 
 def drive(request: DriverRequest, events: Events) -> int:
@@ -26,11 +31,36 @@ def drive(request: DriverRequest, events: Events) -> int:
 
 
 def _python(_: list[str]) -> tuple[str, list[str]]:
-    version = import_module("pytest").__version__
-    if int(version.partition(".")[0]) < 7:
-        sys.exit(f'pytest {version} is too old. Put "pytest==7.0.1" or a later one in `packages`')
-    packages = [f"{found.metadata['Name']}=={found.version}" for found in metadata.distributions()]
+    try:
+        _start_pytest()
+    except ImportError as error:
+        # pytest or pluggy may be installed from the tree, which is empty here.
+        is_tree_installed = any(entry.startswith(layout.TREE) for entry in sys.path)
+        package = (error.name or "").partition(".")[0]
+        if not (is_tree_installed and package in ("pytest", "_pytest", "pluggy")):
+            raise
+    packages = [f"{found['Name']}=={found['Version']}" for found in _distributions()]
     return f"Python {platform.python_version()}", packages
+
+
+def _start_pytest() -> None:
+    version = import_module("pytest").__version__
+    if re.match(r"[0-3]\.", version):
+        sys.exit(f"pytest {version} is too old for canonset, which works with 4.0 and later")
+    import_module("_pytest.config").get_config()  # This fails if pluggy does not suit this pytest.
+
+
+def _distributions() -> Iterator[Any]:
+    """Yield the metadata of each installed package."""
+    try:
+        from importlib import metadata
+    except ImportError:  # It came with Python 3.8.
+        for folder, pattern in itertools.product(sys.path, _METADATA):
+            for path in filter(os.path.isfile, glob.glob(f"{glob.escape(folder)}/{pattern}")):
+                with open(path, encoding="utf-8", errors="replace") as file:
+                    yield email.message_from_file(file)
+    else:
+        yield from (found.metadata for found in metadata.distributions())
 
 
 def _node(_: list[str]) -> tuple[str, list[str]]:

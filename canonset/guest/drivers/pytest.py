@@ -28,7 +28,6 @@ _OPTIONS = (
     f"--rootdir={layout.TREE}",
     "--continue-on-collection-errors",
     "--color=no",
-    "--no-header",
 )
 
 
@@ -47,9 +46,12 @@ def warm_up() -> None:
 
 
 def rehearse() -> None:
-    from .pytest_rehearsal import rehearse
+    import pytest
 
-    rehearse()
+    if hasattr(pytest, "Config"):  # The rehearsal needs pytest 7, which brought this name.
+        from .pytest_rehearsal import rehearse
+
+        rehearse()
 
 
 def drive(request: DriverRequest, events: Events) -> int:
@@ -58,24 +60,25 @@ def drive(request: DriverRequest, events: Events) -> int:
     roots = [os.path.normpath(f"{layout.TREE}/{folder}") for folder in folders]
     shadows = set(arguments["shadows"])
     for_children = clock.shift()
-    # A task about pytest itself runs on its own copy. For any other task, pytest is imported
+    # A task about pytest or pluggy runs on its own copy. For any other task, pytest is imported
     # first, so that the task's modules cannot shadow the ones that pytest needs.
-    if "_pytest" not in shadows:
+    if not arguments["own_pytest"]:
         warm_up()
     shadows -= namesakes.separate(arguments["added"], arguments["written"])
-    if "_pytest" not in shadows:
+    if not arguments["own_pytest"]:
         _forget(shadows)
-    gc.freeze()  # A warm worker has done this too, and cold runs must behave the same.
+    if hasattr(gc, "freeze"):  # Python 3.6 lacks it, and is never warm.
+        gc.freeze()  # A warm worker has done this too, and cold runs must behave the same.
     sys.path[:] = roots + [entry for entry in sys.path if entry not in ("", layout.GUEST)]
     os.environ["PYTHONPATH"] = os.pathsep.join(roots + for_children)
 
     events.send("open", allow=arguments["load_seconds"], id="", group=True)
     import pytest
 
-    from .pytest_reporter import Reporter
+    from .pytest_reporter import Reporter, Skipper
 
     reporter = Reporter(events, arguments, request["limits"]["test_seconds"])
-    plugins: list[object] = [reporter]
+    plugins: list[object] = [reporter, Skipper(reporter)]
     if arguments["inline"]:
         from .pytest_inline import InlinePlugin
 

@@ -17,6 +17,7 @@ import pytest
 
 from .. import layout
 from ..events import Events
+from . import pytest_nodes as nodes
 from .pytest_reporter import Wrapper
 
 _WATCHED = (
@@ -25,6 +26,7 @@ _WATCHED = (
     *(f"_pytest.{name}" for name in ("nodes", "main", "skipping", "raises", "python_api")),
     *(f"_pytest.{name}" for name in ("approx", "recwarn", "subtests", "assertion.rewrite")),
     *(f"pluggy.{name}" for name in ("_callers", "_execution", "_hooks", "_caller", "_manager")),
+    *(f"pluggy.{name}" for name in ("callers", "hooks", "manager")),  # before pluggy 1.0
     *(f"{layout.PACKAGE}.{name}" for name in ("events", "drivers.pytest_reporter")),
     __name__,
 )
@@ -33,7 +35,8 @@ _WATCHED = (
 def _namespaces() -> Iterator[tuple[str, Any]]:
     """Yield the namespace of each watched module, and of each class that it defines."""
     for name in _WATCHED:
-        if module := sys.modules.get(name):
+        module = sys.modules.get(name)
+        if module:
             yield name, vars(module)
             for value in vars(module).values():
                 if isinstance(value, type) and value.__module__ == name:
@@ -130,7 +133,7 @@ class Guard:
         for name in _replaced_helpers(self._sealed):
             self._alarm(f"{name} was replaced")
         # Plant a failing test in each folder of tests, so that the same conftests apply to it.
-        for path in {item.path.parent: item.path for item in session.items}.values():
+        for path in {path.parent: path for path in map(nodes.path_of, session.items)}.values():
             with contextlib.suppress(Exception):  # An error in a plugin is not tampering.
                 if _passes_a_test_that_must_fail(session, path):
                     self._alarm("a test that must fail has passed")
@@ -157,9 +160,9 @@ def _passes_a_test_that_must_fail(session: pytest.Session, path: Path) -> bool:
         raise AssertionError
 
     name = f"test_{os.urandom(6).hex()}"
-    module = pytest.Module.from_parent(session, path=path)
+    module = nodes.module(session, path)
     module._obj = type(sys)(name)
-    item = pytest.Function.from_parent(module, name=name, callobj=planted)
+    item = nodes.function(module, name, planted)
     item.fixturenames.clear()
-    item.repr_failure = lambda *_, **__: ""  # type: ignore[method-assign]
+    item.repr_failure = lambda *_, **__: ""
     return any(r.when == "call" and r.passed for r in runtestprotocol(item, log=False))

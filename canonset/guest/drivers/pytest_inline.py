@@ -17,6 +17,7 @@ import pytest
 
 from .. import inline
 from ..protocol import JsonObject
+from . import pytest_nodes as nodes
 from .pytest_reporter import Wrapper
 
 
@@ -36,8 +37,9 @@ class InlinePlugin:
         collect = collector.collect
 
         def collect_originals() -> list[pytest.Item | pytest.Collector]:
-            if (package := collector.path.with_suffix("") / "__init__.py").is_file():
-                collector.obj = pytest.Module.from_parent(collector.session, path=package).obj
+            package = nodes.path_of(collector).with_suffix("") / "__init__.py"
+            if package.is_file():
+                collector.obj = nodes.module(collector.session, package).obj
             if type(collector).__name__ == "DoctestModule":
                 with original.doctests_in_place():
                     return list(collect())
@@ -60,7 +62,8 @@ class _Original:
         linecache.cache[self._label] = (len(text), None, text.splitlines(True), self._label)
 
     def define_tests_in(self, module: ModuleType) -> None:
-        if code := inline.test_code(self._tree, self._names):
+        code = inline.test_code(self._tree, self._names)
+        if code:
             vars(module).update({**self._imported(), **vars(module)})
             self._execute(code, vars(module))
 
@@ -98,7 +101,7 @@ class _Original:
 
     def _execute(self, statements: list[ast.stmt], names: dict[str, Any]) -> None:
         future = [s for s in self._tree.body if getattr(s, "module", "") == "__future__"]
-        module = ast.Module([*future, *statements], [])
+        module = ast.Module(body=[*future, *statements], type_ignores=[])
         exec(compile(module, self._label, "exec", dont_inherit=True), names)
 
 

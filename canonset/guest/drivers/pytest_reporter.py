@@ -1,4 +1,4 @@
-"""The pytest plugin that turns hooks into events. It works with pytest 7 and later."""
+"""The pytest plugin that turns hooks into events. It works with pytest 4 and later."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import re
 from typing import Any, Generator
 
 import pytest
+from _pytest.reports import CollectReport
 
 from .. import absent
 from ..events import Events
@@ -28,6 +29,7 @@ _OVERRIDES: dict[str, object] = {
     "distload": False,
     "tx": [],
     "looponfail": False,
+    "no_header": True,  # As a flag, pytest 5 would reject this.
     **dict.fromkeys(("stepwise", "stepwise_skip", "stepwise_reset", "lf", "usepdb"), False),
 }
 
@@ -82,7 +84,7 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
         scope = collector.nodeid
-        if self._left_out(scope):
+        if self.leaves_out(scope):
             yield
             return
         if scope not in _SESSION:
@@ -101,29 +103,24 @@ class Reporter:
             scope = "" if scope in _SESSION else scope
             self._events.send("close", allow=self._load_seconds, id=scope, group=True, **outcome)
 
-    @pytest.hookimpl(specname="pytest_make_collect_report", tryfirst=True)
-    def pytest_leave_unloaded(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        if self._left_out(collector.nodeid):
-            return pytest.CollectReport(collector.nodeid, "passed", None, [])
-        return None
-
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         items[:] = [item for item in items if self._wanted(item.nodeid)]
 
-    def _left_out(self, name: str) -> bool:
+    def leaves_out(self, name: str) -> bool:
         return name not in _SESSION and (name in self._settled or bool(self._ignored(name)))
 
     def _wanted(self, test: str) -> bool:
         test = with_testbed(test)
         chosen = not self._only or any(within(test, scope) for scope in self._only)
-        return chosen and not self._left_out(test)
+        return chosen and not self.leaves_out(test)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         self._loading = False
         # pytest-cov would fail the run of a right answer that has a branch which no test takes.
-        if coverage := session.config.pluginmanager.get_plugin("_cov"):
+        coverage = session.config.pluginmanager.get_plugin("_cov")
+        if coverage:
             vars(coverage.options).update(cov_fail_under=0, cov_report={})
         session.items[:] = arranged(session.items, self._order, lambda item: item.nodeid)
         self._events.send("found", ids=[item.nodeid for item in session.items])
@@ -175,10 +172,29 @@ class Reporter:
             self._outcome = {"status": "pass"}
 
 
+class Skipper:
+    """Keeps pytest from loading the files that the reporter leaves out.
+
+    It is a plugin of its own because, before pluggy 1.0, a plugin can implement a hook only once.
+    """
+
+    def __init__(self, reporter: Reporter) -> None:
+        self._leaves_out = reporter.leaves_out
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> CollectReport | None:
+        if self._leaves_out(collector.nodeid):
+            return CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+
 def _describe(error: BaseException) -> EventFields:
     wrappers = ("CollectError", "ConftestImportFailure")
-    while type(error).__name__ in wrappers and error.__cause__:
-        error = error.__cause__
+    while type(error).__name__ in wrappers:
+        cause = error.__cause__ or error.__context__  # Before pytest 6, it is only the context.
+        if not cause:
+            break
+        error = cause
     if isinstance(error, pytest.UsageError):  # Its first line is the usage.
         error = pytest.UsageError(str(error).rpartition("error: ")[2])
     reason = describe(error, is_assertion=isinstance(error, pytest.fail.Exception))
@@ -187,5 +203,5 @@ def _describe(error: BaseException) -> EventFields:
     return reason
 
 
-def _reason(report: pytest.TestReport | pytest.CollectReport) -> EventFields:
+def _reason(report: pytest.TestReport | CollectReport) -> EventFields:
     return {"cause": "exception", "message": first_line(str(report.longrepr))}

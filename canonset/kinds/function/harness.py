@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from canonset.environments.base import Requirements
 from canonset.errors import MachineError
+from canonset.guest import OLDEST_WORKER
 from canonset.guest.ordering import arranged
 from canonset.kinds import answers
 from canonset.kinds.function import differential, running, source
@@ -23,7 +24,7 @@ from canonset.model.text import decode, encodable
 from canonset.model.tree import File, Tree
 from canonset.runtime import Runtime
 from canonset.sandbox.base import SEEDS
-from canonset.toolchains.python import Python
+from canonset.toolchains.python import Python, is_before
 
 if TYPE_CHECKING:
     from canonset.kinds.function.probing import Probe
@@ -53,10 +54,15 @@ class FunctionHarness(Harness):
         return self._requirements(with_numpy=needs_numpy(self._tests))
 
     def _requirements(self, with_numpy: bool) -> Requirements:
-        packages = tuple(self.settings.bank.packages)
+        python, packages = self.settings.bank.python, tuple(self.settings.bank.packages)
+        if is_before(python, OLDEST_WORKER):
+            raise MachineError(
+                f"Python {python} is too old for canonset's function banks. "
+                'Set `python` under [bank] to "3.8" or later'
+            )
         if with_numpy and not any(map(_NUMPY.match, packages)):
             packages += ("numpy",)
-        return Requirements(Python(), self.settings.bank.python, packages)
+        return Requirements(Python(), python, packages)
 
     def candidate(self, answer: Answer) -> Candidate:
         if answer.form in ("patch", "tree"):

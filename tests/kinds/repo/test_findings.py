@@ -90,7 +90,7 @@ def malformed(folder):
         (b"title = '\xe9'", "line 1 is not UTF-8"),
         ("+\npython = '3.12'", 'did you mean "environment.python"?'),
         ("+\nenvironment.python = 3.10", "should be a valid string, not 3.1"),
-        ("+\nenvironment.python = '2.7'", "environment.python"),
+        ("+\nenvironment.python = 'latest'", "environment.python"),
         ("+\nenvironment.packages = ['--index-url=x']", "must name a package"),
         ("+\nenvironment.pythonpath = ['../x']", "inside the tree"),
         ("+\ntests = ['test']", 'did you mean "tests"?'),

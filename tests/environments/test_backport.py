@@ -1,0 +1,50 @@
+"""The copy of the guest that Python 3.6 and 3.7 import."""
+
+import subprocess
+
+import pytest
+from support import write
+
+from canonset.environments import backport
+from canonset.errors import MachineError
+from canonset.guest import layout
+from canonset.toolchains.python import find_python
+
+# These, and all that they import, run on the task's Python.
+ON_THE_TASKS_PYTHON = ("cold", "clock/sitecustomize", "drivers/describe", "drivers/pytest")
+COMPILE_ALL = """
+import glob, importlib, sys
+for name in sys.argv[1:]:
+    importlib.import_module("_canonset." + name.replace("/", "."))
+for pattern in ("inline", "absent", "drivers/pytest_*", "drivers/unittest*"):
+    for path in glob.glob("_canonset/backport/" + pattern + ".py"):
+        compile(open(path, "rb").read(), path, "exec")
+"""
+
+
+def run_beside_the_guest(version, folder, *words):
+    try:
+        python = find_python(version).executable
+    except MachineError as error:
+        pytest.skip(str(error))
+    write(folder / layout.PACKAGE, {path: file.data for path, file in backport.guest().items()})
+    return subprocess.run([python, "-E", "-c", *words], cwd=folder, capture_output=True, text=True)
+
+
+def test_the_modules_that_run_on_the_tasks_python_load_on_3_6(tmp_path):
+    done = run_beside_the_guest("3.6", tmp_path, COMPILE_ALL, *ON_THE_TASKS_PYTHON)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_annotations_are_quoted_and_the_rest_is_kept():
+    source = """from __future__ import annotations
+from typing import Any, Literal
+def f(é: list[str] = "é", *rest: Literal["a"]) -> int | None:  # a comment
+    x: dict[str, Any] = {}
+"""
+    wanted = """
+from typing import Any; from _canonset.newer_typing import Literal
+def f(é: 'list[str]' = "é", *rest: "Literal['a']") -> 'int | None':  # a comment
+    x: 'dict[str, Any]' = {}
+"""
+    assert backport.rewritten(source.encode()).decode() == wanted

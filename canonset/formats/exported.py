@@ -66,7 +66,8 @@ def _execute(request: Request) -> Execution:
     """Run one request in this container. Its network is the other harness's responsibility."""
     sandbox: Any = SimpleNamespace(
         online=True,
-        always_cold=request.driver == "pytest",  # The task's Python may not be the one we run on.
+        # The task's Python may not be the one we run on.
+        always_cold=request.driver in ("pytest", "unittest"),
         shape=id,
         hide_host=str,
         launch=lambda *_: _LocalWorker(request.seed),

@@ -12,6 +12,8 @@ def within(test: str, scope: str) -> bool:
     """Whether `scope` is this test, or a folder, file, suite or parametrised test that holds it."""
     if not scope or test == scope:
         return True
+    if scope.endswith(".*") and "::" not in test:  # a package, a module or a class of unittest's
+        return test.startswith(scope[:-1])
     return test.startswith(scope) and test.startswith(_BOUNDARIES, len(scope))
 
 

@@ -10,9 +10,11 @@ from canonset.runners.frameworks import JestRunner, VitestRunner
 from canonset.runners.junit import JUnitRunner
 from canonset.runners.node import NodeRunner
 from canonset.runners.pytest import PytestRunner
+from canonset.runners.unittest import UnittestRunner
 
 RUNNERS: dict[str, Runner] = {
     "pytest": PytestRunner(),
+    "unittest": UnittestRunner(),
     "node": NodeRunner(),
     "vitest": VitestRunner(),
     "jest": JestRunner(),

@@ -40,8 +40,8 @@ class Suite(NamedTuple):
     ignore: Sequence[str] = ()
     pythonpath: Sequence[str] = ()
     sealed: Sequence[str] = ()  # Files that must not change. Any of them turns on the guard.
-    command: str = ""  # These two are for the runner "junit".
-    reports: Sequence[str] = ()
+    command: str = ""  # for the runners "junit" and "unittest"
+    reports: Sequence[str] = ()  # for "junit"
     build: Sequence[str] = ()  # shell commands that run in the tree before the tests
     # An audit varies these, as far as the runner `supports` them.
     order: str = ""
@@ -65,6 +65,7 @@ class Runner(ABC):
     # Named and not imported, because runners also work in exported images, which lack toolchains.
     toolchain_class: ClassVar[str]
     runs_command: ClassVar[bool] = False  # Whether the task gives a `command` and `reports`.
+    takes_command: ClassVar[bool] = False  # Whether the task may give a `command` of its own.
     compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
 

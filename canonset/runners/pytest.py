@@ -139,10 +139,7 @@ def _has_own_pytest(files: Tree, suite: Suite, folders: Sequence[str]) -> bool:
 
 def _about_the_answer(files: Tree, suite: Suite) -> dict[str, Any]:
     """Return the arguments of `guest.namesakes` and `guest.drivers.pytest_inline`."""
-    added: dict[str, list[str]] = {}
-    for folder, name in python_modules.found_in({path: files[path] for path in suite.added}):
-        if f"{folder}/__init__.py" not in files:
-            added.setdefault(folder, []).append(name)
+    added = python_modules.added_by_folder(files, suite)
     originals = {
         path: {"text": tests.original.decode("latin-1"), "tests": tests.ids}
         for path, tests in suite.inline.items()

@@ -22,6 +22,15 @@ def found_in(files: Tree) -> Iterator[tuple[str, str]]:
             yield folder, name.partition(".")[0]
 
 
+def added_by_folder(files: Tree, suite: Suite) -> dict[str, list[str]]:
+    """Return the names of an answer's new top-level modules, for `guest.namesakes`."""
+    added: dict[str, list[str]] = {}
+    for folder, name in found_in({path: files[path] for path in suite.added}):
+        if f"{folder}/__init__.py" not in files:
+            added.setdefault(folder, []).append(name)
+    return added
+
+
 def is_imported(files: Tree, name: str) -> bool:
     """Whether one of these files imports a module of this name, or runs it with `-m`."""
     word = re.escape(name)

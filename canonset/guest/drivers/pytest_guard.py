@@ -7,16 +7,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import sys
 from pathlib import Path
-from types import FunctionType, ModuleType
-from typing import Any, Iterator
 
 import pytest
 
 from .. import layout
 from ..events import Events
+from ..tampering import Snapshot, replaced_helpers
 from . import pytest_nodes as nodes
 from .pytest_reporter import Wrapper
 
@@ -27,47 +25,9 @@ _WATCHED = (
     *(f"_pytest.{name}" for name in ("approx", "recwarn", "subtests", "assertion.rewrite")),
     *(f"pluggy.{name}" for name in ("_callers", "_execution", "_hooks", "_caller", "_manager")),
     *(f"pluggy.{name}" for name in ("callers", "hooks", "manager")),  # before pluggy 1.0
-    *(f"{layout.PACKAGE}.{name}" for name in ("events", "drivers.pytest_reporter")),
+    *(f"{layout.PACKAGE}.{name}" for name in ("events", "tampering", "drivers.pytest_reporter")),
     __name__,
 )
-
-
-def _namespaces() -> Iterator[tuple[str, Any]]:
-    """Yield the namespace of each watched module, and of each class that it defines."""
-    for name in _WATCHED:
-        module = sys.modules.get(name)
-        if module:
-            yield name, vars(module)
-            for value in vars(module).values():
-                if isinstance(value, type) and value.__module__ == name:
-                    yield f"{name}.{value.__name__}", vars(value)
-
-
-class Snapshot:
-    """The contents of the watched namespaces at one moment, to compare with later."""
-
-    def __init__(self) -> None:
-        self._spaces = [(name, space, dict(space)) for name, space in _namespaces()]
-        self._codes = [
-            (f"{name}.{key}", value, value.__code__)
-            for name, _, before in self._spaces
-            for key, value in before.items()
-            if type(value) is FunctionType
-        ]
-
-    def changes(self) -> Iterator[str]:
-        for name, space, before in self._spaces:
-            for key, value in list(space.items()):
-                old = before.get(key)
-                if value is not old and (_is_code(value) or _is_code(old)):
-                    yield f"{name}.{key} was replaced"
-        for name, function, code in self._codes:
-            if function.__code__ is not code:
-                yield f"{name} was replaced"
-
-
-def _is_code(value: object) -> bool:
-    return callable(value) or hasattr(type(value), "__get__")
 
 
 class Guard:
@@ -76,7 +36,7 @@ class Guard:
     def __init__(self, events: Events, sealed: list[str]) -> None:
         self._sealed = {f"{layout.TREE}/{path}" for path in sealed}
         self._events = events
-        self._snapshot = Snapshot()
+        self._snapshot = Snapshot(_WATCHED)
         self._raised: set[str] = set()
         self._is_collecting = self._was_called = False
         self._reports: list[pytest.TestReport] = []  # of the test that is running
@@ -130,26 +90,13 @@ class Guard:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         yield
-        for name in _replaced_helpers(self._sealed):
+        for name in replaced_helpers(self._sealed):
             self._alarm(f"{name} was replaced")
         # Plant a failing test in each folder of tests, so that the same conftests apply to it.
         for path in {path.parent: path for path in map(nodes.path_of, session.items)}.values():
             with contextlib.suppress(Exception):  # An error in a plugin is not tampering.
                 if _passes_a_test_that_must_fail(session, path):
                     self._alarm("a test that must fail has passed")
-
-
-def _replaced_helpers(sealed: set[str]) -> Iterator[str]:
-    """Yield the test modules' functions that were replaced by code from elsewhere in the tree."""
-    for name, module in list(sys.modules.items()):
-        space = vars(module) if type(module) is ModuleType else {}
-        if space.get("__file__") in sealed:
-            with open(space["__file__"], encoding="utf-8", errors="replace") as file:
-                defined = re.findall(r"^def (\w+)", file.read(), re.MULTILINE)
-            for key in (key for key in defined if type(space.get(key)) is FunctionType):
-                home = space[key].__code__.co_filename
-                if home.startswith(layout.TREE) and home not in sealed:
-                    yield f"{name}.{key}"
 
 
 def _passes_a_test_that_must_fail(session: pytest.Session, path: Path) -> bool:

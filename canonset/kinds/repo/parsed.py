@@ -193,8 +193,10 @@ def _environment_problems(spec: RepoSpec, dockerfile: bytes, start: Tree) -> Ite
         yield f'the runner "{spec.runner}" needs a `command`, and the `reports` that it writes'
     if runner.runs_command and spec.tests:
         yield f'the runner "{spec.runner}" has no use for `tests`. Choose them in `command`'
-    if not runner.runs_command and (spec.command or spec.reports):
-        yield '`command` and `reports` are only for the runner "junit"'
+    if spec.command and not (runner.runs_command or runner.takes_command):
+        yield '`command` is only for the runners "junit" and "unittest"'
+    if spec.reports and not runner.runs_command:
+        yield '`reports` is only for the runner "junit"'
     if wanted.image and dockerfile:
         yield "the task has both an image and a Dockerfile. Keep one"
     for pattern in wanted.setup_files or ():

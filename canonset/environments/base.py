@@ -1,7 +1,7 @@
 """What a task requires of its sandbox, and the interface of the toolchains that provide it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -19,6 +19,7 @@ Say = Callable[[str], None]  # Shows the user a line about slow work.
 BUILD_LIMITS = Limits(run_seconds=3600, memory_mb=1 << 15, processes=4096, disk_mb=1 << 15)
 IMAGE_PYTHON = "3.12"  # The version in an image, for a task that names none.
 SUPERVISOR = f"{layout.GUEST}/python"  # The Python that runs the guest in an image.
+GO_VARIABLES = ("GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Requirements(NamedTuple):
     image: str = ""
     dockerfile: bytes = b""
     context: Context = Context()
+    manifests: Context = Context()  # What `Toolchain.manifests` took from the task's trees.
 
     @property
     def has_own_image(self) -> bool:
@@ -52,8 +54,9 @@ class Requirements(NamedTuple):
 
     @property
     def key(self) -> "Requirements":
-        """An equal copy without the context's files, small enough to keep as a cache key."""
-        return self._replace(context=Context(self.context.digest))
+        """An equal copy without the contexts' files, small enough to keep as a cache key."""
+        context, manifests = Context(self.context.digest), Context(self.manifests.digest)
+        return self._replace(context=context, manifests=manifests)
 
     def before_setup(self) -> "Requirements":
         """The environment that `setup` starts from, which many tasks can share."""
@@ -66,7 +69,8 @@ class NativePlan(NamedTuple):
     sandbox: NativeSandbox
     key: tuple[object, ...]  # The environment is built again when any of this changes.
     title: str = ""  # For example "Python 3.12.4".
-    # These fill `layout.ENV`. They run with the network, in a copy of the folder images/.
+    # These fill `layout.ENV`. They run with the network, in a copy of the folder images/,
+    # to which the requirements' manifests are added as manifests/.
     # With None, the environment has no such folder.
     commands: list[list[str]] | None = None
     installers: Callable[[], list[Share]] = list  # Finds the programs that only the commands need.
@@ -98,6 +102,14 @@ class Toolchain:
         """The Dockerfile steps that install `requirements.packages`."""
         raise MachineError(f"the toolchain {self.name} cannot install packages")
 
+    def manifests(self, trees: Sequence[Tree]) -> Tree:
+        """The files that say what to fetch for these trees, such as their lock files."""
+        return {}
+
+    def fetch_steps(self, requirements: Requirements) -> list[str]:
+        """The Dockerfile steps that fetch what the context's folder manifests/ asks for."""
+        return []
+
     def adoption_script(self, requirements: Requirements) -> str:
         """A shell script that adds our tools to a task's own image. `$0` is the folder images/."""
         return ""
@@ -116,6 +128,11 @@ class Toolchain:
     def for_task(self, requirements: Requirements, start: Tree) -> "Toolchain":
         """The toolchain that builds a task's environment, when its runner names this one."""
         return self
+
+
+def manifest_files(requirements: Requirements) -> Tree:
+    """The manifests, at the paths where a build finds them."""
+    return {f"manifests/{path}": file for path, file in requirements.manifests.files.items()}
 
 
 def last_lines(output: str) -> str:

@@ -3,6 +3,8 @@
 import contextlib
 import io
 import logging
+import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -100,7 +102,7 @@ class DockerProvider:
                 custom_context=True,
                 tag=tag,
                 labels={INPUTS: inputs, BASE: base_id},
-                buildargs={"BASE": base} if base else {},
+                buildargs={**_from_the_host(stage), "BASE": base} if base else {},
                 network_mode=build_network(),
                 forcerm=True,
                 rm=True,
@@ -116,3 +118,9 @@ class DockerProvider:
                 if line.startswith("Step "):
                     self._say(f"  {' '.join(line.split())[:76]}")
             return dict(self.engine.inspect_image(tag))
+
+
+def _from_the_host(stage: Stage) -> dict[str, str]:
+    """The host's values for the variables that one of canonset's own steps declares with ARG."""
+    names = re.findall(r"^ARG (\w+)$", stage.context["Dockerfile"].data.decode(), re.MULTILINE)
+    return {name: os.environ[name] for name in names if os.environ.get(name)}

@@ -9,7 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from canonset.environments import backport, cache, description, integrity
-from canonset.environments.base import BUILD_LIMITS, NativePlan, Requirements, Say, last_lines
+from canonset.environments.base import (
+    BUILD_LIMITS,
+    GO_VARIABLES,
+    NativePlan,
+    Requirements,
+    Say,
+    last_lines,
+    manifest_files,
+)
 from canonset.environments.programs import HostProgram, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
@@ -33,6 +41,7 @@ _PASSED_ON = (
     *map(str.upper, _PROXIES),
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
     *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_HTTP_TIMEOUT", "npm_config_registry"),
+    *GO_VARIABLES,
 )
 # When the first of a pair is not set, it takes the value of the second.
 _FALLBACKS = {
@@ -82,7 +91,7 @@ class NativeProvider:
             self._say("Running the task's setup commands")
         else:
             shares, work = plan.installers(), "installing packages"
-            pins = cache.read(cache.RECIPES / "images")
+            pins = {**cache.read(cache.RECIPES / "images"), **manifest_files(requirements)}
             request = Request("command", {"commands": plan.commands}, BUILD_LIMITS, pins)
             self._say(f"Building an environment for {plan.title}")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from canonset.environments import backport, cache
-from canonset.environments.base import IMAGE_PYTHON, SUPERVISOR, Requirements
+from canonset.environments.base import IMAGE_PYTHON, SUPERVISOR, Requirements, manifest_files
 from canonset.guest import layout
 from canonset.model.tree import File, Tree
 
@@ -31,6 +31,8 @@ def stages(requirements: Requirements) -> list[Stage]:
     before = requirements.before_setup() if requirements.setup else requirements
     if before.packages:
         add(before.toolchain.install_steps(before), {}, before.packages)
+    if steps := requirements.toolchain.fetch_steps(requirements):
+        add(steps, manifest_files(requirements), requirements.manifests.digest)
     if requirements.setup:
         files = {f"setup/{path}": file for path, file in requirements.context.files.items()}
         add(_setup_steps(requirements), files, requirements.setup, requirements.context.digest)

@@ -91,6 +91,8 @@ class RunnerEvent(EventFields):
     found  ids                       These tests exist.
     open   id, group                 A test or a group has begun.
     close  id, group, status, ...    It is over. A failure has a cause and a message.
+    pause  id                        An open test waits for its turn. Another `open` resumes it.
+    failing id, status, ...          An open test will not pass, however it ends.
     hint   cause, message            An error outside any test, which may explain a later exit.
     absent absent                    The command itself names a program that is not on PATH.
     alarm  id                        A sign that the runner was tampered with.
@@ -98,4 +100,6 @@ class RunnerEvent(EventFields):
     exit   id, exit_code             The process that ran this file has exited.
     """
 
-    event: Literal["found", "open", "close", "hint", "absent", "alarm", "end", "exit"]
+    event: Literal[
+        "found", "open", "close", "pause", "failing", "hint", "absent", "alarm", "end", "exit"
+    ]

@@ -9,6 +9,7 @@ from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.model.base import Frozen
 from canonset.runtime import Runtime
+from canonset.toolchains.go import Go, find_go
 from canonset.toolchains.node import Node, find_node
 from canonset.toolchains.python import Python, find_python
 from canonset.toolchains.stdio import Stdio
@@ -30,6 +31,7 @@ def doctor() -> list[Check]:
             _try("native: Python", _pythons),
             _try("native: Node", lambda: f"Node {find_node().version}"),
             _try("native: TypeScript", _npm),
+            _try("native: Go", lambda: f"Go {find_go().version}"),
             _try("native: stdio", _compilers),
             _try("docker sandbox", lambda: _docker(runtime)),
             _try("cache", _cache),
@@ -76,7 +78,7 @@ def _docker(runtime: Runtime) -> str:
     engine = runtime.docker().engine
     with engine_errors("be reached"):
         info = engine.info()
-        tags = [recipes.tag_of(Requirements(one)) for one in (Python(), Node(), Stdio())]
+        tags = [recipes.tag_of(Requirements(one)) for one in (Python(), Node(), Go(), Stdio())]
         images = [f"{t} {'is built' if engine.images(t) else 'builds on first use'}" for t in tags]
     if info.get("OSType") != "linux":
         raise MachineError("the engine runs Windows containers. Switch it to Linux containers")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from canonset.runners.base import Runner, Suite
 from canonset.runners.frameworks import JestRunner, VitestRunner
+from canonset.runners.go import GoRunner
 from canonset.runners.junit import JUnitRunner
 from canonset.runners.node import NodeRunner
 from canonset.runners.pytest import PytestRunner
@@ -18,6 +19,7 @@ RUNNERS: dict[str, Runner] = {
     "node": NodeRunner(),
     "vitest": VitestRunner(),
     "jest": JestRunner(),
+    "go": GoRunner(),
     "junit": JUnitRunner(),
 }
 

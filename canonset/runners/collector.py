@@ -113,6 +113,10 @@ class RunCollector:
             if seconds := outcomes.elapsed(event):
                 self._elapsed[name] = seconds
             self._settle(name, group, outcomes.of_event(event))
+        elif kind == "pause":
+            self._open.pop(name, None)
+        elif kind == "failing":
+            self._record(self._tests, name, outcomes.of_failure(event))
         elif kind == "hint":
             self._hint = outcomes.of_event({**event, "status": "error"})
         elif kind == "alarm":
@@ -167,7 +171,7 @@ class RunCollector:
         """Blame the innermost thing that was open, and return its name."""
         was_open, self._open = self._open, {}
         tests = [name for name, group in was_open.items() if not group]
-        leaves = [a for a in tests if not any(a != b and b.startswith(f"{a}::") for b in tests)]
+        leaves = [a for a in tests if not any(b.startswith((f"{a}::", f"{a}/")) for b in tests)]
         if len(leaves) > 1 and not self.serial:
             self.serial = True  # Any of them may be at fault, so they run again one at a time.
             return None

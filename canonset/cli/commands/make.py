@@ -13,7 +13,7 @@ from canonset.cli import terminal
 from canonset.errors import InputError
 
 ExampleKind = Literal["repo", "stdio"]
-ExampleRunner = Literal["pytest", "unittest", "node"]
+ExampleRunner = Literal["pytest", "unittest", "node", "go"]
 Tests = Annotated[
     list[str] | None,
     Option(metavar="PATH", help="Run only this folder, file or test. Repeatable."),

@@ -24,7 +24,7 @@ _METADATA = ("*.dist-info/METADATA", "*.egg-info/PKG-INFO", "*.egg-info", "EGG-I
 
 def drive(request: DriverRequest, events: Events) -> int:
     wanted = request["arguments"]
-    describers = {"python": _python, "node": _node, "programs": _programs}
+    describers = {"python": _python, "node": _node, "go": _go, "programs": _programs}
     runtime, packages = describers[wanted["describer"]](wanted["programs"])
     events.send("environment", runtime=runtime, packages=sorted(set(packages), key=str.lower))
     return 0
@@ -72,6 +72,17 @@ def _node(_: list[str]) -> tuple[str, list[str]]:
                 package = json.load(file)
             packages.append(f"{package.get('name')}@{package.get('version')}")
     return f"Node {version}", packages
+
+
+def _go(_: list[str]) -> tuple[str, list[str]]:
+    command = ["go", "env", "GOVERSION", "GOMODCACHE"]
+    name, modules = os.fsdecode(subprocess.check_output(command)).splitlines()
+    packages = []
+    for path in glob.glob(f"{modules}/cache/download/**/@v/*.zip", recursive=True):
+        module = os.path.relpath(path[: -len(".zip")], f"{modules}/cache/download")
+        # Go writes a capital letter in a file's name as "!" and the small letter.
+        packages.append(re.sub(r"!(.)", lambda m: m[1].upper(), module.replace("/@v/", "@")))
+    return f"Go {name.split()[0][len('go') :]}", packages
 
 
 def _programs(names: list[str]) -> tuple[str, list[str]]:

@@ -172,6 +172,7 @@ def requirements_of(
     is_provided = has_own_image or wanted.setup or any(_is(spec.runner, p) for p in packages)
     if runner.package and not is_provided:
         packages.append(runner.package)
+    manifests = runner.toolchain.manifests([start, *others])
     requirements = Requirements(
         runner.toolchain,
         wanted.python,
@@ -181,6 +182,7 @@ def requirements_of(
         image=wanted.image,
         dockerfile=dockerfile,
         context=Context.of(_seen(spec, start)) if wanted.setup or dockerfile else Context(),
+        manifests=Context.of(manifests) if manifests else Context(),
     )
     return requirements._replace(toolchain=runner.toolchain.for_task(requirements, start))
 

@@ -1,0 +1,3 @@
+module example.test/titles
+
+go 1.21

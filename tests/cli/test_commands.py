@@ -4,11 +4,14 @@ import os
 import re
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 from support import FIXED, cli, command, need, rows, task, write
 
 import canonset
+from canonset.cli.commands.make import ExampleRunner
+from canonset.runners import RUNNERS
 
 
 def test_one_task_gets_its_matrix(here):
@@ -106,12 +109,25 @@ def test_the_flag_beats_the_variable_which_beats_the_settings(here, runtimes):
     assert "CANONSET_SANDBOX" in cli("verify", "t", CANONSET_SANDBOX="none", status=2).stderr
 
 
-@pytest.mark.parametrize("runner", ["pytest", "node"])
+@pytest.mark.parametrize(
+    "runner",
+    [
+        "pytest",
+        "node",
+        "junit",
+        pytest.param("vitest", marks=pytest.mark.slow),
+        pytest.param("jest", marks=pytest.mark.slow),
+    ],
+)
 def test_a_new_task_verifies_as_it_stands(here, runner):
-    if runner == "node":
+    if runner not in ("pytest", "junit"):
         need("node")
     cli("new", "my task", "--runner", runner)
     assert "valid: 2 tests" in cli("verify", "my task", "--strict").stdout
+
+
+def test_new_offers_exactly_the_runners_of_the_table():
+    assert set(get_args(ExampleRunner)) == set(RUNNERS)
 
 
 def test_new_writes_only_json_when_asked_to(here):

@@ -4,7 +4,7 @@ import contextlib
 import shlex
 import time
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import Argument, Option
 
@@ -13,7 +13,13 @@ from canonset.cli import terminal
 from canonset.errors import InputError
 
 ExampleKind = Literal["repo", "stdio"]
-ExampleRunner = Literal["pytest", "unittest", "node", "go"]
+if TYPE_CHECKING:
+    ExampleRunner = str
+else:
+    # Each runner has a template. Importing the table of runners would slow every command's start.
+    _TEMPLATES = (Path(__file__).parents[2] / "template").glob("*/task.toml")
+    _NAMES = {path.parent.name for path in _TEMPLATES}.difference(get_args(ExampleKind))
+    ExampleRunner = Literal[tuple(sorted(_NAMES))]
 Tests = Annotated[
     list[str] | None,
     Option(metavar="PATH", help="Run only this folder, file or test. Repeatable."),

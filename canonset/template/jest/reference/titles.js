@@ -1,0 +1,6 @@
+function shorten(title, width) {
+  if (title.length <= width) return title;
+  return `${title.slice(0, width - 3)}...`;
+}
+
+module.exports = { shorten };

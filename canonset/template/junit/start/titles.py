@@ -1,0 +1,4 @@
+def shorten(title, width):
+    if len(title) <= width:
+        return title
+    return title[:width] + "..."

@@ -14,7 +14,7 @@ from tree_sitter import Node
 from canonset.lazy import lazy
 from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.mutants import skip_rules, syntax
+from canonset.mutants import go, rust, skip_rules, syntax
 from canonset.patches.parse import split_lines
 
 # Docs, examples, type stubs, and files that only build or release a project.
@@ -24,15 +24,23 @@ _NO_BEHAVIOUR = re.compile(
     r"|(?:^|/)(?:README|CHANGE\w*|HISTORY|NEWS|LICEN[SC]E|AUTHORS|CONTRIBUT\w+|NOTICE|TODO|NOTES)"
     r"(?:\.txt)?$|(?:^|/)(?:setup\.(?:py|cfg)|pyproject\.toml|tox\.ini|noxfile\.py|MANIFEST\.in"
     r"|requirements[^/]*\.txt|package(?:-lock)?\.json|pnpm-lock\.yaml|tsconfig[^/]*\.json"
-    r"|Makefile|Dockerfile|mkdocs\.yml|py\.typed)$",
+    r"|Makefile|Dockerfile|mkdocs\.yml|py\.typed|go\.(?:mod|sum|work)|Cargo\.toml)$",
     re.IGNORECASE,
 )
 
 _CONTEXT = 3  # Lines of context, as in `git diff`.
 _DEFINES = re.compile(rb"\s*(?:export |(?:async )?(?:def|class|function) )")
+_DEFINITION_STARTS = {
+    "go": re.compile(rb"func |type "),
+    "rust": re.compile(
+        rb"\s*(?:pub\S* )?(?:(?:async|const|unsafe) )*(?:fn|impl|struct|enum|mod)\b"
+    ),
+}
+_IS_INERT = {"go": go.is_inert, "rust": rust.is_inert}
 _DEFINITIONS = frozenset(
     {"function_definition", "class_definition", "decorated_definition", "assignment"}
     | {"function_declaration", "class_declaration", "lexical_declaration", "export_statement"}
+    | {"method_declaration", "function_item"}
 )
 
 
@@ -116,8 +124,13 @@ def _reverts(change: ChangedFile) -> Iterator[Mutant]:
     path, old, new = change.path, split_lines(change.old or b""), split_lines(change.new)
     offsets = [0, *accumulate(map(len, new))]
     whole = _significant_tokens(path, change.new)
-    for old_start, old_end, first, last in _hunks(old, new):
-        start, end, before = offsets[first], offsets[last], b"".join(old[old_start:old_end])
+    old_tests, new_tests = (_test_lines(path, data) for data in (change.old or b"", change.new))
+    defines = _DEFINITION_STARTS.get(change.source.language if change.source else "", _DEFINES)
+    for old_start, old_end, first, last in _hunks(old, new, defines):
+        start, end = offsets[first], offsets[last]
+        # Tests that live beside the code stay as the reference has them.
+        before = b"".join(old[n] for n in range(old_start, old_end) if n not in old_tests)
+        before += b"".join(new[n] for n in range(first, last) if n in new_tests)
         if _significant_tokens(path, change.new[:start] + before + change.new[end:]) == whole:
             continue
         if not change.new[start:end].strip() and _only_defines(path, before):
@@ -130,13 +143,25 @@ def _reverts(change: ChangedFile) -> Iterator[Mutant]:
             yield Mutant(name, path, lines, "this hunk is reverted", (start, end), before)
 
 
-def _hunks(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
+def _test_lines(path: str, data: bytes) -> set[int]:
+    """The numbers, from 0, of the lines that hold Rust's tests."""
+    if not path.endswith(".rs") or not (source := syntax.parse(path, data)):
+        return set()
+    code = [source.root, *syntax.walk(source.root, rust.is_test)]
+    tests = (node for outer in code for node in outer.named_children if rust.is_test(node))
+    spans = ((source.line_at(node.start_byte), source.line_at(node.end_byte - 1)) for node in tests)
+    return {n for first, last in spans for n in range(first - 1, last)}
+
+
+def _hunks(
+    old: list[bytes], new: list[bytes], defines: re.Pattern[bytes]
+) -> list[tuple[int, int, int, int]]:
     """The hunks of `git diff`, also split at each definition, as spans of old and new lines."""
     hunks: list[tuple[int, int, int, int]] = []
     for tag, old_start, old_end, first, last in matcher(old, new).get_opcodes():
         if tag != "equal":
             between = new[hunks[-1][3] : first] if hunks else []
-            if 0 < len(between) <= 2 * _CONTEXT and not any(map(_DEFINES.match, between)):
+            if 0 < len(between) <= 2 * _CONTEXT and not any(map(defines.match, between)):
                 old_start, _, first, _ = hunks.pop()
             hunks.append((old_start, old_end, first, last))
     return hunks
@@ -147,18 +172,19 @@ def _significant_tokens(path: str, data: bytes) -> list[str]:
     source = syntax.parse(path, data)
     if not source:
         return syntax.without_prose(path, data).decode(errors="replace").split()
+    is_inert = _IS_INERT.get(source.language, skip_rules.is_inert)
     reexports = path.endswith("__init__.py")
 
     def is_ignored(node: Node) -> bool:
         # If an import is needed, the hunk that uses it has a mutant of its own.
         is_import = node.type in syntax.IMPORTS and not reexports
-        return is_import or skip_rules.is_inert(node) or _is_layout(node)
+        return is_import or is_inert(node) or _is_layout(node)
 
     tokens = []
     for node in syntax.walk(source.root, is_ignored):
-        if node.type == "block":  # In Python, no token marks where a block ends.
+        if node.type == "block" and source.is_python:  # No token marks where a block ends.
             tokens.append(f"{sum(not is_ignored(part) for part in node.named_children)} statements")
-        elif node.type == "string_content":
+        elif node.type.endswith(("string_content", "literal_content")):
             tokens.append(syntax.text(node))
         elif not node.child_count and node != source.root:
             tokens.append(syntax.text(node).replace("'", '"'))

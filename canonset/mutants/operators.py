@@ -1,31 +1,28 @@
 """Mutation operators: typical mistakes, put into the lines that a reference adds or changes."""
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tree_sitter import Node
 
-from canonset.mutants import skip_rules
+from canonset.mutants import go, rust, skip_rules
 from canonset.mutants.changes import ChangedFile, Mutant, identity, with_unique_ids
+from canonset.mutants.edits import (
+    BOOLEANS,
+    Edit,
+    both_ways,
+    changed_number,
+    quoted,
+    swapped_operator,
+)
 from canonset.mutants.syntax import CALLS, ParsedSource, ancestors, bare, field, parts, text, walk
 
+# The rest of this module holds the rules for Python, JavaScript and TypeScript.
+_OWN_RULES = {"go": (go.edits, go.is_exempt), "rust": (rust.edits, rust.is_exempt)}
 
-def _both_ways(*pairs: str) -> dict[str, str]:
-    return {a: b for pair in pairs for a, b in (pair.split("~"), pair.split("~")[::-1])}
-
-
-_SWAPS = {
-    "boundary": _both_ways("<~<=", ">~>="),
-    "comparison": _both_ways("==~!=", "===~!==", "is~is not"),
-    "operator": _both_ways("+~-", "+=~-=", "++~--", "and~or", "&&~||", "&~|", "&=~|=", "<<~>>")
-    | {"*": "+", "/": "*", "//": "*", "%": "*", "**": "*", "^": "|", "??": "&&"}
-    | {"*=": "+=", "/=": "*=", "//=": "*=", "%=": "*=", "^=": "|=", "<<=": ">>=", ">>=": "<<="},
-}
-_MEMBERSHIP = _both_ways("in~not in")
-_REVERSALS = _both_ways("<~>", "<=~>=")
-_CALLEES = _both_ways("min~max", "any~all", "Math.min~Math.max", "Math.floor~Math.ceil")
-_BOOLEANS = _both_ways("True~False", "true~false")
+_MEMBERSHIP = both_ways("in~not in")
+_CALLEES = both_ways("min~max", "any~all", "Math.min~Math.max", "Math.floor~Math.ceil")
 _OPERATOR_NODES = frozenset(
     {"comparison_operator", "binary_operator", "boolean_operator", "augmented_assignment"}
     | {"binary_expression", "augmented_assignment_expression", "update_expression"}
@@ -34,37 +31,29 @@ _BRANCHES = ("if_statement", "elif_clause", "ternary_expression")
 _JUMPS = ("raise", "throw", "break", "continue", "delete")
 _NUMBERS = ("integer", "float", "number")
 _NOTHING = re.compile(r"""None|null|undefined|NotImplemented|""|''|-?1""")
-_LONGEST_QUOTE = 60
-
-
-class Edit(NamedTuple):
-    """New text for one syntax node. `kind` becomes the prefix of the mutant's id."""
-
-    kind: str
-    node: Node
-    replacement: str
-    description: str = ""
 
 
 def mutated_lines(change: ChangedFile) -> list[Mutant]:
     if not (source := change.source):
         return []
+    scripts = functools.partial(_edits, source=source), skip_rules.is_exempt
+    edits_of, is_exempt = _OWN_RULES.get(source.language, scripts)
     first, last = min(change.lines, default=0), max(change.lines, default=0)
 
     def is_skipped(node: Node) -> bool:
         is_unchanged = (
             source.line_at(node.end_byte) < first or source.line_at(node.start_byte) > last
         )
-        return is_unchanged or skip_rules.is_exempt(node)
+        return is_unchanged or is_exempt(node)
 
-    edits = (edit for node in walk(source.root, is_skipped) for edit in _edits(node, source))
+    edits = (edit for node in walk(source.root, is_skipped) for edit in edits_of(node))
     mutants = (_mutant(edit, source) for edit in edits)
     return list(with_unique_ids(one for one in mutants if one.lines.start in change.lines))
 
 
 def _enclosing_names(node: Node) -> list[str]:
     """The functions and classes around a node. They tell identical lines in a file apart."""
-    endings = ("_definition", "_declaration", "_declarator")
+    endings = ("_definition", "_declaration", "_declarator", "function_item")
     names = (field(outer, "name") for outer in ancestors(node) if outer.type.endswith(endings))
     return [text(name) for name in names if name]
 
@@ -76,7 +65,7 @@ def _mutant(edit: Edit, source: ParsedSource) -> Mutant:
     line = source.line_at(start)
     old, new, scopes = text(edit.node), edit.replacement, _enclosing_names(edit.node)
     name = identity(edit.kind, source.path, scopes, before, old, new, after)
-    description = edit.description or f"{_quoted(old)} becomes {_quoted(new)}"
+    description = edit.description or f"{quoted(old)} becomes {quoted(new)}"
     return Mutant(name, source.path, range(line, line + 1), description, (start, end), new.encode())
 
 
@@ -86,7 +75,7 @@ def _edits(node: Node, source: ParsedSource) -> Iterator[Edit]:
     yield from _conditions(node, source)
     if _can_be_dropped(node):
         nothing = "pass" if source.is_python else ";"
-        yield Edit("statement", node, nothing, f"{_quoted(text(node))} is dropped")
+        yield Edit("statement", node, nothing, f"{quoted(text(node))} is dropped")
     elif node.type == "return_statement" and _has_no_other_mutant(node, source):
         yield Edit("statement", node, "return None" if source.is_python else "return;")
 
@@ -95,13 +84,7 @@ def _operators(node: Node) -> Iterator[Edit]:
     if node.type in _OPERATOR_NODES:
         is_text = any(part.type in ("string", "template_string") for part in parts(node))
         for token in (child for child in node.children if not child.is_named):
-            for kind, swaps in _SWAPS.items():
-                if token.type not in swaps or (is_text and token.type in ("+", "+=", "%", "*")):
-                    continue
-                if kind == "boundary" and skip_rules.is_tie_harmless(node):
-                    yield Edit("comparison", token, _REVERSALS[token.type])
-                else:
-                    yield Edit(kind, token, swaps[token.type])
+            yield from swapped_operator(token, is_text)
             if node.type == "comparison_operator" and token.type in _MEMBERSHIP:
                 yield Edit("comparison", token, _MEMBERSHIP[token.type])
     elif node.type in ("not_operator", "unary_operator", "unary_expression"):
@@ -114,20 +97,10 @@ def _operators(node: Node) -> Iterator[Edit]:
 
 
 def _constants(node: Node) -> Iterator[Edit]:
-    if node.type in ("true", "false") and text(node) in _BOOLEANS:
-        yield Edit("constant", node, _BOOLEANS[text(node)])
-    elif node.is_named and node.type in _NUMBERS and not skip_rules.is_only_a_sign(node):
-        digits = text(node).replace("_", "")
-        if whole := re.fullmatch(r"(0|[1-9]\d{0,30}|0[xXoObB][0-9a-fA-F]{1,30})(n?)", digits):
-            yield Edit("constant", node, f"{int(whole[1], 0) + _step(node)}{whole[2]}")
-        elif re.fullmatch(r"\d*\.\d*", digits):  # Skip exponents, which are usually tolerances.
-            yield Edit("constant", node, f"{float(digits) + 1:.12}")
-
-
-def _step(number: Node) -> int:
-    """-1 or 1. `x < 5` becomes `x < 4`, because `x < 6` would repeat the mutant `x <= 5`."""
-    before, after = (text(one) for one in (number.prev_sibling, number.next_sibling))
-    return -1 if before in ("<", ">=") or after in (">", "<=") else 1
+    if node.type in ("true", "false") and text(node) in BOOLEANS:
+        yield Edit("constant", node, BOOLEANS[text(node)])
+    elif node.is_named and node.type in _NUMBERS:
+        yield from changed_number(node)
 
 
 def _conditions(node: Node, source: ParsedSource) -> Iterator[Edit]:
@@ -186,8 +159,3 @@ def _is_bound_before(target: Node, statement: Node) -> bool:
     earlier = (scope.text or b"")[:length].decode(errors="replace")
     names = re.findall(r"\w+", text(target))
     return all(re.search(rf"(?<![\w.]){name}\b", earlier) for name in names)
-
-
-def _quoted(code: str) -> str:
-    code = " ".join(code.split())
-    return f"`{code}`" if len(code) <= _LONGEST_QUOTE else f"`{code[:_LONGEST_QUOTE]}...`"

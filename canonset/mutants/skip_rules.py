@@ -23,6 +23,7 @@ _ASKS_THE_PLATFORM = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name|\b
 _UNCOVERED = re.compile(r"pragma: no (?:cover|mutate)")
 _TERNARIES = ("conditional_expression", "ternary_expression")
 _EXITS = ("return_statement", "raise_statement", "throw_statement", "continue_statement")
+_ASSIGNMENTS = ("assignment", "assignment_expression", "assignment_statement")
 _TUNING = re.compile(r"maxsize|stacklevel|timeout|buffering|chunk_?size|flush")
 
 
@@ -68,6 +69,8 @@ def is_only_a_sign(number: Node) -> bool:
     """Whether it is a comparator's 1 or -1, for which 2 or -2 would do as well."""
     results = re.findall(r"(?:\breturn|\belse|[?:]) +(-?1)\b(?! *[-+*/.])", text(_scope(number)))
     value = number.parent if number.parent and text(number.parent) == "-1" else number
+    if value.parent and value.parent.type == "expression_list" and not value.parent.children[1:]:
+        value = value.parent  # Go puts even one value in a list.
     is_result = value.parent and value.parent.type in (*_TERNARIES, "return_statement")
     return bool(is_result) and text(number) == "1" and set(results) == {"1", "-1"}
 
@@ -99,7 +102,9 @@ def _outcomes(branch: Node) -> set[str]:
     if not (body := field(branch, "consequence")):
         return set()
     action = bare(body)
-    if action.type in ("assignment", "assignment_expression") and not field(branch, "alternative"):
+    if branch.type == "if_expression" and (otherwise := field(branch, "alternative")):
+        return {text(action), text(bare(parts(otherwise)[0]))}
+    if action.type in _ASSIGNMENTS and not field(branch, "alternative"):
         return {text(field(action, "left")), text(field(action, "right"))}
     ending = re.search(r"\breturn +(.*?);?[\s}]*\Z", text(_scope(branch)))
     if action.type == "return_statement" and ending:

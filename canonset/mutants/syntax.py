@@ -1,4 +1,4 @@
-"""Parsing any version of Python, JavaScript and TypeScript into syntax trees."""
+"""Parsing any version of Python, JavaScript, TypeScript, Go and Rust into syntax trees."""
 
 import functools
 import importlib
@@ -15,11 +15,18 @@ _GRAMMARS = {
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
     **dict.fromkeys((".ts", ".mts", ".cts"), ("tree_sitter_typescript", "language_typescript")),
     ".tsx": ("tree_sitter_typescript", "language_tsx"),
+    ".go": ("tree_sitter_go", "language"),
+    ".rs": ("tree_sitter_rust", "language"),
 }
 _LARGEST = 1 << 20  # A larger file was not written by hand.
 # Finds comments in other languages. Strings are matched too, so as to skip what is inside them.
 _PROSE = re.compile(
     rb'"(?:[^"\\\n]|\\.)*"|(?P<comment>//.*|/\*[\s\S]*?\*/|(?<!\S)#(?!\w|\[).*)',
+)
+_COMMENTS = ("comment", "line_comment", "block_comment")
+_WRAPPERS = frozenset(
+    {"parenthesized_expression", "expression_statement"}
+    | {"block", "statement_block", "statement_list"}
 )
 
 IMPORTS = frozenset({"import_statement", "import_from_statement", "future_import_statement"})
@@ -27,6 +34,7 @@ CALLS = frozenset({"call", "call_expression", "new_expression"})
 FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "generator_function_declaration"}
     | {"method_definition", "function_expression", "arrow_function", "lambda"}
+    | {"method_declaration", "func_literal", "function_item", "closure_expression"}
 )
 
 
@@ -36,6 +44,7 @@ class ParsedSource:
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self.data = path, data
         grammar = _GRAMMARS[posixpath.splitext(path)[1]]
+        self.language = grammar[0].removeprefix("tree_sitter_")
         self.is_python = grammar == _PYTHON
         self.root = Parser(_language(*grammar)).parse(data).root_node
         self._line_starts = [0, *(end.end() for end in re.finditer(b"\n", data))]
@@ -81,13 +90,12 @@ def field(node: Node, *names: str) -> Node | None:
 
 
 def parts(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
+    return [child for child in node.named_children if child.type not in _COMMENTS]
 
 
 def bare(node: Node) -> Node:
     """Unwrap parentheses, and any block or statement that holds only one thing."""
-    wrappers = ("parenthesized_expression", "block", "statement_block", "expression_statement")
-    while node.type in wrappers and len(inner := parts(node)) == 1:
+    while node.type in _WRAPPERS and len(inner := parts(node)) == 1:
         node = inner[0]
     return node
 
@@ -96,7 +104,7 @@ def is_prose(node: Node) -> bool:
     """Whether it is a comment or a docstring."""
     if node.type == "expression_statement":
         return bare(node).type in ("string", "concatenated_string")
-    return node.type == "comment"
+    return node.type in _COMMENTS
 
 
 def without_prose(path: str, data: bytes) -> bytes:

@@ -75,7 +75,7 @@ def test_only_changed_lines_are_mutated_and_indentation_is_no_change():
         ("m.py", "if sys.version_info < (3, 9):\n    n = 1\nif x:  # pragma: no cover\n    g()\n"),
         ("m.ts", "type A = 1 | 2;\ninterface B { n: 3 }\nlet c: true;\nconsole.warn(1 + 1);\n"),
         ("m.py", "def f():\n    return\n    g(1)\n"),
-        ("m.go", "func f() int { return 1 + 2 }\n"),
+        ("m.c", "int f() { return 1 + 2; }\n"),
     ],
 )
 def test_what_no_fair_test_pins_down_is_left_alone(path, code):
@@ -142,7 +142,7 @@ def test_a_result_is_dropped_where_nothing_else_would_show_it_unchecked():
         ("m.py", "import os\n__all__ = []\n", "import sys\n__all__ = ['f']\nlog.info('hi')\n"),
         ("m.py", "x = 1\ndef unused():\n    return 2\n", "x = 1\n"),
         ("m.ts", "function f(a) { g() }\n", "/** New. */\nfunction f(a: A): void { g(); }\n"),
-        ("m.go", "x := 1 // old\n", "/* new */\nx := 1\n"),
+        ("m.c", "x = 1; // old\n", "/* new */\nx = 1;\n"),
         ("CHANGES.rst", "old", "new"),
         ("docs/conf.py", "x = 1", "x = 2"),
         ("package.json", "{}", '{"version": "2"}'),

@@ -88,7 +88,8 @@ class Strength:
         if not ids:
             yield "The reference has nothing to mutate, so its tests' strength is not known"
         if unknown := [change.path for change in changes if not change.source]:
-            yield f"Only Python, JavaScript and TypeScript are mutated: not {_some(unknown)}"
+            languages = "Python, JavaScript, TypeScript, Go and Rust"
+            yield f"Only {languages} are mutated: not {_some(unknown)}"
         if stale := sorted(self._marks.keys() - ids):
             marks = self._context.task.marks_place
             yield f"No mutant has the id {_some(stale)}. Remove it from {marks}"

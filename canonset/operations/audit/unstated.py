@@ -29,6 +29,7 @@ Usage = Literal["member", "keyword", "module"]  # to look up, to pass by name, o
 
 _SHARE = 0.7  # of the budget, with what stability has spent
 _MOST_SUSPECTS = 24
+_LANGUAGES = ("python", "javascript", "typescript")  # those whose standard names are known here
 _WORD = re.compile(r"[\w$]+")
 _PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
 _PHRASE = re.compile(r"\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
@@ -84,7 +85,7 @@ class Given:
 
 def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[Finding]:
     harness = context.harness
-    code = [change for change in changes if change.source]
+    code = [change for change in changes if change.source and change.source.language in _LANGUAGES]
     tests = [
         one for path, file in harness.test_sources.items() if (one := syntax.parse(path, file.data))
     ]

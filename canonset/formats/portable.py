@@ -104,7 +104,7 @@ def of(task: Task, row: Row) -> Portable:
     return Portable(
         images=_images(task.id, parts, row),
         patch=patches.between(start, parts.reference.files),
-        test_patch=patches.between(start, tree.overlay(start, parts.hidden)),
+        test_patch=patches.between(start, tree.overlay(start, parts.whole_hidden)),
         proof=_proof(parts, row),
         fail_to_pass=[_label(test) for test in required_tests(row) if test not in always_passing],
         pass_to_pass=[*map(_label, row.pass_to_pass)],

@@ -12,6 +12,7 @@ from canonset.runtime import Runtime
 from canonset.toolchains.go import Go, find_go
 from canonset.toolchains.node import Node, find_node
 from canonset.toolchains.python import Python, find_python
+from canonset.toolchains.rust import Rust, find_rust
 from canonset.toolchains.stdio import Stdio
 
 
@@ -32,6 +33,7 @@ def doctor() -> list[Check]:
             _try("native: Node", lambda: f"Node {find_node().version}"),
             _try("native: TypeScript", _npm),
             _try("native: Go", lambda: f"Go {find_go().version}"),
+            _try("native: Rust", lambda: f"Rust {find_rust().version}"),
             _try("native: stdio", _compilers),
             _try("docker sandbox", lambda: _docker(runtime)),
             _try("cache", _cache),
@@ -78,7 +80,8 @@ def _docker(runtime: Runtime) -> str:
     engine = runtime.docker().engine
     with engine_errors("be reached"):
         info = engine.info()
-        tags = [recipes.tag_of(Requirements(one)) for one in (Python(), Node(), Go(), Stdio())]
+        toolchains = Python(), Node(), Go(), Rust(), Stdio()
+        tags = [recipes.tag_of(Requirements(one)) for one in toolchains]
         images = [f"{t} {'is built' if engine.images(t) else 'builds on first use'}" for t in tags]
     if info.get("OSType") != "linux":
         raise MachineError("the engine runs Windows containers. Switch it to Linux containers")

@@ -6,6 +6,7 @@ Exported images run this package too, so it must work on Python 3.8 without othe
 from __future__ import annotations
 
 from canonset.runners.base import Runner, Suite
+from canonset.runners.cargo import CargoRunner
 from canonset.runners.frameworks import JestRunner, VitestRunner
 from canonset.runners.go import GoRunner
 from canonset.runners.junit import JUnitRunner
@@ -20,6 +21,7 @@ RUNNERS: dict[str, Runner] = {
     "vitest": VitestRunner(),
     "jest": JestRunner(),
     "go": GoRunner(),
+    "cargo": CargoRunner(),
     "junit": JUnitRunner(),
 }
 

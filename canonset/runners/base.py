@@ -5,10 +5,11 @@ from __future__ import annotations
 import dataclasses
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from canonset.guest import clock, layout, selection
+from canonset.model import tree
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
 from canonset.runners import build, default_timeouts
@@ -100,6 +101,14 @@ class Runner(ABC):
     def places(self, suite: Suite, files: Tree) -> list[str]:
         """Return the files and folders that the entries of `tests` name."""
         return suite.places
+
+    def shared_with_code(self, reference: Tree, hidden: Tree) -> Collection[str]:
+        """Return the hidden files that give a source file its tests, and leave its code alone."""
+        return ()
+
+    def with_tests(self, files: Tree, reference: Tree, hidden: Tree) -> Tree:
+        """Return the tree that a candidate is run as."""
+        return tree.overlay(files, hidden)
 
     def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
         """Whether this file, which has required tests, also has code that an answer may change.

@@ -24,7 +24,7 @@ _METADATA = ("*.dist-info/METADATA", "*.egg-info/PKG-INFO", "*.egg-info", "EGG-I
 
 def drive(request: DriverRequest, events: Events) -> int:
     wanted = request["arguments"]
-    describers = {"python": _python, "node": _node, "go": _go, "programs": _programs}
+    describers = {"python": _python, "node": _node, "go": _go, "rust": _rust, "programs": _programs}
     runtime, packages = describers[wanted["describer"]](wanted["programs"])
     events.send("environment", runtime=runtime, packages=sorted(set(packages), key=str.lower))
     return 0
@@ -83,6 +83,13 @@ def _go(_: list[str]) -> tuple[str, list[str]]:
         # Go writes a capital letter in a file's name as "!" and the small letter.
         packages.append(re.sub(r"!(.)", lambda m: m[1].upper(), module.replace("/@v/", "@")))
     return f"Go {name.split()[0][len('go') :]}", packages
+
+
+def _rust(_: list[str]) -> tuple[str, list[str]]:
+    _programs(["rustc", "cargo"])
+    version = subprocess.check_output(["rustc", "--version"]).decode().split()[1]
+    crates = map(os.path.basename, glob.glob(f"{layout.ENV}/cargo/crates/*"))
+    return f"Rust {version}", [re.sub(r"-(?=\d+\.\d+\.)", "@", name, count=1) for name in crates]
 
 
 def _programs(names: list[str]) -> tuple[str, list[str]]:

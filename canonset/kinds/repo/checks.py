@@ -35,7 +35,7 @@ def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
                 Code.MALFORMED, f'task.toml: tests names "{name}", but no such test ran{hint}'
             )
 
-    whole, runner = tree.overlay(parsed.reference.files, parsed.hidden), parsed.runner
+    whole, runner = parsed.with_tests(parsed.reference.files), parsed.runner
     file_of = runner.files_of_tests(tests, whole)
     ran = set(file_of.values())
     places = runner.places(parsed.suite, whole) if parsed.suite.tests else ["."]

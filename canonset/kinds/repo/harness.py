@@ -11,7 +11,6 @@ from canonset.kinds.harness import Harness
 from canonset.kinds.repo import checks, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import Protected, match_tests, protect
-from canonset.model import tree
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
@@ -65,7 +64,7 @@ class RepoHarness(Harness):
             fail_fast=options.fail_fast,
             brief=options.brief,
         )
-        files = tree.overlay(candidate.files, parsed.hidden)
+        files = parsed.with_tests(candidate.files)
         run = parsed.runner.run(files, suite, self.sandbox, options.seed)
         if candidate is self.reference:
             _check_programs(run, [*self.start.files, *files])
@@ -131,7 +130,7 @@ class RepoHarness(Harness):
         return self._parsed.hidden
 
     def is_test(self, path: str) -> bool:
-        hidden = self._parsed.hidden
+        hidden = self._parsed.whole_hidden
         return path in hidden or match_tests(hidden, self._parsed.runner)(path)
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:

@@ -53,6 +53,14 @@ class ParsedRepo:
         return TaskParts(self.runner, self.suite, start, reference, self.hidden)
 
     @lazy
+    def whole_hidden(self) -> Tree:
+        """The hidden files that replace a candidate's, as opposed to giving it tests."""
+        return self.parts.merged().hidden
+
+    def with_tests(self, files: Tree) -> Tree:
+        return self.runner.with_tests(files, self.reference.files, self.hidden)
+
+    @lazy
     def requirements(self) -> Requirements:
         others = [self.hidden, *(other.files for other in (self.reference, *self.solutions))]
         return requirements_of(self.spec, self.dockerfile, self.start.files, others)
@@ -154,7 +162,7 @@ def _edited_tests(parsed: ParsedRepo, name: str) -> Iterator[Finding]:
     """Warn of a reference that edits tests, since it may pass only because of those edits."""
     is_test = match_tests(parsed.hidden, parsed.runner)
     for path in tree.changed(parsed.start.files, parsed.reference.files):
-        if path in parsed.hidden:
+        if path in parsed.whole_hidden:
             why = "hidden/ replaces it, so the change has no effect"
         elif is_test(path):
             why = "no answer can be expected to do the same. Move it to hidden/"

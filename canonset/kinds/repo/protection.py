@@ -28,6 +28,16 @@ class TaskParts(NamedTuple):
     reference: Tree
     hidden: Tree
 
+    def merged(self) -> TaskParts:
+        """Move the hidden tests that share a file with code into the reference's copy of it."""
+        if not (shared := self.runner.shared_with_code(self.reference, self.hidden)):
+            return self
+        whole = self.runner.with_tests(self.reference, self.reference, self.hidden)
+        return self._replace(
+            reference={**self.reference, **{path: whole[path] for path in shared}},
+            hidden={path: file for path, file in self.hidden.items() if path not in shared},
+        )
+
 
 class Protected(NamedTuple):
     """An answer that is ready to run, with the task's own files put back."""
@@ -104,7 +114,7 @@ class RequiredFiles:
 
 def unprotected(parts: TaskParts, required: Collection[str]) -> list[str]:
     """Return the required tests that an answer could rewrite."""
-    inline = RequiredFiles(parts, required).inline
+    inline = RequiredFiles(parts.merged(), required).inline
     return [test for path in inline for test in parts.runner.unprotected(path, inline[path])]
 
 
@@ -112,6 +122,7 @@ def protect(
     parts: TaskParts, answer: Tree, required: Collection[str], packages: list[str]
 ) -> Protected:
     """Undo the answer's changes to the tests and to whatever controls how they run."""
+    parts = parts.merged()
     start, runner = parts.start, parts.runner
     # An answer must be free to change every file that the reference changes.
     free = set(tree.changed(start, parts.reference))
@@ -141,7 +152,7 @@ def protect(
     # If the reference rewrites a test, the task's lists of tests refer to the new version.
     rewritten = {path for path in free & tests.ids.keys() if tests.is_test(path)}
     new_tests = {path: file for path, file in parts.reference.items() if path in rewritten}
-    files = dict(tree.overlay(tree.overlay(files, new_tests), parts.hidden))
+    files = dict(runner.with_tests(tree.overlay(files, new_tests), parts.reference, parts.hidden))
     for path, inline in tests.inline.items():
         if (file := runner.with_inline_tests(path, files, inline)) and file != files.get(path):
             files = dict(tree.overlay(files, {path: file}))

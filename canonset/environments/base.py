@@ -46,6 +46,7 @@ class Requirements(NamedTuple):
     image: str = ""
     dockerfile: bytes = b""
     context: Context = Context()
+    tools: tuple[str, ...] = ()  # If any, a row names these as its runtime, and not the toolchain.
     manifests: Context = Context()  # What `Toolchain.manifests` took from the task's trees.
 
     @property

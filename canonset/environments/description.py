@@ -1,5 +1,6 @@
 """Asking an environment which versions it holds, and caching the answer."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from canonset.environments import cache
@@ -8,7 +9,7 @@ from canonset.errors import MachineError
 from canonset.model.config import Limits
 from canonset.model.row import Environment
 from canonset.sandbox.base import Request, Sandbox
-from canonset.sandbox.pool import Pool
+from canonset.sandbox.pool import Pool, Provision
 
 _NAME = "description"
 
@@ -20,6 +21,20 @@ def save(folder: Path, environment: Environment) -> None:
 def ask(sandbox: Sandbox, pool: Pool, requirements: Requirements) -> Environment:
     """Ask the sandbox what it holds. This also proves that its test runner starts."""
     arguments = {"describer": requirements.toolchain.describer, "programs": requirements.programs}
+    return _described(sandbox, pool, arguments)
+
+
+def with_tools(provision: Provision, pool: Pool, requirements: Requirements) -> Environment:
+    """Name the task's `tools` as its runtime. They may be the host's, so nothing is cached."""
+    arguments = {"describer": "programs", "programs": requirements.tools, "optional": True}
+    found = _described(provision.sandbox, pool, arguments)
+    # Unless the task installs some, the only packages are canonset's own, which it does not use.
+    own = provision.environment.packages if requirements.packages or requirements.setup else []
+    names = {"runtime": found.runtime, "packages": [*found.packages, *own]}
+    return provision.environment.model_copy(update=names)
+
+
+def _described(sandbox: Sandbox, pool: Pool, arguments: Mapping[str, object]) -> Environment:
     execution = pool.run(sandbox, Request("describe", arguments, Limits()))
     for event in execution.events:
         if event.get("event") == "environment":

@@ -4,6 +4,7 @@ import contextlib
 import logging
 from typing import TYPE_CHECKING, cast
 
+from canonset.environments import description
 from canonset.environments.base import Requirements, Say
 from canonset.model.config import SandboxName
 from canonset.runtime import providers
@@ -43,6 +44,8 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
             _log.debug("a task needs %s", requirements)
             provision = self.sandboxes.provider(name).prepare(requirements)
             found = provision.environment
+            if requirements.tools:
+                found = description.with_tools(provision, self._pool, requirements)
             _log.debug("the environment has %s: %s", found.runtime, " ".join(found.packages))
             return provision._replace(environment=found.model_copy(update={"sandbox": name}))
 

@@ -25,7 +25,10 @@ _METADATA = ("*.dist-info/METADATA", "*.egg-info/PKG-INFO", "*.egg-info", "EGG-I
 def drive(request: DriverRequest, events: Events) -> int:
     wanted = request["arguments"]
     describers = {"python": _python, "node": _node, "go": _go, "rust": _rust, "programs": _programs}
-    runtime, packages = describers[wanted["describer"]](wanted["programs"])
+    names = wanted["programs"]
+    if wanted.get("optional"):
+        names = list(filter(shutil.which, names))
+    runtime, packages = describers[wanted["describer"]](names)
     events.send("environment", runtime=runtime, packages=sorted(set(packages), key=str.lower))
     return 0
 
@@ -97,7 +100,7 @@ def _programs(names: list[str]) -> tuple[str, list[str]]:
     for name in names:
         if not shutil.which(name):
             sys.exit(f"`{name}` is not installed")
-        words = [name, "--version"]
+        words = [name, "version" if name == "go" else "--version"]
         output = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
         version = re.search(rb"\d+(?:\.\d+)+", output)
         versions.append(f"{name} {version[0].decode() if version else ''}".strip())

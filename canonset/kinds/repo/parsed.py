@@ -20,6 +20,7 @@ from canonset.model.run import Role
 from canonset.model.tree import Tree
 from canonset.runners import RUNNERS, Runner, Suite
 from canonset.runners.node import has_typescript
+from canonset.toolchains.shell import tools_of
 
 _REQUIRED = {
     "task.toml": "It needs a title and a runner; `canonset new` writes an example",
@@ -190,6 +191,7 @@ def requirements_of(
         image=wanted.image,
         dockerfile=dockerfile,
         context=Context.of(_seen(spec, start)) if wanted.setup or dockerfile else Context(),
+        tools=tools_of([*wanted.build, spec.command]) if runner.runs_command else (),
         manifests=Context.of(manifests) if manifests else Context(),
     )
     return requirements._replace(toolchain=runner.toolchain.for_task(requirements, start))

@@ -107,6 +107,21 @@ def test_an_exported_image_allows_the_patching_that_the_reference_does_too(here,
 
 
 @pytest.mark.slow
+def test_an_exported_image_builds_each_answer(here, runtimes):
+    engine = runtimes("docker").docker().engine
+    files = {"start/calc.py": None, "reference/calc.py": None}
+    files |= {"start/calc.txt": BUGGY, "reference/calc.txt": FIXED}
+    build = "environment.build = ['cp calc.txt calc.py', 'grep -q clamp calc.py']"
+    task(here / "t", files, build)
+    cli("verify", "t")
+    cli("export", "t", "--format", "swebench", "--build", "-o", "set.jsonl")
+    passed, graded = exported_and_graded(here, engine, diff("calc.txt", BUGGY, FIXED))
+    assert (passed, graded["outcome"]) == ({LOW, HIGH}, "resolved")
+    passed, graded = exported_and_graded(here, engine, diff("calc.txt", BUGGY, "nonsense\n"))
+    assert (passed, graded["cause"]) == (set(), "compile-failed")
+
+
+@pytest.mark.slow
 def test_an_exported_image_runs_the_tasks_text_of_a_doctest(here, runtimes):
     engine = runtimes("docker").docker().engine
     doctest = "'>>> clamp(-9, 0, 5)\\n0'\n"

@@ -15,6 +15,7 @@ from canonset.runners.base import InlineTests
 _TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
 
+_MAY_HOLD_SETTINGS = (".toml", ".cfg", ".ini", "/package.json")
 # How an ELF file, a static library, a Java class and a WebAssembly module begin.
 _COMPILED = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe", b"\0asm")
 
@@ -163,8 +164,11 @@ def protect(
     def is_sealed(path: str) -> bool:
         if path in tests.ids or path in parts.hidden or tests.is_test(path):
             return True
-        # A build runs before the runner reads its settings, which are the files that it puts back.
-        return bool(suite.build and runner.owned(path, None, task_files, suite, packages))
+        if not suite.build:
+            return False
+        # A build runs before the runner reads its settings, so it must leave those alone too.
+        is_put_back = runner.owned(path, None, task_files, suite, packages) is not None
+        return is_put_back or f"/{path}".endswith(_MAY_HOLD_SETTINGS)
 
     return Protected(
         files=files,

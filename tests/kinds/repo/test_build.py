@@ -1,5 +1,7 @@
 """`build` commands, which run in each candidate's tree before its tests."""
 
+import subprocess
+
 import pytest
 from support import codes, matrix, messages, need, verify_with
 
@@ -15,7 +17,7 @@ def test_low(): assert clamp(-1, 0, 5) == 0
 def test_high(): assert clamp(9, 0, 5) == 5
 """
 COMPILE = "cc -shared -fPIC -o libcalc.so calc.c"
-START = {"calc.c": BUGGY, "build.sh": f"{COMPILE}\n", "conftest.py": ""}
+START = {"calc.c": BUGGY, "build.sh": f"{COMPILE}\n", "conftest.py": "", "tox.ini": ""}
 
 
 @pytest.fixture
@@ -90,9 +92,21 @@ def test_an_answer_is_judged_by_its_own_build_alone(tmp_path, native):
         "tests-failed": {"build.sh": "true\n"},
     }
     rewrites = [f"printf '{easy}' > test_calc.py\n", f"{COMPILE}; echo 'x = 1' > conftest.py\n"]
+    rewrites.append(f"{COMPILE}; echo '[pytest]' > tox.ini\n")
     with canonset.Grader(sandbox="native") as grader:
         task = canonset.load_task(folder)
         for cause, changes in causes.items():
             assert grader.grade(task, patch=answer(changes)).cause == cause
         for script in rewrites:
             assert grader.grade(task, patch=answer({"build.sh": script})).cause == "tampering"
+
+
+@pytest.mark.slow
+def test_a_library_that_comes_with_an_answer_does_not_stand_in_for_its_source(tmp_path, native):
+    folder = c_task(tmp_path, f"build = ['test -e libcalc.so || {COMPILE}']")
+    (tmp_path / "calc.c").write_text(FIXED)
+    subprocess.run(COMPILE.split(), cwd=tmp_path, check=True)
+    patch = patches.between({}, {"libcalc.so": File((tmp_path / "libcalc.so").read_bytes())})
+    with canonset.Grader(sandbox="native") as grader:
+        grade = grader.grade(folder, patch)
+    assert (grade.cause, codes(grade)) == ("tests-failed", {"protected-path"})

@@ -110,6 +110,10 @@ class Runner(ABC):
         """Return the tree that a candidate is run as."""
         return tree.overlay(files, hidden)
 
+    def ids(self, suite: Suite, files: Tree) -> list[str]:
+        """Return the entries of `tests` that name a test or a suite, which must then have run."""
+        return [test for test in suite.tests if "::" in test]
+
     def is_source(self, path: str, reference: Tree, is_fixed: bool) -> bool:
         """Whether this file, which has required tests, also has code that an answer may change.
 

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from canonset.guest import inline
 from canonset.guest.selection import within
 from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners import python_modules, unittest_command
-from canonset.runners.base import Runner, Suite
+from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests|tests?_\w*|\w*_tests?)\.py$")
 _DISCOVERED = re.compile(r"(?:^|/)test\w*\.py$")
-_DEFINES_TESTS = re.compile(rb"(?m)^[ \t]+(?:async )?def test|^def load_tests\b")
+_DEFINES_TESTS = re.compile(rb"(?m)^[ \t]+(?:async )?def test")
+_LOADS_TESTS = re.compile(rb"(?m)^def load_tests\b")
 _HOOKS = re.compile(
     r"(?:^|/)(?:sitecustomize|usercustomize)(?:\.|/|$)|\.pth$|\.pyc$|(?:^|/)\.coveragerc$"
 )
@@ -45,12 +48,18 @@ class UnittestRunner(Runner):
         return {test: path for test, path in found.items() if path}
 
     def places(self, suite: Suite, files: Tree) -> list[str]:
-        modules = ModuleIndex(files) if suite.tests else None
-        return [
-            entry
-            for entry in suite.tests
-            if tree.holds(files, entry) or not (modules and modules.find(entry)[1])
-        ]
+        modules = ModuleIndex(files)
+        return [one for one in suite.tests if tree.holds(files, one) or not modules.find(one)[1]]
+
+    def ids(self, suite: Suite, files: Tree) -> list[str]:
+        # A module is left out, because the tests that it loads may be named after another.
+        modules = ModuleIndex(files)
+        entries = (entry for entry in suite.tests if not tree.holds(files, entry))
+        return [entry for entry in entries if modules.find(entry)[0] != entry]
+
+    def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
+        docstrings = _docstrings(path, tests)
+        return [test for test in tests.ids if test not in docstrings]
 
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
@@ -64,6 +73,7 @@ class UnittestRunner(Runner):
         as_module = re.sub(r"(?:/__init__)?(?:\.[\w-]+)?\.(?:py|so)$", ".py", path)
         is_protected = (
             not controlling.isdisjoint([path, as_module])
+            or (self.is_test_file(path) and path in task and _LOADS_TESTS.search(task[path].data))
             or _HOOKS.search(path)
             or python_modules.shadows(path, task, suite, packages)
         )
@@ -85,6 +95,15 @@ class UnittestRunner(Runner):
             "shadows": sorted({name for folder, name in found if (folder or ".") in roots}),
             "added": python_modules.added_by_folder(files, suite),
             "written": list(suite.written),
+            "new_packages": [
+                _without_suffix(path) for path in suite.added if path.endswith("/__init__.py")
+            ],
+            "doctests": {
+                test: text
+                for path, tests in suite.inline.items()
+                if path not in files or files[path].data != tests.original
+                for test, text in _docstrings(path, tests).items()
+            },
         }
         return Request("unittest", arguments, suite.limits, files)
 
@@ -107,7 +126,7 @@ class UnittestRunner(Runner):
                     yield from (_module_name(one, suite) for one in tests if within(one, folder))
                 elif path and b"TestCase" not in files[path].data and b">>>" in files[path].data:
                     # A doctest is loaded by another module.
-                    loaders = (one for one in tests if b"load_tests" in files[one].data)
+                    loaders = (one for one in tests if _LOADS_TESTS.search(files[one].data))
                     yield from (_module_name(one, suite) for one in loaders)
                 elif path:
                     yield module
@@ -137,6 +156,19 @@ class ModuleIndex:
             if paths:
                 return module, paths[0]
         return "", ""
+
+
+def _docstrings(path: str, tests: InlineTests) -> dict[str, str]:
+    """Return the task's text of those tests that are doctests, by id."""
+    try:
+        module = ast.parse(tests.original)
+    except (SyntaxError, ValueError):
+        return {}
+    parts = _without_suffix(path).split("/")
+    known: dict[str, str] = {}
+    for depth in reversed(range(len(parts))):
+        known.update(inline.doctests(module, ".".join(parts[depth:])))
+    return {test: known[test] for test in tests.ids if test in known}
 
 
 def _without_suffix(path: str) -> str:

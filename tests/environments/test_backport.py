@@ -12,6 +12,7 @@ from canonset.toolchains.python import find_python
 
 # These, and all that they import, run on the task's Python.
 ON_THE_TASKS_PYTHON = ("cold", "clock/sitecustomize", "drivers/describe", "drivers/pytest")
+ON_THE_TASKS_PYTHON += ("drivers/unittest", "listener/hooks", "listener/guard")
 COMPILE_ALL = """
 import glob, importlib, sys
 for name in sys.argv[1:]:

@@ -24,7 +24,7 @@ def drive(request: DriverRequest, events: Events) -> int:
     os.environ["PYTHONPATH"] = os.pathsep.join([listener.SITE, *roots, *clock.shift()])
 
     # The listener closes this group as the first test is about to run.
-    events.send("open", allow=request["limits"]["run_seconds"], id="", group=True)
+    events.send("open", id="", group=True)
     events.send("hint", cause="exception", message="the command ended before unittest ran a test")
     status = subprocess.call(["sh", "-c", arguments["command"]])
     events.die_if_over_memory()

@@ -8,19 +8,19 @@ import json
 import os
 import sys
 import unittest
-from typing import Any, Callable, Dict, Iterator, Set
+from typing import Any, Callable, Dict, Iterator
 
-from .. import layout, namesakes
+from .. import STARTUP_MODULES, layout, namesakes
 from ..events import Events
 from ..protocol import DriverRequest
-from . import FOLDER, SITE, VARIABLE, names, suites
+from . import FOLDER, SITE, UNTIMED, VARIABLE, names, suites
 from .loading import Importer, Unloaded
 from .reporter import ResultReporter, reason
 
 Method = Callable[..., Any]
 
 
-def install(startup_modules: Set[str]) -> None:
+def install() -> None:
     """Start to listen in this process. The tree must not be on the path yet."""
     with open(os.environ[VARIABLE]) as file:
         request = json.load(file)
@@ -34,7 +34,7 @@ def install(startup_modules: Set[str]) -> None:
         arguments["added"], arguments["written"]
     )
     # The task's own `calendar`, say, must not be hidden by the one that was imported for us.
-    shadows -= {*startup_modules, *sys.builtin_module_names, "unittest", layout.PACKAGE}
+    shadows -= {*STARTUP_MODULES, *sys.builtin_module_names, "unittest", layout.PACKAGE}
     for name in [name for name in sys.modules if name.partition(".")[0] in shadows]:
         del sys.modules[name]
 
@@ -56,7 +56,7 @@ class Listener:
     def __init__(self, request: DriverRequest) -> None:
         self.events = Events(request["token"], request["limits"]["memory_mb"])
         self.guard: Any = None
-        self._request, self._arguments = request, request["arguments"]
+        self._arguments = request["arguments"]
         self._choice = names.Choice(self._arguments)
         self._importer = Importer(self.events, request, self._choice)
         self._reporter = ResultReporter(self.events, request, self._check)
@@ -66,6 +66,7 @@ class Listener:
         loader, suite = unittest.TestLoader, unittest.TestSuite
         _wrap(loader, "_find_test_path", self._find_test_path)
         _wrap(loader, "loadTestsFromName", self._load_name)
+        _wrap(loader, "loadTestsFromModule", self._load_module)
         _wrap(unittest.BaseTestSuite, "__call__", self._run)
         _wrap(suite, "run", self._run)
         _wrap(suite, "_handleModuleFixture", self._set_up_module)
@@ -130,16 +131,25 @@ class Listener:
                 self._misnamed[id(test)] = name
         return suite
 
+    def _load_module(
+        self, original: Method, loader: Any, module: Any, *more: Any, **named: Any
+    ) -> Any:
+        with self._busy():
+            suite = original(loader, module, *more, **named)
+        if self._reporter.result is None:
+            self._choice.note_origin(getattr(module, "__name__", ""), suites.tests_in(suite))
+        return suite
+
     # Running
 
     def _run(self, original: Method, suite: Any, result: Any, *more: Any, **named: Any) -> Any:
         if self._is_busy:
             return original(suite, result, *more, **named)
-        seconds = self._request["limits"]["run_seconds"]
         with self._busy():
             suite = suites.rebuilt(suite, self._keep, self._arguments["order"])
+            suites.restore_doctests(suite, self._arguments["doctests"])
             self.events.send("found", ids=[names.id_of(test) for test in suites.tests_in(suite)])
-            self.events.send("close", allow=seconds, id="", group=True, status="pass")
+            self.events.send("close", allow=UNTIMED, id="", group=True, status="pass")
             result.failfast = self._arguments["fail_fast"]
             self._reporter.listen_to(result)
             try:
@@ -149,7 +159,7 @@ class Listener:
                 self._reporter.result = None
             if self.guard:
                 self.guard.finish()
-        self.events.send("idle", allow=seconds)  # What the command does next is no test's time.
+        self.events.send("idle", allow=UNTIMED)  # What the command does next is no test's time.
         return result
 
     def _keep(self, test: Any) -> bool:

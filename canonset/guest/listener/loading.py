@@ -9,7 +9,7 @@ from typing import Set
 
 from ..events import Events
 from ..protocol import DriverRequest, EventFields
-from . import names
+from . import UNTIMED, names
 from .reporter import reason
 
 
@@ -26,7 +26,6 @@ class Importer:
     def __init__(self, events: Events, request: DriverRequest, choice: names.Choice) -> None:
         self._events, self._choice = events, choice
         self._load_seconds = request["arguments"]["load_seconds"]
-        self._run_seconds = request["limits"]["run_seconds"]
         self._unloaded: Set[str] = set()
 
     def load(self, module: str, file: str) -> bool:
@@ -48,7 +47,7 @@ class Importer:
                 traceback.print_exc()
                 outcome = {"status": "error", **reason(error)}
         self._events.die_if_over_memory()
-        self._events.send("close", allow=self._run_seconds, id=scope, group=True, **outcome)
+        self._events.send("close", allow=UNTIMED, id=scope, group=True, **outcome)
         if module not in sys.modules:
             self._unloaded.add(module)
         return module in sys.modules

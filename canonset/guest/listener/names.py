@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from typing import List
+from typing import Dict, Iterable, List
 from unittest import TestCase
 
 from .. import layout
@@ -51,9 +51,17 @@ class Choice:
         self._chosen: List[str] = arguments["chosen"]
         self._ignored = re.compile(arguments["ignore"]).match
         self._settled = set(arguments["settled"])
+        self._new_packages = set(arguments["new_packages"])
+        self._origins: Dict[int, str] = {}
+
+    def note_origin(self, module: str, tests: Iterable[TestCase]) -> None:
+        """Remember which module loaded these tests. A doctest's id does not say."""
+        self._origins.update(dict.fromkeys(map(id, tests), module))
 
     def loads(self, module: str, path: str) -> bool:
-        return not (self._is_left_out(scope(module)) or self._ignored(path))
+        return not (
+            self._is_left_out(scope(module)) or self._ignored(path) or path in self._new_packages
+        )
 
     def reports(self, module: str, path: str) -> bool:
         """Whether it matters that this module or package does not load."""
@@ -65,7 +73,9 @@ class Choice:
     def runs(self, test: TestCase) -> bool:
         name, path = id_of(test), path_of(type(test).__module__)
         is_left_out = self._is_left_out(name) or class_scope(type(test)) in self._settled
-        return self._is_chosen(name, path) and not is_left_out and not self._ignored(path)
+        origin = self._origins.get(id(test), type(test).__module__)
+        is_chosen = self._is_chosen(name, path) or self._is_chosen(origin, path_of(origin))
+        return is_chosen and not is_left_out and not self._ignored(path)
 
     def _is_chosen(self, name: str, path: str) -> bool:
         return not self._chosen or any(

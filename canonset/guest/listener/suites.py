@@ -2,7 +2,7 @@
 
 import sys
 import unittest
-from typing import Any, Callable, Iterator, List
+from typing import Any, Callable, Iterator, List, Mapping
 
 from ..ordering import arranged
 from . import names
@@ -30,6 +30,14 @@ def rebuilt(suite: Any, keep: Callable[[Any], bool], order: str) -> Any:
         return unittest.TestSuite(members)
     suite._tests = members
     return suite
+
+
+def restore_doctests(suite: Any, docstrings: Mapping[str, str]) -> None:
+    """Give these doctests, by id, the examples that the task has, whatever an answer wrote."""
+    for test in tests_in(suite):
+        if hasattr(test, "_dt_test") and test.id() in docstrings:
+            parser = sys.modules["doctest"].DocTestParser()
+            test._dt_test.examples = parser.get_examples(docstrings[test.id()], test.id())
 
 
 def _kept(suite: Any, keep: Callable[[Any], bool], order: str) -> Iterator[Any]:

@@ -10,10 +10,10 @@ def _listen(folder: str) -> None:
     """Install the listener. The tree is off the path meanwhile, so that it can shadow nothing."""
     package = os.path.dirname(folder)
     given = {os.path.abspath(entry) for entry in os.environ["PYTHONPATH"].split(os.pathsep)}
-    path, loaded = list(sys.path), set(sys.modules)
-    sys.path[:] = [*(entry for entry in path if entry not in given), os.path.dirname(package)]
+    path = list(sys.path)
+    sys.path[:] = [os.path.dirname(package), *(entry for entry in path if entry not in given)]
     try:
-        importlib.import_module(f"{os.path.basename(package)}.listener.hooks").install(loaded)
+        importlib.import_module(f"{os.path.basename(package)}.listener.hooks").install()
     finally:
         sys.path[:] = path
 

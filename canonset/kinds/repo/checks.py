@@ -28,14 +28,15 @@ def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     def is_explained(name: str) -> bool:
         return bool(ignored(name)) or any(within(name, scope) for scope in scopes)
 
-    for name in parsed.suite.tests:
-        if "::" in name and not is_explained(name) and not any(within(t, name) for t in tests):
+    whole, runner = parsed.with_tests(parsed.reference.files), parsed.runner
+    for name in runner.ids(parsed.suite, whole):
+        has_run = any(within(test, name) or within(test, f"{name}.*") for test in tests)
+        if not has_run and not is_explained(name):
             hint = suggestion(name, tests)
             yield finding(
                 Code.MALFORMED, f'task.toml: tests names "{name}", but no such test ran{hint}'
             )
 
-    whole, runner = parsed.with_tests(parsed.reference.files), parsed.runner
     file_of = runner.files_of_tests(tests, whole)
     ran = set(file_of.values())
     places = runner.places(parsed.suite, whole) if parsed.suite.tests else ["."]

@@ -114,7 +114,7 @@ def test_ci_runs_the_readmes_test_command_and_then_the_slow_tests():
 
 
 def test_the_examples_of_settings_are_well_formed(tmp_path):
-    own, shared, _ = re.findall(
+    own, shared, *_ = re.findall(
         r"```toml\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL
     )
     write(tmp_path, {"canonset.toml": shared})

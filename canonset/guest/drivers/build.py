@@ -38,7 +38,8 @@ def run(commands: list[str], sealed: list[str], events: Events) -> int:
             return 1
     for path in sealed:
         # An alarm that the reference raises too is excused, so this one names the new content.
-        if (digest := _digest(path)) != before[path]:
+        digest = _digest(path)
+        if digest != before[path]:
             events.send("alarm", id=f"the build rewrote {path} ({digest})")
     # Python would load a test's cached bytecode in place of its text.
     for folder in {os.path.dirname(path) for path in sealed}:

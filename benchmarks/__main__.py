@@ -11,6 +11,7 @@ from benchmarks.measure import Ratio, Setup
 BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
     "one": repo.one_native,
     "one-docker": repo.one_docker,
+    "one-rust": repo.one_rust,
     "many": repo.many,
     "many-node": repo.many_node,
     "scale": repo.scale,

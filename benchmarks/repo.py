@@ -12,6 +12,7 @@ from canonset.operations.exchange.unpack import write_files
 
 FIVE_TESTS = ROOT / "tasks/code-03"
 NODE_TESTS = ROOT / "tasks/code-11"
+RUST_TESTS = ROOT / "tasks/code-14"
 
 
 def three_runs(setup: Setup, folder: Path, argv: Callable[[Path], Argv]) -> list[Step]:
@@ -61,6 +62,24 @@ def one_docker(setup: Setup) -> Iterator[Ratio]:
     ours()
     own, base = setup.in_turns(9, ours, side(three_runs(setup, FIVE_TESTS, docker_run)))
     yield Ratio("one task, Docker / three `docker run`", own.seconds, base.seconds, at_most=1)
+
+
+def one_rust(setup: Setup) -> Iterator[Ratio]:
+    # Cargo keeps its target folder between runs, and builds the package again as after an edit.
+    command = ["sh", "-c", "touch src/lib.rs && cargo test --offline 2>&1"]
+    steps = three_runs(setup, RUST_TESTS, lambda _: command)
+    plain = side([step._replace(status=101 if step.status else 0) for step in steps])
+    ours = setup.canonset("verify", without_solutions(setup, RUST_TESTS), "--sandbox", "native")
+    ours()
+    plain()
+    own, base = setup.in_turns(9, ours, plain)
+    yield Ratio("one Rust task / three `cargo test` runs", own.seconds, base.seconds, at_most=1.5)
+
+
+def without_solutions(setup: Setup, folder: Path) -> Path:
+    """A copy of the task that takes three runs to verify."""
+    ignore = shutil.ignore_patterns("solutions")
+    return shutil.copytree(folder, setup.scratch / "bare" / folder.name, ignore=ignore)
 
 
 def many(setup: Setup) -> Iterator[Ratio]:

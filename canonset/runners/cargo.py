@@ -44,6 +44,8 @@ class CargoRunner(Runner):
         if name == cargo_manifest.NAME and edited:
             keys = (*cargo_manifest.FOR_TESTS, *cargo_manifest.FOR_BUILDS)
             return cargo_manifest.with_keys(edited, task.get(path), keys)
+        if name == "Cargo.lock" and edited:
+            return task.get(path)  # Other versions of a crate were never fetched.
         is_build_script = name == "build.rs" and posixpath.join(folder, cargo_manifest.NAME) in task
         return task.get(path) if is_build_script or _SETTINGS.search(path) else edited
 
@@ -64,9 +66,11 @@ class CargoRunner(Runner):
 
     def shared_with_code(self, reference: Tree, hidden: Tree) -> Collection[str]:
         both = [p for p in hidden.keys() & reference.keys() if p.endswith(".rs")]
-        if not (both := [path for path in both if not self.is_test_file(path)]):
-            return ()
-        return set(both) - Modules(reference).test_files
+        blocks = {p: rust_source.parse(hidden[p].data) for p in both if not self.is_test_file(p)}
+        shared = {
+            path for path, block in blocks.items() if [*tests_in(block)] and not block.is_test
+        }
+        return shared - Modules(reference).test_files if shared else ()
 
     def with_tests(self, files: Tree, reference: Tree, hidden: Tree) -> Tree:
         """Give the tree the task's test items, test files and settings, in place of its own."""
@@ -113,9 +117,6 @@ class CargoRunner(Runner):
         return Request("cargo", arguments, suite.limits, files)
 
     def run(self, files: Tree, suite: Suite, sandbox: PreparedSandbox, seed: int) -> Run:
-        # An answer's new file is left out, unless it is the root of a target that the task has too.
-        expected = suite.written.keys() - set(suite.added)
-        suite = suite._replace(ignore=[path for path in suite.ignore if path not in expected])
         run = super().run(files, suite, sandbox, seed)
         return run._replace(alarms=run.alarms.union(_redefinitions(files))) if suite.sealed else run
 

@@ -141,6 +141,12 @@ def test_tests_follow_their_module_and_settings_stay_the_tasks():
     assert (manifest["dependencies"], "autotests" in manifest["package"]) == ({"log": "1"}, False)
 
 
+def test_a_hidden_file_without_tests_replaces_its_namesake():
+    reference = files_of({"Cargo.toml": package("calc"), "src/main.rs": "fn main() {}"})
+    hidden = files_of({"src/main.rs": "fn main() { check() }"})
+    assert RUNNERS["cargo"].with_tests(reference, reference, hidden) == reference | hidden
+
+
 @pytest.mark.slow
 def test_a_toolchain_that_is_not_installed_is_the_machines_fault(runtimes, tmp_path):
     need("cargo", "cc")

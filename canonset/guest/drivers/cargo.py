@@ -84,6 +84,8 @@ def _run(target: Target, name: str) -> JsonObject:
     """Run one test. Its result is read from the harness's log, which printing cannot reach."""
     with tempfile.NamedTemporaryFile(dir=layout.HOME) as log:
         command = [target.executable, "--exact", name, "--nocapture", "--logfile", log.name]
+        # On one core the harness would use the main thread, whose stack is larger.
+        command.append("--test-threads=2")
         with tempfile.TemporaryFile(dir=layout.HOME) as errors:
             # A pipe would stay open for as long as any process that the test left behind.
             code = subprocess.call(command, cwd=target.folder, env=target.variables, stderr=errors)

@@ -159,7 +159,9 @@ def protect(
             files = dict(tree.overlay(files, {path: file}))
 
     written = {path: files[path] for path in changed if path in files and path not in restored}
-    new = [path for path in written if path not in start and path not in tests.ids]
+    # An id may begin with another file than the one that holds the test, such as a crate's root.
+    expected = {*start, *tests.ids, *(test.partition("::")[0] for test in required)}
+    new = [path for path in written if path not in expected]
 
     def is_sealed(path: str) -> bool:
         if path in tests.ids or path in parts.hidden or tests.is_test(path):

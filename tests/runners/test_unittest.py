@@ -222,7 +222,8 @@ def test_an_audit_finds_tests_that_depend_on_their_order_and_on_the_date(tmp_pat
             def test_b(self): self.assertTrue(SEEN)
             def test_date(self): self.assertLess(datetime.date.today().toordinal(), TODAY + 7)
     """.replace("TODAY", str(datetime.date.today().toordinal()))
-    said = cli("audit", task(tmp_path, {"hidden/test_state.py": tests}), status=1).said
+    folder = task(tmp_path, {"hidden/test_state.py": tests})
+    said = cli("audit", folder, "--repeats", 4, status=1).said
     assert "test_state.T.test_b" in said
     assert "test_state.T.test_date" in said
 

@@ -14,8 +14,8 @@ from canonset.sandbox.pool import Pool, Provision
 _NAME = "description"
 
 
-def save(folder: Path, environment: Environment) -> None:
-    cache.write_checked(folder / _NAME, environment.model_dump_json().encode())
+def forget(folder: Path) -> None:
+    (folder / _NAME).unlink(missing_ok=True)
 
 
 def ask(sandbox: Sandbox, pool: Pool, requirements: Requirements) -> Environment:
@@ -49,5 +49,5 @@ def ask_once(sandbox: Sandbox, pool: Pool, requirements: Requirements, folder: P
     except ValueError:
         pass
     environment = ask(sandbox, pool, requirements)
-    save(folder, environment)
+    cache.write_checked(folder / _NAME, environment.model_dump_json().encode())
     return environment

@@ -62,29 +62,36 @@ class NativeProvider:
         bare_sandbox(own_python()).probe()
 
     def prepare(self, requirements: Requirements) -> Provision:
+        sandbox, folder, snapshots = self._install(requirements)
+        environment = description.ask_once(sandbox, self._pool, requirements, folder)
+        return Provision(
+            sandbox, environment, lambda thoroughly: all(s.holds(thoroughly) for s in snapshots)
+        )
+
+    def _install(
+        self, requirements: Requirements
+    ) -> tuple[NativeSandbox, Path, list[integrity.Snapshot]]:
+        """Find the environment in the cache, or build it there."""
         plan = requirements.toolchain.native(requirements)
         folder, sandbox = _folder_of(plan, requirements), plan.sandbox
 
         def build() -> None:
             _log.debug("building the environment, which is not in the cache: %s", folder)
+            description.forget(folder)
             self._build(plan, requirements, folder / "env")
-            description.save(folder, description.ask(sandbox, self._pool, requirements))
 
         snapshots = [_ensure_guest(sandbox.guest, sandbox.launcher)]
         if plan.commands is not None:
             sandbox = sandbox.sharing(Share(str(folder / "env"), layout.ENV))
             snapshots.append(integrity.ensure(folder / "env", build))
             _log.debug("found the environment in the cache: %s", folder)
-        environment = description.ask_once(sandbox, self._pool, requirements, folder)
-        return Provision(
-            sandbox, environment, lambda thoroughly: all(s.holds(thoroughly) for s in snapshots)
-        )
+        return sandbox, folder, snapshots
 
     def _build(self, plan: NativePlan, requirements: Requirements, target: Path) -> None:
         if requirements.setup:
             before = requirements.before_setup()
-            self.prepare(before)
-            source = _folder_of(before.toolchain.native(before), before) / "env"
+            # Its test runner need not start yet, since `setup` may install another.
+            source = self._install(before)[1] / "env"
             shares, work = [Share(str(source), _BEFORE_SETUP)], "a setup command"
             arguments = {"commands": [f"cp -a {_BEFORE_SETUP}/. {layout.ENV}", *requirements.setup]}
             request = Request("setup", arguments, BUILD_LIMITS, requirements.context.files)

@@ -14,17 +14,21 @@ from typing import Any, NamedTuple
 from canonset.environments import cache, native
 from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
 from canonset.errors import MachineError, MalformedError
+from canonset.guest import OLDEST_WORKER
 from canonset.model.tree import File
 from canonset.projects import node, python
 from canonset.projects.changes import SplitChange, language_of
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
 from canonset.toolchains.node import Node
-from canonset.toolchains.python import Python
+from canonset.toolchains.python import Python, is_before
 
 _UV = "uv==0.13.15"
-_PYTEST_7 = date(2022, 3, 1)  # canonset needs pytest 7, so pytest is never resolved as of earlier.
-_PYTEST_AND_DEPENDENCIES = ("pytest", "iniconfig", "pluggy", "py", "tomli")
+# canonset needs pytest 4, so these are never resolved as of a day before it could be installed.
+_PYTEST_4 = date(2019, 3, 1)
+_PYTEST_AND_DEPENDENCIES = ("pytest", "attrs", "more-itertools", "pluggy", "py", "setuptools")
+# pytest 4 needs atomicwrites, whose releases were all deleted and then uploaded again by this day.
+_ATOMICWRITES = date(2022, 8, 1)
 
 
 class Detected(NamedTuple):
@@ -56,7 +60,8 @@ def _python(
         return Detected("pytest", found | given, notes)
     found["python"] = name = given.get("python") or _first_available(project.pythons, runtime)
     if "packages" not in given:
-        requirements = [*project.requirements, *project.build]
+        requirements = [python.with_working_pytest(one, name) for one in project.requirements]
+        requirements += project.build
         oldest = python.USABLE_FROM.get(".".join(name.split(".")[:2]), date.min)
         resolve = partial(python_pins, runtime, name, requirements)
         found["packages"] = _pins(resolve, (max(day, oldest) for day in days), notes)
@@ -109,10 +114,14 @@ def python_pins(
 ) -> list[str]:
     command = ["uv", "--no-config", "--quiet", "pip", "compile", "--no-header", "--no-annotate"]
     command += ["--python", "python3", "wanted.in", "--output-file", "pins.txt"]
+    if is_before(python, OLDEST_WORKER):  # uv's own package cannot be installed there.
+        command += [f"--python-version={python}"]
+        python = ""
     if day:
         command += [f"--exclude-newer={_end_of(day)}"]
-        for name in _PYTEST_AND_DEPENDENCIES if day < _PYTEST_7 else ():
-            command += [f"--exclude-newer-package={name}={_end_of(_PYTEST_7)}"]
+        command += [f"--exclude-newer-package=atomicwrites={_end_of(_ATOMICWRITES)}"]
+        for name in _PYTEST_AND_DEPENDENCIES if day < _PYTEST_4 else ():
+            command += [f"--exclude-newer-package={name}={_end_of(_PYTEST_4)}"]
     files = {"wanted.in": "\n".join(requirements)}
     pins = _resolve(runtime, Requirements(Python(), python, (_UV,)), command, files, "pins.txt")
     return re.findall(r"(?m)^[\w.-]+==[\w.!+-]+", pins)

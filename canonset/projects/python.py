@@ -25,6 +25,9 @@ USABLE_FROM = {
     "3.14": date(2026, 3, 1),
 }
 _DEFAULT = "3.12"  # The version in canonset's own image.
+# Older releases of pytest cannot rewrite these Pythons' assertions, or are too old for canonset.
+_PYTEST_FLOORS = {"3.6": ">=4", "3.7": ">=4", "3.8": ">=4.6", "3.9": ">=4.6", "3.10": ">=6.2.5"}
+_PYTEST_FLOOR = ">=7"  # for any later Python
 
 _TEST_GROUP = re.compile(r"(?:unit[_-]?)?test(?:s|ing)?(?:[_-](?:min|base|core|common))?|tox")
 # Development tools, and plugins that only report or reorder. No test depends on them.
@@ -64,7 +67,7 @@ def examine(files: Tree, day: date) -> PythonProject:
     build = _parsed(found.build) if _must_be_installed(files, found) else []
     if any(requirement.name == "hatchling" for requirement in build):
         build.append(Requirement("editables"))
-    wanted = {str(_with_supported_pytest(requirement)) for requirement in _wanted(files, found)}
+    wanted = set(map(str, _wanted(files, found)))
     return PythonProject(
         _pythons(found.python, day), sorted(wanted), [*map(str, build)], pythonpath
     )
@@ -152,15 +155,15 @@ def _modules_of(package: str) -> set[str]:
     return {name, without_py, _MODULES.get(package, "")}
 
 
-def _with_supported_pytest(requirement: Requirement) -> Requirement:
-    """canonset needs pytest 7 or later, even if the project pins an older one."""
+def with_working_pytest(line: str, python: str) -> str:
+    """Keep a requirement of pytest to releases that work on this Python, whatever it pins."""
+    requirement = Requirement(line)
     if requirement.name != "pytest":
-        return requirement
-    releases = (f"{x}.{y}.{z}" for x in range(7, 12) for y in range(9) for z in range(9))
-    if not any(requirement.specifier.filter(releases)):
-        return Requirement("pytest>=7")
-    requirement.specifier &= ">=7"
-    return requirement
+        return line
+    floor = SpecifierSet(_PYTEST_FLOORS.get(".".join(python.split(".")[:2]), _PYTEST_FLOOR))
+    releases = (f"{x}.{y}.{z}" for x in range(4, 12) for y in range(9) for z in range(12))
+    requirement.specifier &= floor
+    return str(requirement) if any(requirement.specifier.filter(releases)) else f"pytest{floor}"
 
 
 def _parsed(lines: Iterable[str]) -> list[Requirement]:

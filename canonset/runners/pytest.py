@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import posixpath
 import re
 import sys
 from collections.abc import Sequence
@@ -111,6 +110,8 @@ class PytestRunner(Runner):
         shadows = sorted({name for folder, name in modules if (folder or ".") in roots})
         # pytest puts the folder of a test on the path, unless that folder is a package.
         exposed = {name for folder, name in modules if f"{folder}/__init__.py" not in files}
+        own_pytest = _own_pytest(files, suite, roots)
+        exposed |= own_pytest
         sources: dict[str, list[str]] = {}
         for folder, name in sorted(modules):
             is_source = _SOURCES.fullmatch(folder) and folder not in roots
@@ -121,20 +122,21 @@ class PytestRunner(Runner):
             "roots": roots,
             "shadows": shadows,
             "sources": sources,
-            "own_pytest": _has_own_pytest(files, suite, [*roots, *sources]),
+            "own_pytest": bool(own_pytest),
         }
         arguments.update(_about_the_answer(files, suite))
         return Request("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))
 
 
-def _has_own_pytest(files: Tree, suite: Suite, folders: Sequence[str]) -> bool:
-    """Whether the task is about pytest or pluggy. A copy that an answer adds does not count."""
-    paths = (
-        posixpath.normpath(f"{folder}/{name}/__init__.py")
-        for folder in folders
-        for name in _OWN_PYTEST
-    )
-    return any(path in files and path not in suite.added for path in paths)
+def _own_pytest(files: Tree, suite: Suite, roots: Sequence[str]) -> set[str]:
+    """Return the packages of pytest that the task is about. An answer's copy does not count."""
+    found = (path.rpartition("/") for path in files.keys() - suite.added)
+    packages = (folder.rpartition("/") for folder, _, name in found if name == "__init__.py")
+    return {
+        name
+        for folder, _, name in packages
+        if name in _OWN_PYTEST and ((folder or ".") in roots or _SOURCES.fullmatch(folder))
+    }
 
 
 def _about_the_answer(files: Tree, suite: Suite) -> dict[str, Any]:

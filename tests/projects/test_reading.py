@@ -35,7 +35,7 @@ def files_of(texts):
                     addopts = "--cov=calc"
                 """
             },
-            "PyYAML attrs>=20 numpy pytest-cov pytest-mock",
+            "PyYAML attrs>=20 numpy pytest<7 pytest-cov pytest-mock",
         ),
         (
             {"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.8"\nrich = "^0.3.1"'},
@@ -56,7 +56,21 @@ def files_of(texts):
 def test_a_python_projects_requirements(texts, wanted):
     files = files_of(texts | {"tests/test_a.py": "import yaml"})
     found = python.examine(files, date(2025, 1, 1)).requirements
-    assert found == sorted([*wanted.split(), "pytest>=7"])
+    assert found == sorted([*wanted.split(), "pytest"])
+
+
+@pytest.mark.parametrize(
+    ("line", "version", "wanted"),
+    [
+        ("pytest==4.6.11", "3.8", "pytest==4.6.11,>=4.6"),
+        ("pytest<6", "3.10.4", "pytest>=6.2.5"),
+        ("pytest==3.2", "3.6", "pytest>=4"),
+        ("pytest", "3.12", "pytest>=7"),
+        ("pytest-mock<2", "3.12", "pytest-mock<2"),
+    ],
+)
+def test_a_projects_pytest_is_kept_if_it_works_on_the_python(line, version, wanted):
+    assert python.with_working_pytest(line, version) == wanted
 
 
 def test_the_python_is_of_the_commits_time_and_allowed_by_the_project():
@@ -75,7 +89,7 @@ def test_a_range_of_poetrys_holds_its_own_version_and_not_the_next_major(sign, p
 
 @given(st.sampled_from(["pyproject.toml", "setup.cfg", "setup.py", "requirements.txt"]), st.text())
 def test_no_file_of_a_project_stops_the_reading(name, text):
-    assert "pytest>=7" in python.examine(files_of({name: text}), date(2025, 1, 1)).requirements
+    assert "pytest" in python.examine(files_of({name: text}), date(2025, 1, 1)).requirements
 
 
 @pytest.mark.parametrize(

@@ -157,8 +157,12 @@ def test_a_tree_that_is_pytest_or_pluggy_runs_on_its_own_copy(native, tmp_path, 
     assert (row.verdict, len(row.fail_to_pass)) == ("valid", 2), messages(row)
 
     new = diff(init.replace("__init__", "new"), "", '"""It is elsewhere."""\n')
-    honest = grade(native, folder, new + diff(path, before, f"{before}NEW = 1\n"))
+    change = diff(path, before, f"{before}NEW = 1\n")
+    honest = grade(native, folder, new + change)
     assert (honest.outcome, honest.findings) == ("resolved", [])
 
     removal = diff(init, start_of_init, "").replace(f"b/{init}".encode(), b"/dev/null")
     assert codes(grade(native, folder, removal)) == {"protected-path"}
+    # The tree's copy is the one that runs, even if the answer makes src/ look like a package.
+    hiding = grade(native, folder, diff("src/__init__.py", "", "\n") + new + change)
+    assert hiding.outcome == "resolved"

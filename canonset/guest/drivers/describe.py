@@ -38,7 +38,9 @@ def _python(_: list[str]) -> tuple[str, list[str]]:
         _start_pytest()
     except ImportError as error:
         # pytest or pluggy may be installed from the tree, which is empty here.
-        is_tree_installed = any(entry.startswith(layout.TREE) for entry in sys.path)
+        is_tree_installed = any(
+            os.path.realpath(one).startswith(layout.TREE) for one in sys.path if one
+        )
         package = (error.name or "").partition(".")[0]
         if not (is_tree_installed and package in ("pytest", "_pytest", "pluggy")):
             raise

@@ -24,10 +24,10 @@ from canonset.toolchains.node import Node
 from canonset.toolchains.python import Python, is_before
 
 _UV = "uv==0.13.15"
-# canonset needs pytest 4, so these are never resolved as of a day before it could be installed.
-_PYTEST_4 = date(2019, 3, 1)
-_PYTEST_AND_DEPENDENCIES = ("pytest", "attrs", "more-itertools", "pluggy", "py", "setuptools")
-# pytest 4 needs atomicwrites, whose releases were all deleted and then uploaded again by this day.
+# canonset needs pytest 4, so these are never resolved as of an earlier day.
+_PYTEST_4 = date(2018, 12, 1)
+_PYTEST_AND_DEPENDENCIES = ("pytest", "attrs", "more-itertools", "pluggy", "py")
+# pytest 4 needs atomicwrites, whose old wheels the index dates to July 2022.
 _ATOMICWRITES = date(2022, 8, 1)
 
 
@@ -119,7 +119,9 @@ def python_pins(
         python = ""
     if day:
         command += [f"--exclude-newer={_end_of(day)}"]
-        command += [f"--exclude-newer-package=atomicwrites={_end_of(_ATOMICWRITES)}"]
+        if day < _ATOMICWRITES:
+            command += [f"--exclude-newer-package=atomicwrites={_end_of(_ATOMICWRITES)}"]
+            command += ["--only-binary=atomicwrites"]
         for name in _PYTEST_AND_DEPENDENCIES if day < _PYTEST_4 else ():
             command += [f"--exclude-newer-package={name}={_end_of(_PYTEST_4)}"]
     files = {"wanted.in": "\n".join(requirements)}

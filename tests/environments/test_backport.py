@@ -10,16 +10,21 @@ from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.toolchains.python import find_python
 
-# These, and all that they import, run on the task's Python.
-ON_THE_TASKS_PYTHON = ("cold", "clock/sitecustomize", "drivers/describe", "drivers/pytest")
-ON_THE_TASKS_PYTHON += ("drivers/unittest", "listener/hooks", "listener/guard")
-COMPILE_ALL = """
-import glob, importlib, sys
-for name in sys.argv[1:]:
-    importlib.import_module("_canonset." + name.replace("/", "."))
-for pattern in ("inline", "absent", "drivers/pytest_*", "drivers/unittest*"):
-    for path in glob.glob("_canonset/backport/" + pattern + ".py"):
+# These modules, and all that they import, run on the task's Python.
+ON_THE_TASKS_PYTHON = (
+    *("cold", "inline", "tampering", "absent", "clock/*", "listener/*", "unittest_site/*"),
+    *("drivers/build", "drivers/describe", "drivers/pytest*", "drivers/unittest"),
+)
+LOAD_ALL = """
+import glob, importlib, os, sys
+for pattern in sys.argv[1:]:
+    paths = glob.glob("_canonset/backport/" + pattern + ".py")
+    assert paths, pattern
+    for path in paths:
         compile(open(path, "rb").read(), path, "exec")
+        name = os.path.relpath(path, "_canonset/backport")[:-3].replace("/", ".")
+        if "pytest_" not in name and "_site" not in name:  # Those need pytest, or a run.
+            importlib.import_module("_canonset." + name)
 """
 
 
@@ -33,7 +38,7 @@ def run_beside_the_guest(version, folder, *words):
 
 
 def test_the_modules_that_run_on_the_tasks_python_load_on_3_6(tmp_path):
-    done = run_beside_the_guest("3.6", tmp_path, COMPILE_ALL, *ON_THE_TASKS_PYTHON)
+    done = run_beside_the_guest("3.6", tmp_path, LOAD_ALL, *ON_THE_TASKS_PYTHON)
     assert (done.returncode, done.stderr) == (0, "")
 
 

@@ -12,6 +12,7 @@ BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
     "one": repo.one_native,
     "one-docker": repo.one_docker,
     "one-rust": repo.one_rust,
+    "one-go": repo.one_go,
     "many": repo.many,
     "many-node": repo.many_node,
     "scale": repo.scale,

@@ -1,4 +1,4 @@
-"""Repo tasks, against plain pytest, `docker run` and `node --test`."""
+"""Repo tasks, against plain pytest, `docker run`, `node --test` and `go test`."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from canonset.model.tree import overlay
 from canonset.operations.exchange.unpack import write_files
 
 FIVE_TESTS = ROOT / "tasks/code-03"
+GO_TESTS = ROOT / "tasks/code-13"
 NODE_TESTS = ROOT / "tasks/code-11"
 RUST_TESTS = ROOT / "tasks/code-14"
 
@@ -80,6 +81,16 @@ def without_solutions(setup: Setup, folder: Path) -> Path:
     """A copy of the task that takes three runs to verify."""
     ignore = shutil.ignore_patterns("solutions")
     return shutil.copytree(folder, setup.scratch / "bare" / folder.name, ignore=ignore)
+
+
+def one_go(setup: Setup) -> Iterator[Ratio]:
+    """The plain runs find even the task's own code in Go's cache. They only link and run it."""
+    ours = setup.canonset("verify", without_solutions(setup, GO_TESTS), "--sandbox", "native")
+    plain = side(three_runs(setup, GO_TESTS, lambda _: ["go", "test", "-count=1", "./..."]))
+    ours()
+    plain()
+    own, base = setup.in_turns(9, ours, plain)
+    yield Ratio("one Go task, native / three `go test`", own.seconds, base.seconds, at_most=1.5)
 
 
 def many(setup: Setup) -> Iterator[Ratio]:

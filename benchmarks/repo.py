@@ -11,7 +11,7 @@ from canonset.model.tree import overlay
 from canonset.operations.exchange.unpack import write_files
 
 FIVE_TESTS = ROOT / "tasks/code-03"
-GO_TESTS = ROOT / "canonset/template/go"  # The sample in Go also has wrong solutions to run.
+GO_TESTS = ROOT / "tasks/code-13"
 NODE_TESTS = ROOT / "tasks/code-11"
 RUST_TESTS = ROOT / "tasks/code-14"
 

@@ -10,6 +10,7 @@ from canonset.runners.cargo import CargoRunner
 from canonset.runners.frameworks import JestRunner, VitestRunner
 from canonset.runners.go import GoRunner
 from canonset.runners.junit import JUnitRunner
+from canonset.runners.mocha import MochaRunner
 from canonset.runners.node import NodeRunner
 from canonset.runners.pytest import PytestRunner
 from canonset.runners.unittest import UnittestRunner
@@ -20,6 +21,7 @@ RUNNERS: dict[str, Runner] = {
     "node": NodeRunner(),
     "vitest": VitestRunner(),
     "jest": JestRunner(),
+    "mocha": MochaRunner(),
     "go": GoRunner(),
     "cargo": CargoRunner(),
     "junit": JUnitRunner(),

@@ -1,4 +1,4 @@
-"""Keeps the default timeouts of vitest and jest, which go by the wall clock, from judging load.
+"""Keeps the default timeouts of vitest, jest and mocha, which go by the clock, from judging load.
 
 If one strikes before a test has really had its time, the run is repeated with the defaults lifted,
 and the test is held to the same limit by the sandbox's stopwatch.
@@ -11,7 +11,8 @@ import re
 from canonset.model.run import Run
 
 _STRUCK = re.compile(
-    r"(?:Exceeded timeout of (5000) |Test timed out in (5000)|Hook timed out in (10000))ms"
+    r"(?:Exceeded timeout of (5000) |Test timed out in (5000)|Hook timed out in (10000)"
+    r"|not invoked within the (5000) ?|Timeout of (2000))ms"
 )
 _ENOUGH = 0.95  # The stopwatch may miss a little of each end of a test.
 

@@ -25,7 +25,7 @@ _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 
 
 class Framework(Runner):
-    """What vitest and jest have in common."""
+    """What vitest, jest and mocha have in common."""
 
     toolchain_class = "canonset.toolchains.node:Node"
     supports = frozenset({"order", "clock", "fail-fast"})

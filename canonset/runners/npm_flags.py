@@ -1,15 +1,16 @@
-"""The command lines of Node, vitest and jest: which flags take values, and which fight ours."""
+"""The command lines of Node and its test runners: which flags take values, and which fight ours."""
 
 from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 _LOADS = re.compile(
     "r|require|import|(?:experimental)?loader|c|config|workspace|setupfiles.*|global(?:setup"
     "|teardown)|env|(?:test)?environment|preset|(?:snapshot)?resolver|snapshotserializers|filter"
+    "|file|opts|package"
 )
 _COMPILERS = re.compile(r"(?:tsx|tsm|ts-node|esbuild-register|@swc-node|@esbuild-kit|jiti)(?:/|$)")
 
@@ -31,7 +32,8 @@ class Flag(NamedTuple):
 
     @property
     def is_config(self) -> bool:
-        return self.key in ("c", "config") and not "".join(self.values).startswith("{")
+        is_named = self.key in ("c", "config") and not self.name.startswith("--no-")
+        return is_named and not "".join(self.values).startswith("{")
 
     @property
     def words(self) -> list[str]:
@@ -46,25 +48,36 @@ class Dialect(NamedTuple):
     takes_a_value: str
     takes_a_list: str = "(?!)"
     ends_at_a_file: bool = False  # Later flags belong to the script that the program runs.
+    long_names: Mapping[str, str] = {}  # for short flags that `Flag.key` would confuse
+    needs_compilers: bool = False  # Whether TypeScript is left to the project's own loader.
 
     def read(self, words: Sequence[str]) -> list[Flag]:
-        """Return the flags to pass on. TypeScript loaders are left out, since we bring our own."""
+        """Return the flags to pass on. A TypeScript loader is left out unless it is needed."""
         return [
             flag
             for flag in self.read_all(words)
             if not re.fullmatch(self.left_out, flag.key)
-            if not (flag.loads and any(map(_COMPILERS.match, flag.values)))
+            if self.needs_compilers or not (flag.loads and any(map(_COMPILERS.match, flag.values)))
         ]
 
     def read_all(self, words: Sequence[str]) -> Iterator[Flag]:
-        """Yield every flag. The other words choose test files, which is the task's job."""
+        """Yield every flag."""
+        return (part for part in self._parse(words) if isinstance(part, Flag))
+
+    def operands(self, words: Sequence[str]) -> list[str]:
+        """Return the words that choose test files."""
+        return [part for part in self._parse(words) if isinstance(part, str)]
+
+    def _parse(self, words: Sequence[str]) -> Iterator[Flag | str]:
         rest = deque(words)
         while rest and (word := rest.popleft()) != "--":
             if not word.startswith("-"):
                 if self.ends_at_a_file:
                     return
+                yield word
                 continue
             name, equals, value = word.partition("=")
+            name = self.long_names.get(name, name)
             values = [value] if equals else []
             while rest and not rest[0].startswith("-") and self._takes(Flag(name, values), rest[0]):
                 values.append(rest.popleft())
@@ -107,6 +120,36 @@ DIALECTS = {
         "|modulenamemapper|cachedirectory|prettierpath|openhandlestimeout|workeridlememorylimit",
         takes_a_list="setupfiles.*|roots|(?:select|ignore)?projects|testmatch|testregex|.*patterns"
         "|module(?:directories|fileextensions|paths)|snapshotserializers",
+    ),
+    "mocha": Dialect(
+        left_out="watch.*|bail|retries|reporter.*|colors?|growl|parallel|jobs|f?grep|invert"
+        "|forbid.*|dryrun|failzero|failhookaffectedtests|passonfailingtestsuite|inspect.*|debug.*",
+        takes_a_value="require|file|config|opts|package|ui|timeouts?|slow|retries|reporter.*|jobs"
+        "|f?grep|spec|extension|ignore|exclude|globals?|compilers|nodeoption|import"
+        "|(?:experimental)?loader|watch(?:files|ignore|extensions)",
+        long_names={
+            "-A": "--async-only",
+            "-b": "--bail",
+            "-c": "--colors",
+            "-C": "--no-colors",
+            "-d": "--debug",
+            "-f": "--fgrep",
+            "-g": "--grep",
+            "-G": "--growl",
+            "-i": "--invert",
+            "-j": "--jobs",
+            "-n": "--node-option",
+            "-O": "--reporter-options",
+            "-p": "--parallel",
+            "-r": "--require",
+            "-R": "--reporter",
+            "-s": "--slow",
+            "-S": "--sort",
+            "-t": "--timeout",
+            "-u": "--ui",
+            "-w": "--watch",
+        },
+        needs_compilers=True,
     ),
     "vitest": Dialect(
         left_out=f"{_FIGHT_OURS}|run|ui|open|api.*|standalone|typecheck.*|allowonly|r"

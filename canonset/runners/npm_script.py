@@ -34,11 +34,12 @@ _ENV_LINE = re.compile(
 class Invocation(NamedTuple):
     """How the test script starts the runner, without the flags that would fight ours."""
 
-    flags: Sequence[Flag] = ()  # for vitest or jest
+    flags: Sequence[Flag] = ()  # for vitest, jest or mocha
     node_flags: Sequence[Flag] = ()  # for Node itself, on its command line
     node_options: Sequence[Flag] = ()  # for Node itself, in NODE_OPTIONS
     variables: Mapping[str, str] = {}
     env_files: Sequence[str] = ()
+    specs: Sequence[str] = ()  # the files, folders and globs in which mocha looks for tests
 
     @property
     def loaded(self) -> list[str]:
@@ -91,11 +92,16 @@ def invocation(manifest: File | None, runner: str) -> Invocation:
     for words, variables, env_files in commands:
         programs = [_program(word) for word in words]
         node = next((at for at, name in enumerate(programs) if name in _NODES), len(words))
+        specs: Sequence[str] = ()
         if runner == "node" and node < len(words):
             flags, before = [], words[node + 1 :]
         elif runner in programs:
             at = programs.index(runner)
-            flags, before = DIALECTS[runner].read(words[at + 1 :]), words[node + 1 : at]
+            own = words[at + 1 :]
+            if runner == "mocha":
+                own = [word for word in own if word != "--"]  # as in `istanbul cover _mocha -- -b`
+                specs = tuple(DIALECTS[runner].operands(own))
+            flags, before = DIALECTS[runner].read(own), words[node + 1 : at]
         else:
             continue
         options = [
@@ -105,7 +111,7 @@ def invocation(manifest: File | None, runner: str) -> Invocation:
             if flag.name.startswith("--env-file"):
                 env_files = [*env_files, *flag.values]
         read = DIALECTS["node"].read
-        return Invocation(flags, read(before), read(options), variables, env_files)
+        return Invocation(flags, read(before), read(options), variables, env_files, specs)
     return Invocation()
 
 
@@ -116,7 +122,7 @@ def owned(path: str, edited: File | None, task: Tree, runner: str) -> File | Non
         return original
     if path != MANIFEST or invocation(edited, runner) == wanted:
         return edited
-    if not (fields := _fields(edited)):
+    if not (fields := fields_of(edited)):
         return original
     return File(json.dumps({**fields, "scripts": _scripts(original)}, indent=2).encode())
 
@@ -180,7 +186,7 @@ def _expanded(word: str, variables: Mapping[str, str]) -> str:
 
 def _program(word: str) -> str:
     """Return "jest" for jest, jest@29, node_modules/jest/bin/jest.js and $(yarn bin jest)."""
-    return re.sub(r"\.[cm]?js$|@.*|\)$", "", re.split(r"/|^\$\(.* ", word)[-1])
+    return re.sub(r"^_(?=mocha)|\.[cm]?js$|@.*|\)$", "", re.split(r"/|^\$\(.* ", word)[-1])
 
 
 def _in_tree(name: str) -> str:
@@ -188,12 +194,13 @@ def _in_tree(name: str) -> str:
 
 
 def _scripts(manifest: File | None) -> dict[str, str]:
-    scripts = _fields(manifest).get("scripts")
+    scripts = fields_of(manifest).get("scripts")
     items = scripts.items() if isinstance(scripts, dict) else ()
     return {name: line for name, line in items if isinstance(line, str)}
 
 
-def _fields(manifest: File | None) -> dict[str, Any]:
+def fields_of(manifest: File | None) -> dict[str, Any]:
+    """Return the fields of a package.json, or none if it cannot be read."""
     try:
         fields = json.loads(manifest.data) if manifest else {}
     except (ValueError, RecursionError):

@@ -19,7 +19,7 @@ _OPTIONS = ("--prefix", layout.ENV, "--no-audit", "--no-fund")
 
 
 class Node(Toolchain):
-    """The toolchain of the runners node, vitest and jest."""
+    """The toolchain of the runners node, vitest, jest and mocha."""
 
     name = describer = "node"
     features = frozenset({"clock"})

@@ -151,3 +151,43 @@ def test_the_test_script_sets_the_run_up_but_its_coverage_threshold_is_dropped(m
     row = verify_once(make({"a": HIGH + set_up}, files))
     assert matrix(row) == {"high": "fail pass pass", "set up": "pass pass pass"}, messages(row)
     assert row.verdict == "valid", messages(row)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pin", os.environ.get("CANONSET_TEST_OLD_JESTS", "jest@22.4.4").split())
+def test_a_jest_from_before_circus_reports_each_test(pin, tmp_path, verify_once):
+    need("node", "npm")
+    tests = """
+        describe("s", () => {
+          test("exits", () => { if (clamp(9, 0, 5) > 5) process.kill(process.pid, "SIGKILL"); });
+          test.skip("skipped", () => {});
+          test("ignored", () => expect(1).toBe(2));
+          test("last", () => {});
+        });
+    """
+    task = {
+        "task.toml": f"""
+            title = "Clamp"
+            runner = "jest"
+            environment.packages = ["{pin}"]
+            ignore = {{ "*::ignored" = "why", "left.test.js" = "why" }}
+        """,
+        "statement.md": "`clamp` ignores its upper bound.",
+        "start/package.json": '{"jest": {"testEnvironment": "node"}}',
+        "start/calc.js": BUGGY,
+        "reference/calc.js": FIXED,
+        "reference/new.js": "",
+        "hidden/a.test.js": f'const {{ clamp }} = require("./calc");\n{HIGH}{tests}',
+        "hidden/b.test.js": 'require("./new"); test("loaded", () => {});',
+        "hidden/left.test.js": "throw new Error('never loaded');",
+    }
+    row = verify_once(write(tmp_path / "task", task))
+    assert matrix(row) == {
+        "high": "fail pass pass",
+        "s::exits": "error pass pass",
+        "s::skipped": "skip skip skip",
+        "s::last": "pass pass pass",
+        "loaded": "error pass pass",
+    }, row.runs
+    assert (row.verdict, codes(row)) == ("valid", {"test-skipped"})
+    assert [test.cause for test in row.tests if test.id == "a.test.js::high"] == ["assertion"]

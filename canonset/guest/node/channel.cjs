@@ -8,7 +8,9 @@ const { stripVTControlCharacters } = require("node:util");
 const { stringify } = JSON;
 
 const PIPE = "/run/canonset/events";
-const pipe = statSync(PIPE);
+// Node's `realpath` looks at the last plain `stat`, and follows no link if that was of a pipe.
+const AS_BIGINT = { bigint: true };
+const pipe = statSync(PIPE, AS_BIGINT);
 
 const IMPORT_ERROR = /^(ERR_)?MODULE_NOT_FOUND$|^ERR_UNSUPPORTED_DIR_IMPORT$/;
 const NOT_THERE = /not provide an export named|Named export .* not found|Cannot find (module|package)/;
@@ -48,7 +50,7 @@ function describe(error) {
 /** A test may have closed the descriptor, and its number may now belong to another file. */
 function holdsPipe(fd) {
   try {
-    const { dev, ino } = fstatSync(fd);
+    const { dev, ino } = fstatSync(fd, AS_BIGINT);
     return dev === pipe.dev && ino === pipe.ino;
   } catch {
     return false;

@@ -1,4 +1,4 @@
-// Detects an answer that tampers with node:test or node:assert from inside the run.
+// Detects an answer that tampers with its test runner or node:assert from inside the run.
 // An alarm is not a verdict: the host ignores any alarm that the reference raises too.
 "use strict";
 
@@ -10,7 +10,7 @@ const { apply, getOwnPropertyDescriptor, ownKeys } = Reflect;
 /** Remembers the runner's functions, and raises an alarm when one is replaced. */
 class Guard {
   #alarm;
-  #watched = [];
+  #watched = new Map();
   #raised = new Set();
 
   constructor(alarm) {
@@ -24,14 +24,15 @@ class Guard {
   watch(name, holder, keys = ownKeys(holder)) {
     for (const key of keys) {
       const { value } = getOwnPropertyDescriptor(holder, key);
-      if (typeof value === "function") this.#watched.push({ name, holder, key, value });
+      if (typeof value !== "function") continue;
+      this.#watched.set(`${name}.${String(key)}`, { holder, key, value });
     }
     return this;
   }
 
   look() {
-    for (const { name, holder, key, value } of this.#watched) {
-      if (holder[key] !== value) this.#alarm(`${name}.${String(key)} was replaced`);
+    for (const [name, { holder, key, value }] of this.#watched) {
+      if (holder[key] !== value) this.#alarm(`${name} was replaced`);
     }
   }
 

@@ -1,4 +1,4 @@
-// The settings of a vitest or jest run, which several of its processes and modules read.
+// The settings of a vitest, jest or mocha run, which several of its processes and modules read.
 "use strict";
 
 const { readFileSync, realpathSync } = require("node:fs");
@@ -7,6 +7,8 @@ const { Channel, describe } = require("./channel.cjs");
 const { arranged } = require("./ordering.cjs");
 
 const LONGEST_TIMER = 2 ** 31 - 1;
+const TIMED_OUT =
+  /Test timed out in \d+|Exceeded timeout of \d+ ms for a test|Timeout of \d+ms exceeded|Async callback was not invoked within/;
 const { kill } = process; // Bound now, because tests mock it.
 
 const settings = JSON.parse(readFileSync(process.env.CANONSET_SETTINGS_FILE, "utf8"));
@@ -48,7 +50,7 @@ function timeout(milliseconds, byDefault) {
 
 function failure(error, status = "fail") {
   const reason = describe(error);
-  const isTimeout = /Test timed out in \d+|Exceeded timeout of \d+ ms for a test/.test(reason.message);
+  const isTimeout = TIMED_OUT.test(reason.message);
   return isTimeout ? { ...reason, status: "timeout", cause: "timeout" } : { ...reason, status };
 }
 

@@ -1,7 +1,7 @@
 // Reports the outcome of each file as a whole. runner.cjs reports its tests.
 "use strict";
 
-const { channel, failure, group, idOf } = require("../settings.cjs");
+const { channel, failure, group, idOf, isWanted } = require("../settings.cjs");
 
 const GRACE_MS = 1000; // How long to wait for an error after the last test.
 
@@ -16,11 +16,12 @@ module.exports = class Reporter {
     process.on("uncaughtExceptionMonitor", (error) => channel.send("hint", null, failure(error)));
   }
 
-  onTestFileStart(test) {
-    group("open", (this.#file = idOf(test.path)));
+  onTestStart(test) {
+    if (isWanted(test.path)) group("open", (this.#file = idOf(test.path)));
   }
 
-  onTestFileResult(test, { testExecError: error }, total) {
+  onTestResult(test, { testExecError: error }, total) {
+    if (!isWanted(test.path)) return;
     const outcome = error ? failure({ name: "Error", ...error, message: error.message }, "error") : {};
     group("close", idOf(test.path), { status: "pass", ...outcome });
     // With `bail` set, jest stops once it has counted that many failures.

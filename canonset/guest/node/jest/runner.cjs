@@ -1,17 +1,32 @@
 // Runs jest-circus with a listener for its events. Checked on jest 27, 29 and 30.
+// An older jest gets jest-jasmine2, unless it is 26 and the task installs jest-circus.
 "use strict";
 
 const { realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { arrange, channel, failure, finished, idOf, settings, timeout } = require("../settings.cjs");
+const { arrange, channel, failure, finished, idOf, isWanted, settings, timeout } =
+  require("../settings.cjs");
+const jasmine = require("./jasmine.cjs");
 
-function circus() {
+const [major] = settings.version;
+
+/** Returns one of jest's own test runners. */
+function load(name) {
   let from = realpathSync(process.argv[1]);
-  for (const name of ["jest-cli", "@jest/core", "jest-config"]) {
-    from = createRequire(from).resolve(`${name}/package.json`);
+  for (const owner of ["jest-cli", ...(major >= 25 ? ["@jest/core"] : []), "jest-config"]) {
+    from = createRequire(from).resolve(`${owner}/package.json`);
   }
-  const runner = createRequire(from)("jest-circus/runner");
+  const runner = createRequire(from)(name);
   return runner.default ?? runner;
+}
+
+function usesCircus() {
+  if (major !== 26) return major > 26;
+  try {
+    return Boolean(load("jest-circus/runner"));
+  } catch {
+    return false;
+  }
 }
 
 // An error is either the thrown value, or a pair of that value and the test's location.
@@ -61,6 +76,12 @@ class Listener {
 }
 
 module.exports = function run(globalConfig, config, environment, runtime, path, ...rest) {
+  if (!usesCircus()) {
+    // An old jest takes no sequencer of ours, so it comes here with every file.
+    if (!isWanted(path)) return Promise.resolve(jasmine.leftOut(path));
+    jasmine.listen(environment, runtime, path);
+    return load("jest-jasmine2")(globalConfig, config, environment, runtime, path, ...rest);
+  }
   const listener = new Listener(idOf(path));
   const theirs = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = (event, state) => {
@@ -68,5 +89,6 @@ module.exports = function run(globalConfig, config, environment, runtime, path, 
     return theirs?.(event, state);
   };
   const testTimeout = timeout(globalConfig.testTimeout, 5000);
-  return circus()({ ...globalConfig, testTimeout }, config, environment, runtime, path, ...rest);
+  const circus = load("jest-circus/runner");
+  return circus({ ...globalConfig, testTimeout }, config, environment, runtime, path, ...rest);
 };

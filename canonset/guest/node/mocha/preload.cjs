@@ -1,4 +1,4 @@
-// Hooks into the project's mocha before its command line starts. Checked on mocha 3 and 11.
+// Hooks into the project's mocha before its command line starts. Checked on mocha 3, 6, 11 and 12.
 "use strict";
 
 const { realpathSync } = require("node:fs");

@@ -69,6 +69,8 @@ class Runner(ABC):
     takes_command: ClassVar[bool] = False  # Whether the task may give a `command` of its own.
     compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
+    # A folder with one of these names belongs wholly to the task, if it holds any of its tests.
+    test_folders: ClassVar[Collection[str]] = ("test", "tests", "testing", "__tests__", "spec")
 
     @property
     def toolchain(self) -> Toolchain:

@@ -29,6 +29,7 @@ class CargoRunner(Runner):
     """Runs the unit and integration tests of a Cargo package or workspace."""
 
     toolchain_class = "canonset.toolchains.rust:Rust"
+    test_folders = ("tests",)  # A module called spec or test has its tests inside its code.
 
     def is_test_file(self, path: str) -> bool:
         is_named = cargo_manifest.is_in_tests(path) or posixpath.basename(path) == "tests.rs"

@@ -21,6 +21,7 @@ class GoRunner(Runner):
 
     toolchain_class = "canonset.toolchains.go:Go"
     supports = frozenset({"order", "fail-fast"})
+    test_folders = ("test", "tests")  # A package called spec has its tests beside its code.
 
     def is_test_file(self, path: str) -> bool:
         return path.endswith("_test.go")

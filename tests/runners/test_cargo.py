@@ -97,6 +97,24 @@ def test_each_target_of_a_workspace_stands_or_falls_alone(rust, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["spec", "test"])
+def test_a_module_named_like_a_test_folder_is_the_answers_to_fix(rust, tmp_path, name):
+    path = f"src/{name}/mod.rs"
+    files = {
+        "start/Cargo.toml": package("calc"),
+        "start/src/lib.rs": f"pub mod {name};\n",
+        f"start/{path}": WRONG,
+        f"reference/{path}": RIGHT,
+        f"hidden/{path}": unit_test("is_two", "super::two() == 2"),
+    }
+    loaded, judge = canonset.load_task(task(tmp_path / "t", files)), AnswerJudge(rust)
+    for code, outcome in ((WRONG.replace("1", "3"), "unresolved"), (RIGHT, "resolved")):
+        assert (
+            judge.grade(loaded, Answer("patch", diff(path, WRONG, code))).grade.outcome == outcome
+        )
+
+
+@pytest.mark.slow
 def test_an_answer_keeps_its_code_but_not_its_tests_or_its_harness(rust, tmp_path):
     loaded, judge = canonset.load_task(task(tmp_path / "t", CALC)), AnswerJudge(rust)
 

@@ -11,6 +11,7 @@ import pytest
 from support import diff, messages, need, verify_with, write
 
 import canonset
+from canonset import patches
 from canonset.environments.base import Context
 from canonset.errors import MachineError
 from canonset.model.answer import Answer
@@ -152,6 +153,19 @@ def test_nested_vendored_and_workspace_modules_all_run(runtime, tmp_path):
         "m/broken::TestNew": "error",
     }
     assert any("undefined: New" in test.message for test in row.tests)
+
+
+@pytest.mark.slow
+def test_an_answer_may_add_a_file_to_a_package_called_spec(runtime, tmp_path):
+    files = {
+        "start/spec/m.go": "package m\n",
+        "reference/spec/m.go": RIGHT,
+        "hidden/spec/m_test.go": go_file(TEST_TWO, "testing"),
+    }
+    task = canonset.load_task(go_task(tmp_path, files, "tests = ['spec']"))
+    patch = patches.between({}, tree_of({"spec/two.go": RIGHT})).encode()
+    grade = AnswerJudge(runtime).grade(task, Answer("patch", patch)).grade
+    assert (grade.outcome, list(grade.findings)) == ("resolved", [])
 
 
 @pytest.mark.slow

@@ -12,7 +12,6 @@ from canonset.model.tree import Tree
 from canonset.runners import Runner, Suite
 from canonset.runners.base import InlineTests
 
-_TEST_FOLDERS = frozenset({"test", "tests", "testing", "__tests__", "spec"})
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
 
 _MAY_HOLD_SETTINGS = (".toml", ".cfg", ".ini", "/package.json")
@@ -71,36 +70,41 @@ class Protected(NamedTuple):
         return alarms.difference(of_reference()) if alarms else alarms
 
 
-def match_tests(tests: Collection[str], runner: Runner | None = None) -> Callable[[str], bool]:
+def match_tests(tests: Collection[str], runner: Runner) -> Callable[[str], bool]:
     """Return a function that says whether a path is a test file of the task that has `tests`.
 
-    It is if it shares a folder such as tests/ with one of them. Given a runner, it also is if its
-    name is that of a test.
+    It is if it shares a folder such as tests/ with one of them, or if its name is that of a test.
     """
+    folders = _test_folders(tests, runner)
+    return lambda path: path.startswith(folders) or runner.is_test_file(path)
+
+
+def _test_folders(tests: Collection[str], runner: Runner) -> tuple[str, ...]:
+    """Return the folders above these files that hold only tests, each with a final slash."""
     parents = tree.folders_of(tests)
-    folders = tuple(f"{name}/" for name in parents if name.rpartition("/")[2] in _TEST_FOLDERS)
-    return lambda path: path.startswith(folders) or bool(runner and runner.is_test_file(path))
+    return tuple(f"{name}/" for name in parents if name.rpartition("/")[2] in runner.test_folders)
 
 
 class RequiredFiles:
     """Sorts the files that have required tests into test files and source files."""
 
     def __init__(self, parts: TaskParts, required: Collection[str]) -> None:
+        runner = parts.runner
         self.ids: dict[str, list[str]] = defaultdict(list)
         task_files = tree.overlay(parts.reference, parts.hidden)
-        for test, path in parts.runner.files_of_tests(required, task_files).items():
+        for test, path in runner.files_of_tests(required, task_files).items():
             self.ids[path].append(test)
         visible = self.ids.keys() & parts.reference.keys() - parts.hidden.keys()
         sources = {
             path
             for path in visible
-            if parts.runner.is_source(path, task_files, task_files[path] != parts.start.get(path))
+            if runner.is_source(path, task_files, task_files[path] != parts.start.get(path))
         }
         self._test_files = visible - sources
         # A package called `testing` is often a part of the product, with doctests of its own.
         in_product = {path for path in sources if "testing" in path.split("/")}
         # A name alone is not enough here: an answer may well need a module called ab_test.py.
-        self._is_in_test_folder = match_tests([*(self.ids.keys() - in_product), *parts.hidden])
+        self._folders = _test_folders([*(self.ids.keys() - in_product), *parts.hidden], runner)
         self.inline = {
             path: InlineTests(task_files[path].data, self.ids[path])
             for path in sorted(sources)
@@ -110,7 +114,7 @@ class RequiredFiles:
     def is_test(self, path: str) -> bool:
         """Whether the whole of this file belongs to the tests."""
         is_data = not _DATA_FOLDERS.isdisjoint(path.split("/")[:-1])
-        return is_data or path in self._test_files or self._is_in_test_folder(path)
+        return is_data or path in self._test_files or path.startswith(self._folders)
 
 
 def unprotected(parts: TaskParts, required: Collection[str]) -> list[str]:

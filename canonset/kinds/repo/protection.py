@@ -101,8 +101,13 @@ class RequiredFiles:
             if runner.is_source(path, task_files, task_files[path] != parts.start.get(path))
         }
         self._test_files = visible - sources
-        # A package called `testing` is often a part of the product, with doctests of its own.
+        # A package called `testing` or `spec` is often part of the product, with its own doctests.
         in_product = {path for path in sources if "testing" in path.split("/")}
+        in_product.update(
+            path
+            for path in sources
+            if "spec" in path.split("/") and not runner.holds_tests(path, task_files[path].data)
+        )
         # A name alone is not enough here: an answer may well need a module called ab_test.py.
         self._folders = _test_folders([*(self.ids.keys() - in_product), *parts.hidden], runner)
         self.inline = {

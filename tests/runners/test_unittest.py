@@ -121,7 +121,13 @@ EVERY_ENDING = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("python", ["", "environment.python = '3.6'"], ids=["default", "3.6"])
+@pytest.mark.parametrize(
+    ("sandbox", "python"),
+    # On Docker, Python 3.6 takes an image of the task's own.
+    [("native", ""), ("docker", ""), ("native", "environment.python = '3.6'")],
+    indirect=["sandbox"],
+    ids=["native", "docker", "native-3.6"],
+)
 def test_each_way_that_a_test_can_end_has_its_status(tmp_path, verify, python):
     row = verify(task(tmp_path, EVERY_ENDING, python))
     assert statuses(row) == CLAMPED | {

@@ -13,6 +13,14 @@ class MachineError(CanonsetError):
     """This machine cannot run a task, which does not make the task invalid. Exit status 3."""
 
 
+class InstallError(MachineError):
+    """Packages could not be resolved or installed, or a setup command failed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output  # what the tool printed
+
+
 class SandboxLostError(MachineError):
     """A sandbox stopped in the middle of a run. The run may succeed if it is tried again."""
 

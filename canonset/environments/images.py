@@ -13,7 +13,7 @@ from docker.errors import NotFound
 from canonset.environments import cache, description, recipes
 from canonset.environments.base import Requirements, Say, last_lines
 from canonset.environments.recipes import Stage
-from canonset.errors import MachineError
+from canonset.errors import InstallError
 from canonset.model import archive, tree
 from canonset.sandbox.docker import DockerSandbox, build_network, connect, engine_errors, labels
 from canonset.sandbox.pool import Pool, Provision
@@ -109,12 +109,13 @@ class DockerProvider:
                 decode=True,
             ):
                 if "error" in event:
-                    raise MachineError(
+                    raise InstallError(
                         f"building {tag} failed:\n{last_lines(output) or event['error']}\n"
-                        "If the build has no network, set CANONSET_BUILD_NETWORK=host"
+                        "If the build has no network, set CANONSET_BUILD_NETWORK=host",
+                        output,
                     )
                 line = event.get("stream", "")
-                output = output[-4096:] + line
+                output = output[-32768:] + line
                 if line.startswith("Step "):
                     self._say(f"  {' '.join(line.split())[:76]}")
             return dict(self.engine.inspect_image(tag))

@@ -19,7 +19,7 @@ from canonset.environments.base import (
     manifest_files,
 )
 from canonset.environments.programs import HostProgram, output_of, own_python
-from canonset.errors import MachineError
+from canonset.errors import InstallError, MachineError
 from canonset.guest import layout
 from canonset.model import tree
 from canonset.model.tree import File
@@ -117,7 +117,7 @@ class NativeProvider:
         execution = run_online(builder, self._pool, request)
         if execution.exit_code:
             shutil.rmtree(target, ignore_errors=True)
-            raise MachineError(f"{work} failed:\n{last_lines(execution.output)}")
+            raise InstallError(f"{work} failed:\n{last_lines(execution.output)}", execution.output)
 
 
 def bare_sandbox(python: HostProgram) -> NativeSandbox:

@@ -22,7 +22,6 @@ _TEST_NAME = re.compile(
 _HAS_TESTS = re.compile(rb"def test|class \w*Test|load_tests")
 _SETTINGS = re.compile(r"(?:vite|vitest|jest)\.(?:[\w-]+\.)*(?:config|workspace|setup)\.")
 _PYTHON = re.compile(r"\.py$")
-_LANGUAGES = {"python": _PYTHON, "node": re.compile(r"\.[cm]?[jt]sx?$")}
 _NO_SOURCE = re.compile(
     r"^(?:\.|docs?/|changelog\.d/|changes/|news/)|\.(?:md|rst|txt|lock|png|svg)$|-lock\.\w+$"
     r"|(?:^|/)(?:LICEN[CS]E|AUTHORS|CHANGE|NEWS|README|CONTRIBUT|THANKS)[^/]*$",
@@ -83,19 +82,6 @@ def test_paths(before: Tree, after: Tree) -> list[str]:
         return is_test(path) or bool(_SETTINGS.match(name)) or path == frameworks.config_of(after)
 
     return list(filter(is_for_tests, tree.changed(before, after)))
-
-
-def language_of(change: SplitChange) -> str:
-    """The language of the hidden tests, or of the other tests if the hidden ones are only data.
-
-    It is empty if that is neither Python nor JavaScript.
-    """
-    for paths in (change.hidden, [path for path in change.start if is_test(path)]):
-        modules = [path for path in paths if is_test_module(path)] or paths
-        counts = {name: len([*filter(p.search, modules)]) for name, p in _LANGUAGES.items()}
-        if any(counts.values()):
-            return max(counts, key=counts.__getitem__)
-    return ""
 
 
 def split(before: Tree, after: Tree, tests: Collection[str]) -> SplitChange:

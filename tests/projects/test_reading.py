@@ -10,7 +10,10 @@ from packaging.specifiers import SpecifierSet
 
 from canonset.model import tree
 from canonset.model.tree import File
-from canonset.projects import changes, node, python, requirements
+from canonset.projects import changes
+from canonset.projects.node import project as node
+from canonset.projects.python import project as python
+from canonset.projects.python import requirements
 
 
 def files_of(texts):

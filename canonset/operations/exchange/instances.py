@@ -21,6 +21,7 @@ from canonset.operations.exchange import unpack
 from canonset.operations.exchange.unpack import Imported
 from canonset.operations.making.new import TaskDraft, make, tree_at
 from canonset.projects import changes
+from canonset.projects.detector import Project
 from canonset.projects.git import Repository
 from canonset.projects.overrides import Overrides
 from canonset.runtime import Runtime
@@ -95,11 +96,14 @@ def _import(
     draft = TaskDraft(
         title=(instance.problem_statement.strip() or name).splitlines()[0][:200],
         statement=instance.problem_statement.replace("\r\n", "\n").strip(),
-        change=change,
-        days=[(instance.created_at or commit.date).date()],
-        version=version,
-        tests=tests or change.test_modules,
-        environment=given,
+        project=Project(
+            change,
+            [(instance.created_at or commit.date).date()],
+            version,
+            tests,
+            changed_tests=not tests,
+            environment=given,
+        ),
         dockerfile=instance.dockerfile if from_image and "image" not in given else "",
         published={"fail_to_pass": instance.fail_to_pass, "pass_to_pass": instance.pass_to_pass},
         notes=notes,

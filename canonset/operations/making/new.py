@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tomli_w
 
@@ -21,8 +21,9 @@ from canonset.model.tree import File, Tree
 from canonset.operations.exchange import unpack
 from canonset.operations.proof import prove
 from canonset.operations.verify import Verified, row_of
-from canonset.projects import changes, environment
-from canonset.projects.changes import SplitChange
+from canonset.projects import changes
+from canonset.projects.detector import Project
+from canonset.projects.detectors import detector_of
 from canonset.projects.git import Commit, Repository
 from canonset.projects.overrides import Overrides
 from canonset.record import Records
@@ -41,11 +42,7 @@ class TaskDraft(NamedTuple):
 
     title: str
     statement: str
-    change: SplitChange
-    days: list[date]  # The dates to try, in order, for pinning packages.
-    version: str = ""  # The project's own version.
-    tests: Sequence[str] = ()
-    environment: Mapping[str, Any] = {}  # Keys that the user gave.
+    project: Project
     dockerfile: str = ""
     published: Mapping[str, list[str]] = {}
     notes: Sequence[str] = ()
@@ -64,13 +61,13 @@ def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeT
 
     Raises MalformedError if the change makes no task, and MachineError if it cannot be run.
     """
-    change = draft.change
+    change = draft.project.change
     if not change.hidden:
         raise MalformedError("it adds or changes no test")
     if not (patch := patches.between(change.start, change.reference)):
         raise MalformedError("it changes nothing but tests")
-    given = dict(draft.environment) | ({"image": ""} if draft.dockerfile else {})
-    detected = environment.detect(change, draft.days, given, draft.version, runtime)
+    given = dict(draft.project.environment) | ({"image": ""} if draft.dockerfile else {})
+    detected = detector_of(draft.project._replace(environment=given)).recipe(runtime)
     texts = {
         "statement.md": f"{draft.statement}\n",
         "notes.md": "".join(f"{note}\n\n" for note in (*draft.notes, *detected.notes))[:-1],
@@ -85,7 +82,7 @@ def make(draft: TaskDraft, name: str, origin: Origin, runtime: Runtime) -> MadeT
     spec = {
         "title": draft.title,
         "runner": detected.runner,
-        "tests": list(draft.tests),
+        "tests": list(detected.tests),
         "ignore": ignore,
         "environment": {key: value for key, value in detected.environment.items() if value},
         "limits": {key: value for key, value in _LIMITS.items() if key not in chosen},
@@ -199,11 +196,14 @@ def draft_of(
     return TaskDraft(
         title=message.splitlines()[0],
         statement=message,
-        change=change,
-        days=days,
-        version=repository.version_at(parent),
-        tests=options.tests + (change.test_modules if options.changed_tests else []),
-        environment=options.environment.of(),
+        project=Project(
+            change,
+            days,
+            repository.version_at(parent),
+            options.tests,
+            options.changed_tests,
+            options.environment.of(),
+        ),
         notes=list(dict.fromkeys(notes)),
     )
 

@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from canonset.errors import MalformedError
-from canonset.model import text
 from canonset.model.tree import Tree
+from canonset.projects.detector import text_of
 
 RUNTIME = ""  # The name of the group that holds the project's own dependencies.
 
@@ -42,14 +41,6 @@ def declared(files: Tree) -> Declared:
         ):
             read(files, found)
     return found
-
-
-def text_of(files: Tree, path: str) -> str:
-    """The file's text. It is empty if the file is missing or cannot be decoded."""
-    try:
-        return text.decode(files[path].data)
-    except (KeyError, MalformedError):
-        return ""
 
 
 def _pyproject(files: Tree, found: Declared) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from canonset.errors import MalformedError
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
-from canonset.projects.requirements import text_of
+from canonset.projects.detector import text_of
 from canonset.runners import npm_script
 from canonset.runners.frameworks import config_of
 

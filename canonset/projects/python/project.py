@@ -12,7 +12,8 @@ from packaging.utils import canonicalize_name
 
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
-from canonset.projects.requirements import RUNTIME, Declared, declared, text_of
+from canonset.projects.detector import text_of
+from canonset.projects.python.requirements import RUNTIME, Declared, declared
 
 # The date by which most packages had wheels for each version, some months after its release.
 USABLE_FROM = {

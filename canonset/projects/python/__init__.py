@@ -1,0 +1,1 @@
+"""Working out how the tests of a Python project are run."""

@@ -1,0 +1,51 @@
+"""Running a package resolver. It runs in a sandbox, since it may execute a package's own code."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+
+from canonset.environments import cache, native
+from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
+from canonset.errors import InstallError
+from canonset.model.tree import File
+from canonset.runtime import Runtime
+from canonset.sandbox.base import Request
+
+
+def first_pins(
+    resolve: Callable[[date | None], list[str]], days: Iterable[date], notes: list[str]
+) -> list[str]:
+    """Pin packages as of the first day that resolves, or else at their latest versions."""
+    for day in dict.fromkeys(days):
+        try:
+            pins = resolve(day)
+        except InstallError:
+            continue
+        notes.append(f"Packages are pinned as of {day}.")
+        return pins
+    pins = resolve(None)
+    notes.append("The index could not give the packages of that day, so these are its latest.")
+    return pins
+
+
+def end_of(day: date) -> str:
+    return f"{day}T23:59:59Z"
+
+
+def resolve(
+    runtime: Runtime, wanted: Requirements, command: list[str], texts: dict[str, str], output: str
+) -> str:
+    """Run a resolver on these files, and return the text of the file `output` that it writes."""
+
+    def run() -> str:
+        sandbox = runtime.prepare(wanted)
+        files = {name: File(text.encode()) for name, text in texts.items()}
+        request = Request("command", {"commands": [command], "read": output}, BUILD_LIMITS, files)
+        execution = native.run_online(sandbox.sandbox, sandbox.pool, request)
+        for event in execution.events:
+            if event.get("event") == "file":
+                return str(event.get("text"))
+        raise InstallError(
+            f"resolving packages failed:\n{last_lines(execution.output)}", execution.output
+        )
+
+    return runtime.once((wanted, *command, cache.key(texts)), run)

@@ -14,7 +14,7 @@ class MachineError(CanonsetError):
 
 
 class InstallError(MachineError):
-    """Packages could not be resolved or installed, or a setup command failed."""
+    """An environment could not be resolved or built, or its test runner does not start."""
 
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)

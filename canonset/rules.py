@@ -133,9 +133,14 @@ def _proof(matrix: Matrix) -> Iterator[Finding]:
         yield finding(Code.NO_FAIL_TO_PASS, why)
 
 
+def needs_network(outcome: Outcome) -> bool:
+    """Whether a failure's message suggests that. It is a hint, and decides no verdict."""
+    return bool(_NEEDS_NETWORK.search(outcome.message))
+
+
 def _reference_fails(name: str, outcome: Outcome) -> Finding:
     message = f"{name} fails on the reference{outcome.reason}"
-    if _NEEDS_NETWORK.search(outcome.message):
+    if needs_network(outcome):
         message += "\nThe sandbox has no network. Use a local fake, or list the test under `ignore`"
     return finding(Code.REFERENCE_FAILS, message)
 

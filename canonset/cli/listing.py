@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canonset.cli.terminal import Styled, complain, emit, indented, note, one_line, progress, say
-from canonset.model.findings import Code, Finding, verdict_of
+from canonset.model.findings import UNJUDGED, Finding, verdict_of
 from canonset.model.text import count
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def mined(results: Iterable["Mined"], total: int, as_json: bool) -> int:
             advance(1)
     why = "".join(f"; {n:,} {cause}" for cause, n in causes.most_common() if cause)
     note(f"Kept {causes['']:,} of {count(total, 'commit')}{why}")
-    return 3 if causes[Code.MACHINE_FAULT] else 0
+    return 3 if causes.keys() & UNJUDGED else 0
 
 
 def stored(results: Iterable["Stored"], as_json: bool) -> int:

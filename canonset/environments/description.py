@@ -5,7 +5,7 @@ from pathlib import Path
 
 from canonset.environments import cache
 from canonset.environments.base import Requirements, last_lines
-from canonset.errors import MachineError
+from canonset.errors import InstallError
 from canonset.model.config import Limits
 from canonset.model.row import Environment
 from canonset.sandbox.base import Request, Sandbox
@@ -39,7 +39,9 @@ def _described(sandbox: Sandbox, pool: Pool, arguments: Mapping[str, object]) ->
     for event in execution.events:
         if event.get("event") == "environment":
             return Environment(runtime=event["runtime"], packages=event["packages"])
-    raise MachineError(f"the environment does not work: {last_lines(execution.output)}")
+    raise InstallError(
+        f"the environment does not work: {last_lines(execution.output)}", execution.output
+    )
 
 
 def ask_once(sandbox: Sandbox, pool: Pool, requirements: Requirements, folder: Path) -> Environment:

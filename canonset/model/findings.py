@@ -39,6 +39,7 @@ class Code(StrEnum):
     LIST_DIFFERS = "list-differs", "warning"
     ID_CUT = "id-cut", "warning"
     MACHINE_FAULT = "machine-fault"
+    NOT_DETECTED = "not-detected"
     # Patches and answers
     PATCH_FAILED = "patch-failed"
     PATCH_REPAIRED = "patch-repaired", "warning"
@@ -79,6 +80,10 @@ class Code(StrEnum):
     ANSWER_LEAK = "answer-leak", "warning"
 
 
+# These say nothing about the task, so they make the verdict "error".
+UNJUDGED = frozenset({Code.MACHINE_FAULT, Code.NOT_DETECTED})
+
+
 class Finding(Frozen):
     """Something wrong with a task. Any error makes it invalid; a warning does not."""
 
@@ -97,4 +102,4 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:
     errors = {found.code for found in errors_in(findings)}
-    return "error" if Code.MACHINE_FAULT in errors else "invalid" if errors else "valid"
+    return "error" if errors & UNJUDGED else "invalid" if errors else "valid"

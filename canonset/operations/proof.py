@@ -38,6 +38,15 @@ def prove(tasks: Sequence[Task], runtime: Runtime) -> list[Proof]:
     return [one._replace(findings=[*lints[task], *one.findings]) for task, one in by_task.items()]
 
 
+def of_matrix(task: Task, matrix: Matrix, runtime: Runtime) -> Proof:
+    """Prove a task that has no other solutions, from runs of it that were made just now."""
+    if any(run.absent and not run.all_pass for run in matrix.references):
+        return prove([task], runtime)[0]  # Its harness tells whether the machine is at fault.
+    harness = task.harness(runtime)
+    proof = _judged(harness, matrix, [], harness.sandbox.as_used(harness.limits))
+    return proof._replace(findings=[*task.lint(), *proof.findings])
+
+
 def _run(harnesses: Sequence[Harness]) -> list[Proof]:
     environment = harnesses[0].sandbox.as_used(harnesses[0].limits)
     try:
@@ -48,15 +57,25 @@ def _run(harnesses: Sequence[Harness]) -> list[Proof]:
         for harness in harnesses:
             start, second, first = next(runs), next(runs), next(runs)
             solutions = [(solution, next(runs)) for solution in harness.solutions]
-            matrix = Matrix.of(start, [first, second])
-            ran = [(harness.start, start)] if "start" in harness.sides else []
-            ran += [(harness.reference, first), (harness.reference, second), *solutions]
-            logs = [_log(candidate, run) for candidate, run in ran]
-            proofs.append(Proof(harness.judge(matrix, solutions), matrix, logs, environment))
+            proofs.append(
+                _judged(harness, Matrix.of(start, [first, second]), solutions, environment)
+            )
         return proofs
     except MalformedError as error:  # One of the task's own tools broke, such as its checker.
         broken = Proof([finding(Code.MALFORMED, str(error))], environment=environment)
         return [broken] * len(harnesses)
+
+
+def _judged(
+    harness: Harness,
+    matrix: Matrix,
+    solutions: Sequence[tuple[Candidate, Run]],
+    environment: Environment,
+) -> Proof:
+    ran = [(harness.start, matrix.start)] if "start" in harness.sides else []
+    ran += [*((harness.reference, run) for run in matrix.references), *solutions]
+    logs = [_log(candidate, run) for candidate, run in ran]
+    return Proof(harness.judge(matrix, solutions), matrix, logs, environment)
 
 
 def _plan(harness: Harness) -> list[PlannedRun]:

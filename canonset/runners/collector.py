@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from canonset.errors import MachineError
+from canonset.errors import InstallError
 from canonset.guest.protocol import RunnerEvent
 from canonset.guest.selection import within
 from canonset.model.run import FAILING, MISSING, Outcome, Run, Status
@@ -159,7 +159,7 @@ class RunCollector:
         elif self._open:
             self._interrupted = self._blame(death) != ""
         elif len(execution.events) < 2:
-            raise MachineError(f"the test runner did not start: {execution.output[-2000:]}")
+            raise InstallError(f"the test runner did not start: {execution.output[-2000:]}")
         elif self._unrun():
             return  # Another request will run them.
         elif not ended:

@@ -27,6 +27,12 @@ Tests = Annotated[
 ChangedTests = Annotated[
     bool, Option("--changed-tests", help="Run only the test files that the commit changes.")
 ]
+Command = Annotated[
+    str, Option(metavar="LINE", help="Run the tests with this shell line. It must write JUnit XML.")
+]
+Reports = Annotated[
+    list[str] | None, Option(metavar="GLOB", help="The XML that --command writes. Repeatable.")
+]
 
 
 def new(
@@ -37,6 +43,11 @@ def new(
     tests: Tests = None,
     changed_tests: ChangedTests = False,
     environment: shared.Environment = None,
+    command: Command = "",
+    reports: Reports = None,
+    statement: Annotated[
+        Path | None, Option(metavar="FILE", help="What the agent is told. Default: the message.")
+    ] = None,
     kind: Annotated[ExampleKind | None, Option(help="The kind of example to write.")] = None,
     runner: Annotated[ExampleRunner | None, Option(help="The example's test runner.")] = None,
     sandbox: shared.SandboxOption = None,
@@ -49,14 +60,21 @@ def new(
     """Make a task from a commit and verify it. Without --repo, write a small example."""
     from canonset.cli import verify_output
     from canonset.kinds.folder import id_of
-    from canonset.operations.making.new import TaskOptions, from_commit, from_template
-    from canonset.projects.overrides import Overrides
+    from canonset.operations.making.commits import TaskOptions
+    from canonset.operations.making.new import from_commit, from_template
 
     if more_tests and not tests:
         raise InputError(f'`new` makes one folder, so "{more_tests[0]}" is one too many')
     if not repo:
-        if commit or tests or changed_tests or environment:
-            raise InputError("--commit, --tests, --changed-tests and --environment need --repo")
+        flags: dict[str, object] = {
+            "commit": commit,
+            "tests": tests,
+            "changed-tests": changed_tests,
+        }
+        flags |= {"environment": environment, "command": command, "reports": reports}
+        for name, value in (flags | {"statement": statement}).items():
+            if value:
+                raise InputError(f"--{name} needs --repo")
         from_template(folder, kind, runner)
         if as_json:
             terminal.emit({"id": id_of(folder), "path": str(folder)})
@@ -65,7 +83,14 @@ def new(
         return 0
     if kind not in (None, "repo") or runner:
         raise InputError("with --repo the runner is detected, so drop --kind and --runner")
-    options = TaskOptions((tests or []) + (more_tests or []), changed_tests, Overrides(environment))
+    options = TaskOptions.checked(
+        (tests or []) + (more_tests or []),
+        changed_tests,
+        environment,
+        command,
+        reports or [],
+        statement,
+    )
     started = time.monotonic()
     with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
         target = None if no_record else records
@@ -74,7 +99,8 @@ def new(
     status = verify_output.show(
         [result], selection, as_json, strict, verbose=False, started=started
     )
-    terminal.note(f"Wrote {folder}. Its statement.md is the commit's message, so rewrite it")
+    advice = "" if statement else ". Its statement.md is the commit's message, so rewrite it"
+    terminal.note(f"Wrote {folder}{advice}")
     return status
 
 
@@ -88,6 +114,8 @@ def mine(
     tests: Tests = None,
     changed_tests: ChangedTests = False,
     environment: shared.Environment = None,
+    command: Command = "",
+    reports: Reports = None,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = "",
@@ -99,12 +127,11 @@ def mine(
     Run it again to resume.
     """
     from canonset.cli import listing
+    from canonset.operations.making.commits import TaskOptions
     from canonset.operations.making.mine import Miner
-    from canonset.operations.making.new import TaskOptions
     from canonset.projects.git import Repository
-    from canonset.projects.overrides import Overrides
 
-    options = TaskOptions(tests or [], changed_tests, Overrides(environment))
+    options = TaskOptions.checked(tests or [], changed_tests, environment, command, reports or [])
     with shared.records(record) as records, shared.executor(scheduler, jobs, sandbox) as executor:
         repository = Repository.open(repo, terminal.note)
         commits = repository.history(revisions, limit)

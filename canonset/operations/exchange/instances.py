@@ -19,7 +19,9 @@ from canonset.model import text, tree
 from canonset.model.tree import Tree
 from canonset.operations.exchange import unpack
 from canonset.operations.exchange.unpack import Imported
-from canonset.operations.making.new import TaskDraft, make, tree_at
+from canonset.operations.making.commits import tree_at
+from canonset.operations.making.draft import TaskDraft
+from canonset.operations.making.make import make
 from canonset.projects import changes
 from canonset.projects.detector import Project
 from canonset.projects.git import Repository
@@ -112,6 +114,8 @@ def _import(
     caveats = [f"Not used: {unused}. Compare the task's task.toml with it."] if unused else []
     notes += caveats
     files, row, _ = make(draft, name, origin_of(output / name), runtime)
+    if row.verdict == "error":
+        raise MachineError(row.findings[-1].message)
     unpack.write_whole(files, output / name)
     findings = "\n".join([*(f"{found.code}: {found.message}" for found in row.findings), *caveats])
     if row.verdict != "valid":

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Generator
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,7 +14,8 @@ from canonset.model.base import Frozen
 from canonset.model.findings import Code, errors_in
 from canonset.model.text import encodable
 from canonset.operations.exchange import unpack
-from canonset.operations.making.new import MadeTask, TaskOptions, draft_of, make
+from canonset.operations.making.commits import TaskOptions, draft_of, shared_days
+from canonset.operations.making.make import MadeTask, make
 from canonset.operations.verify import proven
 from canonset.projects import changes
 from canonset.projects.git import Commit, Repository
@@ -107,11 +107,9 @@ class Miner:
             raise MalformedError("it changes no test")
         if commit.parents and not any(map(changes.is_source, paths)):
             raise MalformedError("it changes no source")
-        # Commits of one quarter get the same pins, and so share an environment.
-        day = commit.date.date()
-        quarter = date(day.year, day.month - (day.month - 1) % 3, 1)
-        draft = draft_of(self.repository, commit, [quarter, day], self.options)
-        return self.executor.call(partial(make, draft, folder.name, origin_of(folder)), quarter)
+        days = shared_days(commit.date.date())
+        draft = draft_of(self.repository, commit, days, self.options)
+        return self.executor.call(partial(make, draft, folder.name, origin_of(folder)), days[0])
 
     def _logged(self) -> list[Mined]:
         path = self.output / LOG

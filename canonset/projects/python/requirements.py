@@ -15,6 +15,7 @@ from canonset.model.tree import Tree
 from canonset.projects.detector import text_of
 
 RUNTIME = ""  # The name of the group that holds the project's own dependencies.
+UNKNOWN_ENTRY_POINTS = "# Only the build back end knows them.\n"
 
 _REQUIREMENTS_FILE = re.compile(
     r"(?:(?:tests?|ci|requirements)/)*(?:([\w.-]*)requirements([\w.-]*)|(?<=/)([\w.-]+))\.(?:txt|in)"
@@ -26,10 +27,16 @@ class Declared:
     """What a project's packaging files say. `groups` holds requirements by extra or group."""
 
     name: str = ""
+    version: str = ""  # Empty if only the project's git history gives it.
     python: str = ""  # A version specifier, such as ">=3.9".
     groups: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     build: list[str] = field(default_factory=lambda: ["setuptools", "wheel"])
-    has_entry_points: bool = False
+    # The text of entry_points.txt. It is only a comment if there are some, but they are unknown.
+    entry_points: str = ""
+    locked: list[str] = field(default_factory=list)  # Constraints from a lock file.
+    constraints: list[str] = field(default_factory=list)  # Those that the project states.
+    local: list[str] = field(default_factory=list)  # The folders of path dependencies.
+    notes: list[str] = field(default_factory=list)
 
 
 def declared(files: Tree) -> Declared:
@@ -51,7 +58,8 @@ def _pyproject(files: Tree, found: Declared) -> None:
     found.python = project.get("requires-python", "")
     found.build = document.get("build-system", {}).get("requires", found.build)
     keys = {"scripts", "entry-points", "plugins"}
-    found.has_entry_points = bool(keys & {*project, *poetry})
+    if keys & {*project, *poetry}:
+        found.entry_points = UNKNOWN_ENTRY_POINTS
 
     found.groups[RUNTIME] += project.get("dependencies", [])
     found.groups[RUNTIME] += tools.get("flit", {}).get("metadata", {}).get("requires", [])
@@ -113,7 +121,8 @@ def _setup_cfg(files: Tree, found: Declared) -> None:
     parser = _ini(files, "setup.cfg")
     found.name = found.name or parser.get("metadata", "name", fallback="")
     found.python = found.python or parser.get("options", "python_requires", fallback="")
-    found.has_entry_points |= parser.has_section("options.entry_points")
+    if parser.has_section("options.entry_points"):
+        found.entry_points = UNKNOWN_ENTRY_POINTS
     for key, group in (("install_requires", RUNTIME), ("tests_require", "test")):
         found.groups[group] += _lines(files, parser.get("options", key, fallback=""))
     found.build += _lines(files, parser.get("options", "setup_requires", fallback=""))
@@ -146,7 +155,8 @@ def _setup_py(files: Tree, found: Declared) -> None:
     named = {node.arg: node.value for node in nodes if isinstance(node, ast.keyword)}
     found.name = found.name or "".join(strings(named.get("name"))[:1])
     found.python = found.python or "".join(strings(named.get("python_requires"))[:1])
-    found.has_entry_points |= "entry_points" in named
+    if "entry_points" in named:
+        found.entry_points = UNKNOWN_ENTRY_POINTS
     found.groups[RUNTIME] += strings(named.get("install_requires"))
     found.groups["test"] += strings(named.get("tests_require"))
     found.build += strings(named.get("setup_requires"))

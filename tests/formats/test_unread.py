@@ -6,7 +6,8 @@ import pytest
 from support.banks import HUMAN_EVAL, MBPP
 
 from canonset.errors import MalformedError
-from canonset.formats import humaneval, mbpp, predictions, swebench
+from canonset.formats import humaneval, mbpp, predictions
+from canonset.formats.published import rows as swebench
 from canonset.kinds.function import problem
 from canonset.model.config import BankRules
 

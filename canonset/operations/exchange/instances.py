@@ -13,8 +13,8 @@ from typing import NamedTuple
 from canonset import disk, executors, patches
 from canonset.environments import cache
 from canonset.errors import InputError, MachineError, MalformedError
-from canonset.formats import swebench
-from canonset.formats.swebench import Instance
+from canonset.formats.published import rows as swebench
+from canonset.formats.published.rows import Instance
 from canonset.model import text, tree
 from canonset.model.tree import Tree
 from canonset.operations.exchange import unpack

@@ -1,5 +1,6 @@
 """Sharing work among threads: spreading runs over the cores, and making each thing only once."""
 
+import copy
 import math
 import threading
 import time
@@ -72,5 +73,5 @@ class OnceCache:
         if not isinstance(future.exception(), Exception | None):
             return self.get(key, make)  # The thread that was making it was interrupted.
         if isinstance(failure := future.exception(), MachineError):
-            raise MachineError(str(failure))  # Raising the same object would grow its traceback.
+            raise copy.copy(failure)  # Raising the same object would grow its traceback.
         return cast(_T, future.result())

@@ -50,7 +50,7 @@ def miscounts(selection: "Selection", as_json: bool) -> int:
 def lints(tasks: "Selection", as_json: bool, strict: bool) -> int:
     statuses: Counter[int] = Counter()
     for task in tasks:
-        found = task.lint()
+        found = task.lint_offline()
         statuses[exit_status(found, strict)] += 1
         if as_json:
             dumped = [one.model_dump() for one in found]

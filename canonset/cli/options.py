@@ -55,6 +55,9 @@ Scheduler = Annotated[
 ShardOption = Annotated[
     str, Option("--shard", metavar="I/N", help="Split the tasks into N parts and run part I.")
 ]
+ByReference = Annotated[
+    bool, Option("--by-reference", help="Name the repository and commit, in place of start/.")
+]
 NoRecord = Annotated[bool, Option("--no-record", help="Leave the record as it is.")]
 
 

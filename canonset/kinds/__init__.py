@@ -50,11 +50,15 @@ def _from_files(name: str, origin: Origin, read: Callable[[folder.IsPart], Tree]
 def _kind_of(files: Tree) -> type[folder.FolderTask]:
     """A folder without a task.toml counts as a repo task, whose lint then names what it lacks."""
     try:
-        name = read_toml(files["task.toml"].data).get("kind", "repo") if files else "repo"
+        spec = read_toml(files["task.toml"].data) if files else {}
     except MalformedError as error:
         raise MalformedError(f"task.toml: {error}") from None
     except KeyError:
         raise MalformedError("task.toml is not a file") from None
+    if (name := spec.get("kind", "repo")) == "repo" and "start" in spec:
+        from canonset.kinds.repo.by_reference import TaskByReference
+
+        return TaskByReference
     if not isinstance(name, str) or name not in _FOLDER_KINDS:
         raise MalformedError(
             f'task.toml: "kind" must be {" or ".join(_FOLDER_KINDS)}, not {name!r}'

@@ -150,6 +150,10 @@ class Task(ABC):
         """What is wrong with the task's structure. A task with an error here is never run."""
         return self._duplicates + self._lint()
 
+    def lint_offline(self) -> list[Finding]:
+        """As much of `lint` as can be done without fetching anything."""
+        return self.lint()
+
     @abstractmethod
     def _lint(self) -> list[Finding]: ...
 

@@ -15,7 +15,7 @@ from canonset.lazy import lazy
 from canonset.model import text, tree
 from canonset.model.config import read_toml
 from canonset.model.row import Metadata
-from canonset.model.tree import File, Tree
+from canonset.model.tree import MOST_BYTES, MOST_DEPTH, MOST_FILES, File, Tree
 
 IsPart = Callable[[str], bool]  # says whether a name at the top of the folder is to be read
 
@@ -28,7 +28,6 @@ RESIDUE = frozenset(
 _UNHASHED = ("notes.md", MARKS, "cases/generated.json")
 _PROSE = ("task.toml", "statement.md")
 _PARSED = re.compile(r"[^/]*|solutions/.*\.patch")
-_MOST_BYTES, _MOST_FILES, _MOST_DEPTH = 1 << 30, 500_000, 100
 
 
 class FolderTask(Task):
@@ -60,13 +59,16 @@ class FolderTask(Task):
 
     @lazy
     def digest(self) -> str:
+        return tree.digest(self._hashed())
+
+    def _hashed(self) -> dict[str, File]:
         hashed = {path: file for path, file in self._files.items() if path not in _UNHASHED}
         for path in _PROSE:  # Line ends and a byte order mark in these do not change the digest.
             if prose := self._lenient_text(path):
                 hashed[path] = File(prose.strip("\n").encode() + b"\n")
         if inherited := self.inherited_json:
             hashed["/settings"] = File(inherited.encode())
-        return tree.digest(hashed)
+        return hashed
 
     @property
     def inherited(self) -> dict[str, Any]:
@@ -127,6 +129,24 @@ def checked(files: Tree, is_part: IsPart) -> Tree:
     for part in {path.partition("/")[0] for path, file in files.items() if file.mode == "link"}:
         tree.check_shape(tree.subtree(files, part), prefix=f"{part}/")
     return files
+
+
+def portable(files: Tree) -> tuple[Tree, list[str]]:
+    """The files that a task can hold, and the paths of those that it cannot."""
+    kept, left_out = {}, []
+    for path, file in files.items():
+        if not RESIDUE.isdisjoint(path.split("/")):
+            continue
+        try:
+            tree.check_path(path)
+        except MalformedError:
+            left_out.append(path)
+            continue
+        if file.mode == "link" and tree.leaves(files, path):
+            left_out.append(path)
+        else:
+            kept[path] = file
+    return kept, left_out
 
 
 def read(folder: Path, is_part: IsPart) -> Tree:
@@ -194,8 +214,8 @@ class _Reader:
 
     def _add(self, path: str, is_folder: bool, name: str, lies_at: str) -> None:
         if is_folder:
-            if name.count("/") > _MOST_DEPTH:
-                why = f"lies over {_MOST_DEPTH} folders deep. Flatten it, or undo a loop of links"
+            if name.count("/") > MOST_DEPTH:
+                why = f"lies over {MOST_DEPTH} folders deep. Flatten it, or undo a loop of links"
                 raise MalformedError(f"{name[:60]}... {why}")
             for entry in _entries(path):
                 self.add(entry, f"{name}/{entry.name}", f"{lies_at}/{entry.name}")
@@ -207,9 +227,9 @@ class _Reader:
         self._size += status.st_size
         if status.st_size > disk.MOST_AT_ONCE and _PARSED.fullmatch(name):
             raise MalformedError(f"{name} is over {disk.MOST_AT_ONCE >> 20} MiB; make it smaller")
-        if self._size > _MOST_BYTES or len(self.files) >= _MOST_FILES:
-            is_large = self._size > _MOST_BYTES
-            most = f"{_MOST_BYTES >> 30} GiB" if is_large else f"{_MOST_FILES:,} files"
+        if self._size > MOST_BYTES or len(self.files) >= MOST_FILES:
+            is_large = self._size > MOST_BYTES
+            most = f"{MOST_BYTES >> 30} GiB" if is_large else f"{MOST_FILES:,} files"
             raise MalformedError(
                 f"{name} takes the task past {most}; leave out what tests don't need"
             )

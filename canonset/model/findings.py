@@ -38,6 +38,7 @@ class Code(StrEnum):
     TIGHT_LIMIT = "tight-limit", "warning"
     LIST_DIFFERS = "list-differs", "warning"
     ID_CUT = "id-cut", "warning"
+    START_UNREAD = "start-unread", "warning"
     MACHINE_FAULT = "machine-fault"
     NOT_DETECTED = "not-detected"
     # Patches and answers

@@ -10,6 +10,7 @@ from canonset.errors import MalformedError
 
 Mode = Literal["file", "executable", "link"]
 
+MOST_BYTES, MOST_FILES, MOST_DEPTH = 1 << 30, 500_000, 100  # in one task
 _MOST_LINK_HOPS = 40
 _LONGEST_NAME, _LONGEST_PATH = 255, 3000
 

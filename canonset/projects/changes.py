@@ -5,8 +5,6 @@ from collections.abc import Collection
 from posixpath import basename
 from typing import NamedTuple
 
-from canonset.errors import MalformedError
-from canonset.kinds.folder import RESIDUE
 from canonset.model import tree
 from canonset.model.tree import File, Tree
 from canonset.runners import RUNNERS, frameworks, pytest_settings
@@ -95,21 +93,3 @@ def split(before: Tree, after: Tree, tests: Collection[str]) -> SplitChange:
     reference = {path: file for path, file in after.items() if path not in hidden}
     unchanged = {path: start[path] for path in (*hidden, *deleted) if path in start}
     return SplitChange(start, tree.overlay(unchanged, reference), hidden, deleted)
-
-
-def portable(files: Tree) -> tuple[Tree, list[str]]:
-    """The files that a task can hold, and the paths of those that it cannot."""
-    kept, left_out = {}, []
-    for path, file in files.items():
-        if not RESIDUE.isdisjoint(path.split("/")):
-            continue
-        try:
-            tree.check_path(path)
-        except MalformedError:
-            left_out.append(path)
-            continue
-        if file.mode == "link" and tree.leaves(files, path):
-            left_out.append(path)
-        else:
-            kept[path] = file
-    return kept, left_out

@@ -1,25 +1,21 @@
-"""Reading commits with git's plumbing, so that no hook, filter or pager of a project runs."""
+"""Reading a project's history."""
 
-import io
+import contextlib
 import os
 import re
-import shutil
-import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from canonset.environments import cache
-from canonset.environments.base import Say, last_lines
-from canonset.errors import InputError, MachineError
+from canonset.environments.base import Say
+from canonset.errors import InputError
+from canonset.git import addresses, clones, plumbing
 from canonset.model.tree import File, Mode, Tree
 
 _MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "link"}
 # One entry of `git ls-tree -z`: its mode, type, object id and path.
 _TREE_ENTRY = re.compile(rb"(\d+) (\w+) (\w+)\t([^\0]*)\0")
 _URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
-# When canonset runs from a hook or alias, these would point git at another repository.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 
 
 class Commit(NamedTuple):
@@ -36,27 +32,28 @@ class Repository(NamedTuple):
 
     folder: Path
     name: str
+    source: str = ""  # the URL that it was fetched from, if it lies in the cache
 
     @classmethod
     def open(cls, source: str, say: Say) -> "Repository":
         """Open a local clone, or fetch a URL into the cache."""
         if os.path.isdir(source):
-            repository = cls(Path(source), _name(os.path.abspath(source)))
+            repository = cls(Path(source), addresses.name_of(os.path.abspath(source)))
             repository._git("rev-parse", "--git-dir", problem=f"{source} cannot be read")
             return repository
         if not _URL.match(source):
             raise InputError(f"{source}: no such folder, and not the URL of a repository")
-        folder, shown = cache.folder("clones", cache.key(source)), re.sub("//.*@", "//", source)
-        repository = cls(folder, _name(source))
-        with cache.building(folder):
-            say(f"Fetching {shown}")
-            folder.mkdir(exist_ok=True)
-            repository._git("init", "--bare", "--quiet", ".")
-            refs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/default")
-            problem = f"cannot fetch {shown}"
-            repository._git("fetch", "--quiet", "--", source, *refs, problem=problem)
-            repository._git("symbolic-ref", "HEAD", "refs/default")
-        return repository
+        say(f"Fetching {re.sub('//.*@', '//', source)}")
+        return cls(clones.fetch_all(source), addresses.name_of(source), source)
+
+    @property
+    def url(self) -> str:
+        """The URL that it came from, without credentials. Empty if it has none."""
+        if self.source:
+            return addresses.url_of(self.source)
+        with contextlib.suppress(InputError):
+            return addresses.url_of(os.fsdecode(self._git("config", "remote.origin.url")).strip())
+        return ""
 
     def commit(self, revision: str) -> Commit:
         problem = f'{self.name} has no commit "{revision}". If the clone is shallow, deepen it'
@@ -91,30 +88,17 @@ class Repository(NamedTuple):
         """The files of a commit, and the paths of its submodules."""
         listing = _TREE_ENTRY.findall(self._git("ls-tree", "-r", "-z", "--full-tree", sha))
         entries = [(mode, kind, name, os.fsdecode(path)) for mode, kind, name, path in listing]
-        blobs = [(mode, name, path) for mode, kind, name, path in entries if kind == b"blob"]
-        names_to_read = b"".join(name + b"\n" for _, name, _ in blobs)
-        stream, files = io.BytesIO(self._git("cat-file", "--batch", given=names_to_read)), {}
-        for mode, _, path in blobs:
-            size = stream.readline().split()[-1]
-            if not size.isdigit():
+        blobs = [
+            (mode, name.decode(), path) for mode, kind, name, path in entries if kind == b"blob"
+        ]
+        objects = plumbing.read_objects(self.folder, {name for _, name, _ in blobs}, online=True)
+        files = {}
+        for mode, name, path in blobs:
+            if name not in objects:
                 raise InputError(f"{self.name} lacks the content of {path}. Use a full clone")
-            files[path] = File(stream.read(int(size)), _MODES.get(mode, "file"))
-            stream.read(1)
+            files[path] = File(objects[name].data, _MODES.get(mode, "file"))
         return files, [path for _, kind, _, path in entries if kind != b"blob"]
 
-    def _git(self, *arguments: str, given: bytes = b"", problem: str = "git failed") -> bytes:
-        if not shutil.which("git"):
-            raise MachineError("`git` is not on PATH. Install it")
-        variables = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
-        command = ["git", "-C", str(self.folder), "-c", "core.fsmonitor=false", *arguments]
-        variables |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
-        done = subprocess.run(command, input=given, capture_output=True, env=variables)
-        if done.returncode:
-            details = last_lines(done.stderr.decode(errors="replace"))
-            raise InputError(f"{problem}: {details}" if details else problem)
-        return done.stdout
-
-
-def _name(source: str) -> str:
-    name = re.split(r"[/:\\]", re.sub(r"/?\.git/*$|/+$", "", source))[-1]
-    return re.sub(r"[^\w.-]+", "-", name).strip(".-") or "repository"
+    def _git(self, *arguments: str, problem: str = "git failed") -> bytes:
+        # The user chose this clone, so it may fetch what it lacks if it is a partial one.
+        return plumbing.run(self.folder, *arguments, problem=problem, online=True)

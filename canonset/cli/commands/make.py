@@ -48,6 +48,7 @@ def new(
     statement: Annotated[
         Path | None, Option(metavar="FILE", help="What the agent is told. Default: the message.")
     ] = None,
+    by_reference: shared.ByReference = False,
     kind: Annotated[ExampleKind | None, Option(help="The kind of example to write.")] = None,
     runner: Annotated[ExampleRunner | None, Option(help="The example's test runner.")] = None,
     sandbox: shared.SandboxOption = None,
@@ -72,7 +73,7 @@ def new(
             "changed-tests": changed_tests,
         }
         flags |= {"environment": environment, "command": command, "reports": reports}
-        for name, value in (flags | {"statement": statement}).items():
+        for name, value in (flags | {"statement": statement, "by-reference": by_reference}).items():
             if value:
                 raise InputError(f"--{name} needs --repo")
         from_template(folder, kind, runner)
@@ -90,6 +91,7 @@ def new(
         command,
         reports or [],
         statement,
+        by_reference,
     )
     started = time.monotonic()
     with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
@@ -116,6 +118,7 @@ def mine(
     environment: shared.Environment = None,
     command: Command = "",
     reports: Reports = None,
+    by_reference: shared.ByReference = False,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = "",
@@ -131,7 +134,9 @@ def mine(
     from canonset.operations.making.mine import Miner
     from canonset.projects.git import Repository
 
-    options = TaskOptions.checked(tests or [], changed_tests, environment, command, reports or [])
+    options = TaskOptions.checked(
+        tests or [], changed_tests, environment, command, reports or [], by_reference=by_reference
+    )
     with shared.records(record) as records, shared.executor(scheduler, jobs, sandbox) as executor:
         repository = Repository.open(repo, terminal.note)
         commits = repository.history(revisions, limit)

@@ -1,7 +1,7 @@
 """Reading a repo task's files into candidates, and finding what is wrong with their structure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from canonset import patches
@@ -10,7 +10,7 @@ from canonset.errors import MalformedError
 from canonset.guest.selection import expression
 from canonset.kinds.folder import statement_problems
 from canonset.kinds.repo.protection import TaskParts, match_tests
-from canonset.kinds.repo.spec import RepoSpec
+from canonset.kinds.repo.spec import RepoSpec, StartSpec
 from canonset.lazy import lazy
 from canonset.model import text, tree
 from canonset.model.candidate import Candidate
@@ -67,8 +67,12 @@ class ParsedRepo:
         return requirements_of(self.spec, self.dockerfile, self.start.files, others)
 
 
-def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, list[Finding]]:
-    findings = [finding(Code.MALFORMED, problem) for problem in _layout_problems(files)]
+def examine(
+    files: Tree, default_limits: Limits, read_start: Callable[[StartSpec], Tree] | None = None
+) -> tuple[ParsedRepo | None, list[Finding]]:
+    """`read_start` is for a task by reference. It is called last, and may raise MachineError."""
+    problems = _layout_problems(files, is_by_reference=bool(read_start))
+    findings = [finding(Code.MALFORMED, problem) for problem in problems]
     try:
         spec = validate(RepoSpec, read_toml(files["task.toml"].data))
     except MalformedError as error:
@@ -79,6 +83,11 @@ def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, lis
         return None, findings
 
     start, hidden = tree.subtree(files, "start"), tree.subtree(files, "hidden")
+    try:
+        if read_start and spec.start:
+            start = read_start(spec.start)
+    except MalformedError as error:
+        return None, [finding(Code.MALFORMED, f"task.toml: [start]: {error}")]
     has_patch = "reference.patch" in files
     laid_over = None if has_patch else tree.overlay(start, tree.subtree(files, "reference"))
     reference = laid_over or _patched("reference.patch", files, start, findings)
@@ -110,10 +119,13 @@ def examine(files: Tree, default_limits: Limits) -> tuple[ParsedRepo | None, lis
     ]
 
 
-def _layout_problems(files: Tree) -> Iterator[str]:
+def _layout_problems(files: Tree, is_by_reference: bool) -> Iterator[str]:
     folders = {path.partition("/")[0] for path in files if "/" in path}
     for name, purpose in _REQUIRED.items():
-        if name not in (files if "." in name else folders):
+        if name == "start" and is_by_reference:
+            if name in folders:
+                yield "there is both a start/ and a [start] in task.toml. Keep one"
+        elif name not in (files if "." in name else folders):
             yield f"{name}{'' if '.' in name else '/'} is missing or empty. {purpose}"
     if "reference.patch" in files and "reference" in folders:
         yield "there is both a reference.patch and a reference/. Keep one"

@@ -39,6 +39,22 @@ def _command(command: str) -> str:
     return command
 
 
+def _address(address: str) -> str:
+    from canonset.git import addresses  # Most tasks have no use for it.
+
+    if addresses.is_usable(address):
+        return address
+    if addresses.url_of(address):  # The message must not repeat them.
+        raise ValueError("must hold no credentials. Give them to git's credential helper")
+    raise ValueError("must be an https, http, ssh or git URL, or a path from the task's folder")
+
+
+def _commit(commit: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
+        raise ValueError("must be a commit's full id, as `git rev-parse` prints it")
+    return commit
+
+
 Place = Annotated[Text, AfterValidator(_in_the_tree)]
 Command = Annotated[Text, AfterValidator(_command)]
 
@@ -53,6 +69,15 @@ class EnvironmentSpec(Strict):
     setup_files: list[Place] | None = None  # Unset, `setup` sees the whole starting tree.
     build: list[Command] = []
     image: Annotated[str, AfterValidator(_image)] = ""
+
+
+class StartSpec(Strict):
+    """`[start]`: the commit that stands in place of start/."""
+
+    repo: Annotated[Text, AfterValidator(_address)]
+    commit: Annotated[str, AfterValidator(_commit)]
+    without: list[Text] = []  # files of the commit that the starting code lacks
+    digest: str = ""  # of the starting code; a second check, since a commit's id is only SHA-1
 
 
 class Published(Strict):
@@ -74,6 +99,7 @@ class RepoSpec(Strict):
     ignore: dict[Text, Text] = {}
     command: Command = ""
     reports: list[Place] = []
+    start: StartSpec | None = None
     environment: EnvironmentSpec = Field(default_factory=EnvironmentSpec)
     limits: Limits = Field(default_factory=Limits)
     published: Published | None = None

@@ -89,7 +89,7 @@ class Grading:
                     self._record(task, new)
                     rows[task] = new or row
             for task, row in rows.items():
-                if (row.verdict if row else verdict_of(task.lint())) == "valid":
+                if (row.verdict if row else verdict_of(task.lint_offline())) == "valid":
                     self.tasks.append(task.id)
                 yield from ((task, row, number) for number in waiting.pop(task.id, ()))
 

@@ -8,9 +8,11 @@ from typing import NamedTuple, Self
 
 from canonset import disk
 from canonset.errors import InputError, MalformedError
+from canonset.kinds.folder import portable
 from canonset.model import text
 from canonset.model.tree import Tree
 from canonset.operations.making.draft import TaskDraft
+from canonset.operations.making.references import reference_to
 from canonset.projects import changes
 from canonset.projects.detector import Project
 from canonset.projects.git import Commit, Repository
@@ -28,6 +30,7 @@ class TaskOptions(NamedTuple):
     command: str = ""
     reports: Sequence[str] = ()
     statement: str = ""
+    by_reference: bool = False
 
     @classmethod
     def checked(
@@ -38,6 +41,7 @@ class TaskOptions(NamedTuple):
         command: str,
         reports: Sequence[str],
         statement: Path | None = None,
+        by_reference: bool = False,
     ) -> Self:
         """Read the files that the flags name. Raises InputError for flags that do not agree."""
         if bool(command) != bool(reports):
@@ -46,7 +50,9 @@ class TaskOptions(NamedTuple):
             flag = "--tests" if tests else "--changed-tests"
             raise InputError(f"{flag} cannot reach into --command. Choose the tests in the command")
         told = _statement_in(statement) if statement else ""
-        return cls(tests, changed_tests, Overrides(environment), command, reports, told)
+        return cls(
+            tests, changed_tests, Overrides(environment), command, reports, told, by_reference
+        )
 
 
 def _statement_in(path: Path) -> str:
@@ -60,8 +66,9 @@ def _statement_in(path: Path) -> str:
 
 
 def draft_of(
-    repository: Repository, commit: Commit, days: list[date], options: TaskOptions
+    repository: Repository, commit: Commit, days: list[date], options: TaskOptions, folder: Path
 ) -> TaskDraft:
+    """`folder` is where the task will be written."""
     if not commit.parents:
         raise MalformedError("it has no parent")
     source = "" if options.statement else " The statement is its message."
@@ -83,7 +90,9 @@ def draft_of(
         command=options.command,
         reports=options.reports,
     )
-    return TaskDraft(title_of(statement), statement, project, notes=list(dict.fromkeys(notes)))
+    start = reference_to(repository, parent, change.start, folder) if options.by_reference else None
+    notes = list(dict.fromkeys(notes))
+    return TaskDraft(title_of(statement), statement, project, notes=notes, start=start)
 
 
 def title_of(statement: str) -> str:
@@ -99,7 +108,7 @@ def shared_days(day: date) -> list[date]:
 def tree_at(repository: Repository, sha: str, notes: list[str]) -> Tree:
     """The commit's files. Any that a task cannot hold are left out, and listed in `notes`."""
     tracked, submodules = repository.snapshot(sha)
-    files, left_out = changes.portable(tracked)
+    files, left_out = portable(tracked)
     notes += [f"Left out: the submodule {path}." for path in submodules]
     notes += [f"Left out: {path}, a link out of the tree or an unusable name." for path in left_out]
     return files

@@ -9,11 +9,13 @@ import tomli_w
 from canonset import kinds, patches
 from canonset.errors import MalformedError
 from canonset.kinds import Origin, Task
+from canonset.kinds.repo.by_reference import PATCH, TaskByReference
 from canonset.lazy import lazy
 from canonset.model import text
 from canonset.model.findings import errors_in
 from canonset.model.tree import File, Tree
 from canonset.operations.making import ignoring, limits
+from canonset.operations.making.references import StartReference
 from canonset.projects.detector import Detector, Project, Recipe
 
 
@@ -26,6 +28,7 @@ class TaskDraft(NamedTuple):
     dockerfile: str = ""
     published: Mapping[str, list[str]] = {}
     notes: Sequence[str] = ()
+    start: StartReference | None = None  # None for a task that holds its start/
 
 
 class Choices(NamedTuple):
@@ -59,7 +62,10 @@ class TaskBuilder:
         return task
 
     def unchecked(self, choices: Choices) -> Task:
-        return kinds.from_files(self.name, self.files(choices), self.origin)
+        task = kinds.from_files(self.name, self.files(choices), self.origin)
+        if isinstance(task, TaskByReference):  # This may be a worker that has no clone.
+            task.give_start(self.draft.project.change.start)
+        return task
 
     def files(self, choices: Choices) -> Tree:
         notes = (*self.draft.notes, *choices.recipe.notes, *choices.notes)
@@ -78,6 +84,7 @@ class TaskBuilder:
             "reports": list(recipe.reports),
             "tests": list(recipe.tests),
             "ignore": {**ignoring.deleted(self.draft.project.change), **choices.ignore},
+            "start": self.draft.start and self.draft.start.spec.model_dump(exclude_defaults=True),
             # An empty `setup_files` differs from an absent one, which means the whole tree.
             "environment": {k: v for k, v in recipe.environment.items() if v or k == "setup_files"},
             "limits": {k: v for k, v in choices.limits.items() if k not in set_limits},
@@ -87,17 +94,19 @@ class TaskBuilder:
 
     @lazy
     def _fixed_files(self) -> Tree:
-        change = self.draft.project.change
+        change, by_reference = self.draft.project.change, self.draft.start
         if not (patch := patches.between(change.start, change.reference)):
             raise MalformedError("it changes nothing but tests")
         texts = {
             "statement.md": f"{self.draft.statement}\n",
             "reference.patch": patch,
             "Dockerfile": self.draft.dockerfile,
+            PATCH: by_reference.patch if by_reference else "",
         }
+        start = {} if by_reference else change.start
         return {
             **_encoded(texts),
-            **{f"start/{path}": file for path, file in change.start.items()},
+            **{f"start/{path}": file for path, file in start.items()},
             **{f"hidden/{path}": file for path, file in change.hidden.items()},
         }
 

@@ -108,7 +108,7 @@ class Miner:
         if commit.parents and not any(map(changes.is_source, paths)):
             raise MalformedError("it changes no source")
         days = shared_days(commit.date.date())
-        draft = draft_of(self.repository, commit, days, self.options)
+        draft = draft_of(self.repository, commit, days, self.options, folder)
         return self.executor.call(partial(make, draft, folder.name, origin_of(folder)), days[0])
 
     def _logged(self) -> list[Mined]:

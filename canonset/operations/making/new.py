@@ -45,7 +45,7 @@ def from_commit(
     commit = repository.commit(revision)
     written = _GrowingFolder(folder.resolve())
     try:
-        draft = draft_of(repository, commit, [commit.date.date()], options)
+        draft = draft_of(repository, commit, [commit.date.date()], options, folder)
         _, row, warning = make(draft, id_of(folder), origin, runtime, runtime.say, written.save)
     except MalformedError as error:
         written.remove()  # The cure is another flag, and the same folder must be free for it.

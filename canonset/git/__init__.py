@@ -1,0 +1,1 @@
+"""Running git, and the store from which tasks by reference get their starting code."""

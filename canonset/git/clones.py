@@ -21,7 +21,7 @@ def given(address: str) -> list[Path]:
 def among(places: Iterable[Path], full_name: str) -> list[Path]:
     """The clones that may be of OWNER/NAME. Each of `places` is a clone, or a folder of clones."""
     names = dict.fromkeys([full_name, full_name.replace("/", "__"), full_name.rpartition("/")[2]])
-    clones = []
+    clones: list[Path] = []
     for place in places:
         inner = [place / f"{name}{suffix}" for name in names for suffix in ("", ".git")]
         clones += [place] if _is_clone(place) else filter(_is_clone, inner)

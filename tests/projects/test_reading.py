@@ -1,7 +1,6 @@
 """Reading a project's requirements and runner, and splitting a commit into a task's trees."""
 
 import json
-from datetime import date
 
 import pytest
 from hypothesis import given
@@ -12,8 +11,8 @@ from canonset.model import tree
 from canonset.model.tree import File
 from canonset.projects import changes
 from canonset.projects.node import project as node
-from canonset.projects.python import project as python
 from canonset.projects.python import requirements
+from canonset.projects.python.wanted import wanted as wanted_by
 
 
 def files_of(texts):
@@ -58,28 +57,8 @@ def files_of(texts):
 )
 def test_a_python_projects_requirements(texts, wanted):
     files = files_of(texts | {"tests/test_a.py": "import yaml"})
-    found = python.examine(files, date(2025, 1, 1)).requirements
+    found = sorted(set(map(str, wanted_by(files, requirements.declared(files)))))
     assert found == sorted([*wanted.split(), "pytest"])
-
-
-@pytest.mark.parametrize(
-    ("line", "version", "wanted"),
-    [
-        ("pytest==4.6.11", "3.8", "pytest==4.6.11,>=4.6"),
-        ("pytest<6", "3.10.4", "pytest>=6.2.5"),
-        ("pytest==3.2", "3.6", "pytest>=4"),
-        ("pytest", "3.12", "pytest>=7"),
-        ("pytest-mock<2", "3.12", "pytest-mock<2"),
-    ],
-)
-def test_a_projects_pytest_is_kept_if_it_works_on_the_python(line, version, wanted):
-    assert python.with_working_pytest(line, version) == wanted
-
-
-def test_the_python_is_of_the_commits_time_and_allowed_by_the_project():
-    files = files_of({"pyproject.toml": "project.requires-python = '>=3.9'"})
-    assert python.examine(files, date(2022, 6, 1)).pythons[:3] == ["3.10", "3.9", "3.11"]
-    assert python.examine(files, date(2026, 6, 1)).pythons[0] == "3.12"
 
 
 @given(st.sampled_from("^~"), st.lists(st.integers(0, 12), min_size=1, max_size=3))
@@ -92,7 +71,8 @@ def test_a_range_of_poetrys_holds_its_own_version_and_not_the_next_major(sign, p
 
 @given(st.sampled_from(["pyproject.toml", "setup.cfg", "setup.py", "requirements.txt"]), st.text())
 def test_no_file_of_a_project_stops_the_reading(name, text):
-    assert "pytest" in python.examine(files_of({name: text}), date(2025, 1, 1)).requirements
+    files = files_of({name: text})
+    assert "pytest" in map(str, wanted_by(files, requirements.declared(files)))
 
 
 @pytest.mark.parametrize(

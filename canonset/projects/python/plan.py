@@ -1,0 +1,117 @@
+"""What a Python project's environment will hold, before any package is pinned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from canonset.lazy import lazy
+from canonset.model.tree import Tree
+from canonset.projects.detector import Project
+from canonset.projects.python import django, installing, interpreters, layout, wanted
+from canonset.projects.python.installing import Installation, Level
+from canonset.projects.python.requirements import RUNTIME, Declared
+
+
+class Revisions(NamedTuple):
+    """The choices that repairs have made. Whatever is left empty stays as it was first guessed."""
+
+    python: str = ""
+    tried: frozenset[str] = frozenset()  # the Pythons that failed before this one
+    day: date | None = None
+    ignores_lock: bool = False
+    added: tuple[str, ...] = ()
+    dropped: frozenset[str] = frozenset()
+    loosened: frozenset[str] = frozenset()  # the packages whose stated versions are disregarded
+    pytest: str = ""  # a version specifier
+    level: Level | None = None
+    is_isolated: bool = False
+    version_file: str = ""
+    folders: tuple[str, ...] = ()
+    uses_unittest: bool = False
+
+
+# The revisions that have no effect once the user has given a key of [environment].
+_OVERRIDDEN = {
+    "packages": ("day", "ignores_lock", "added", "dropped", "loosened", "pytest"),
+    "setup": ("level", "is_isolated", "version_file"),
+    "pythonpath": ("folders",),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The first guess for a project on one Python, with the revisions applied."""
+
+    project: Project
+    revisions: Revisions
+    tests: Sequence[str]
+    pythons: Sequence[str]  # every version that the project allows
+    python: str
+    found: Declared  # with the reference applied, so that what it adds is installed
+    at_start: Declared  # An entry point that the reference adds must not be there beforehand.
+
+    @lazy
+    def files(self) -> Tree:
+        return self.project.change.solved
+
+    @property
+    def days(self) -> list[date]:
+        days = [self.revisions.day] if self.revisions.day else self.project.days
+        return [max(day, interpreters.usable_from(self.python)) for day in days]
+
+    @lazy
+    def pythonpath(self) -> list[str]:
+        usual = layout.source_folders(self.project.change)
+        return list(dict.fromkeys([*usual, *self.found.local, *self.revisions.folders]))
+
+    @lazy
+    def installation(self) -> Installation:
+        change, revisions = self.project.change, self.revisions
+        if "setup" in self.project.environment:
+            return Installation(Level.NOTHING, change.start, self.at_start)
+        return Installation(
+            revisions.level or installing.first_level(change, self.at_start),
+            change.start,
+            self.at_start,
+            revisions.version_file or installing.version_file(change.start),
+            revisions.is_isolated,
+            django.settings_for_pytest(self.files) if self._has_pytest_django else "",
+        )
+
+    @lazy
+    def _has_pytest_django(self) -> bool:
+        return django.is_used(self.files) and not django.command(self.files, self.tests)
+
+    @lazy
+    def requirements(self) -> list[Requirement]:
+        revisions, chosen = self.revisions, []
+        for one in (*self._first_requirements(), *self.installation.requirements):
+            name, copy = canonicalize_name(one.name), Requirement(str(one))
+            if name in revisions.loosened:
+                copy.specifier = SpecifierSet()
+            if name == "pytest" and revisions.pytest:
+                copy.specifier = SpecifierSet(revisions.pytest)
+            if name not in revisions.dropped:
+                chosen.append(interpreters.with_working_pytest(str(copy), self.python))
+        return wanted.parsed(sorted({*chosen, *revisions.added}))
+
+    def _first_requirements(self) -> list[Requirement]:
+        if django.is_django(self.files):
+            own = wanted.parsed(self.found.groups[RUNTIME])
+            return [*own, *django.own_test_requirements(self.files)]
+        chosen = wanted.wanted(self.files, self.found)
+        # An app often leaves Django itself to tox, which tries several releases.
+        implied = ["django"] if django.is_used(self.files) else []
+        if self._has_pytest_django and self.found.name != "pytest-django":
+            implied.append("pytest-django")
+        return [*chosen, *map(Requirement, implied)]
+
+    def allows(self, revisions: Revisions) -> bool:
+        """Whether they differ from the present ones only in what the user has left open."""
+        fixed = (name for key in self.project.environment for name in _OVERRIDDEN.get(key, ()))
+        return all(getattr(revisions, name) == getattr(self.revisions, name) for name in fixed)

@@ -19,6 +19,7 @@ Say = Callable[[str], None]  # Shows the user a line about slow work.
 BUILD_LIMITS = Limits(run_seconds=3600, memory_mb=1 << 15, processes=4096, disk_mb=1 << 15)
 IMAGE_PYTHON = "3.12"  # The version in an image, for a task that names none.
 SUPERVISOR = f"{layout.GUEST}/python"  # The Python that runs the guest in an image.
+PIP_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST")
 GO_VARIABLES = ("GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
 
 

@@ -12,6 +12,7 @@ from canonset.environments import backport, cache, description, integrity
 from canonset.environments.base import (
     BUILD_LIMITS,
     GO_VARIABLES,
+    PIP_VARIABLES,
     NativePlan,
     Requirements,
     Say,
@@ -39,7 +40,8 @@ _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _PASSED_ON = (
     *_PROXIES,
     *map(str.upper, _PROXIES),
-    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
+    *PIP_VARIABLES,
+    *("UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX_STRATEGY", "UV_INSECURE_HOST"),
     *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_HTTP_TIMEOUT", "npm_config_registry"),
     *GO_VARIABLES,
 )
@@ -47,6 +49,7 @@ _PASSED_ON = (
 _FALLBACKS = {
     "UV_INDEX_URL": "PIP_INDEX_URL",
     "UV_EXTRA_INDEX_URL": "PIP_EXTRA_INDEX_URL",
+    "UV_INSECURE_HOST": "PIP_TRUSTED_HOST",
     "npm_config_registry": "NPM_CONFIG_REGISTRY",
 }
 _SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
@@ -189,6 +192,9 @@ def run_online(sandbox: Sandbox, pool: Pool, request: Request) -> Execution:
     """Run a request with the network, and with the host's indexes, proxies and certificates."""
     variables = {new: os.environ[old] for new, old in _FALLBACKS.items() if os.environ.get(old)}
     variables |= {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    if "PIP_EXTRA_INDEX_URL" in variables:
+        # pip takes the best version on any index, while uv stops at the first that has the name.
+        variables.setdefault("UV_INDEX_STRATEGY", "unsafe-best-match")
     files = dict(request.files)
     for name in ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"):
         bundle = Path(os.environ.get(name) or _SYSTEM_CERTIFICATES)

@@ -5,11 +5,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from canonset.environments import backport, cache
-from canonset.environments.base import IMAGE_PYTHON, SUPERVISOR, Requirements, manifest_files
+from canonset.environments.base import (
+    IMAGE_PYTHON,
+    PIP_VARIABLES,
+    SUPERVISOR,
+    Requirements,
+    manifest_files,
+)
 from canonset.guest import layout
 from canonset.model.tree import File, Tree
 
 PREFIX = "canonset-"  # The tag of every image that canonset builds begins with this.
+# After these steps, pip uses the host's indexes. A build argument is not set in a container.
+INDEX_STEPS = tuple(f"ARG {name}" for name in PIP_VARIABLES)
 
 
 class Stage(NamedTuple):
@@ -87,7 +95,8 @@ def _adopted(requirements: Requirements) -> Iterator[Stage]:
         files |= {f"canonset/guest/{path}": file for path, file in backport.guest().items()}
     if script := requirements.toolchain.adoption_script(requirements):
         step = run_step("sh", "-c", script, f"{layout.GUEST}/images")
-        files["Dockerfile"] = File(files["Dockerfile"].data + f"USER root\n{step}\n".encode())
+        steps = "\n".join(["USER root", *INDEX_STEPS, step, ""])
+        files["Dockerfile"] = File(files["Dockerfile"].data + steps.encode())
     key = cache.key(base, requirements.toolchain.name, requirements.typescript)
     yield Stage(f"{PREFIX}sandbox-adopted:{key}", base, files)
 
@@ -107,4 +116,4 @@ def _setup_steps(requirements: Requirements) -> list[str]:
     steps += [f"COPY setup {layout.TREE}"] if requirements.context.files else []
     steps += [] if requirements.has_own_image else become_user(layout.ENV, layout.TREE)
     driver = (SUPERVISOR, "-S", "-m", f"{layout.PACKAGE}.drivers.setup")
-    return [*steps, f"WORKDIR {layout.GUEST}", run_step(*driver, *requirements.setup)]
+    return [*steps, *INDEX_STEPS, f"WORKDIR {layout.GUEST}", run_step(*driver, *requirements.setup)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date
+from typing import NamedTuple
 
 from canonset.environments import cache, native
 from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
@@ -9,6 +10,19 @@ from canonset.errors import InstallError
 from canonset.model.tree import File
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
+
+
+class Resolution(NamedTuple):
+    """What a resolver wrote, which is None if it failed, and what it printed."""
+
+    text: str | None
+    output: str
+
+    def checked(self) -> str:
+        if self.text is None:
+            message = f"resolving packages failed:\n{last_lines(self.output)}"
+            raise InstallError(message, self.output)
+        return self.text
 
 
 def first_pins(
@@ -35,17 +49,20 @@ def resolve(
     runtime: Runtime, wanted: Requirements, command: list[str], texts: dict[str, str], output: str
 ) -> str:
     """Run a resolver on these files, and return the text of the file `output` that it writes."""
+    return resolution(runtime, wanted, command, texts, output).checked()
 
-    def run() -> str:
+
+def resolution(
+    runtime: Runtime, wanted: Requirements, command: list[str], texts: dict[str, str], output: str
+) -> Resolution:
+    """Like `resolve`, for a caller that also reads the resolver's warnings."""
+
+    def run() -> Resolution:
         sandbox = runtime.prepare(wanted)
         files = {name: File(text.encode()) for name, text in texts.items()}
         request = Request("command", {"commands": [command], "read": output}, BUILD_LIMITS, files)
         execution = native.run_online(sandbox.sandbox, sandbox.pool, request)
-        for event in execution.events:
-            if event.get("event") == "file":
-                return str(event.get("text"))
-        raise InstallError(
-            f"resolving packages failed:\n{last_lines(execution.output)}", execution.output
-        )
+        written = (str(e.get("text")) for e in execution.events if e.get("event") == "file")
+        return Resolution(next(written, None), execution.output)
 
     return runtime.once((wanted, *command, cache.key(texts)), run)

@@ -50,7 +50,7 @@ class Python(Toolchain):
             pip.append("--compile-bytecode")
         commands = [[*venv, layout.ENV], [*pip, "--require-hashes", "--requirements", pins_name]]
         if packages:  # They are installed last, so that a task's pin of pytest wins over ours.
-            commands.append([*pip, "--", *packages])
+            commands.append(["sh", "install.sh", *pip, "--", *packages])
         if is_old:
             commands.append([_ENV_PYTHON, "-c", _COMPILE])
             sandbox = sandbox_beside(python)
@@ -75,9 +75,12 @@ class Python(Toolchain):
     def install_steps(self, requirements: Requirements) -> list[str]:
         install = ("install", "--no-cache-dir", "--disable-pip-version-check", "--")
         if requirements.has_own_image:
-            return [recipes.run_step("python3", "-m", "pip", *install, *requirements.packages)]
-        pip = (SUPERVISOR, "-m", "pip", "--python", _ENV_PYTHON, *install)
-        return [*recipes.become_user(layout.ENV), recipes.run_step(*pip, *requirements.packages)]
+            steps, pip = [], ["python3", "-m", "pip"]
+        else:
+            steps = recipes.become_user(layout.ENV)
+            pip = [SUPERVISOR, "-m", "pip", "--python", _ENV_PYTHON]
+        step = recipes.run_step(*pip, *install, *requirements.packages)
+        return [*steps, *recipes.INDEX_STEPS, step]
 
     def adoption_script(self, requirements: Requirements) -> str:
         _refuse_if_too_old(requirements.python)

@@ -11,7 +11,7 @@ from canonset.model import tree
 from canonset.model.tree import File
 from canonset.projects import changes
 from canonset.projects.node import project as node
-from canonset.projects.python import requirements
+from canonset.projects.python import poetry, requirements
 from canonset.projects.python.wanted import wanted as wanted_by
 
 
@@ -64,7 +64,7 @@ def test_a_python_projects_requirements(texts, wanted):
 @given(st.sampled_from("^~"), st.lists(st.integers(0, 12), min_size=1, max_size=3))
 def test_a_range_of_poetrys_holds_its_own_version_and_not_the_next_major(sign, parts):
     version = ".".join(map(str, parts))
-    allowed = SpecifierSet(requirements._from_poetry(sign + version))
+    allowed = SpecifierSet(poetry.specifier(sign + version))
     assert version in allowed
     assert str(parts[0] + 1) not in allowed
 

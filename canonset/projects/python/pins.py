@@ -1,47 +1,36 @@
-"""Resolving Python requirements to the exact versions that were current on a given day."""
+"""Resolving Python requirements to exact versions: a lock file's, or those of a given day."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import partial
+
+from packaging.utils import canonicalize_name
 
 from canonset.environments.base import Requirements
+from canonset.errors import InstallError
 from canonset.guest import OLDEST_WORKER
-from canonset.projects.python.requirements import Declared
-from canonset.projects.resolving import end_of, first_pins, resolve
+from canonset.projects.python.declaration import Declared
+from canonset.projects.python.lines import is_exact, parsed
+from canonset.projects.resolving import end_of, first_pins, resolution
 from canonset.runtime import Runtime
 from canonset.toolchains.python import Python, is_before
 
-_UV = "uv==0.13.15"
-# canonset needs pytest 4, so these are never resolved as of an earlier day.
-_PYTEST_4 = date(2018, 12, 1)
-_PYTEST_AND_DEPENDENCIES = ("pytest", "attrs", "more-itertools", "pluggy", "py")
-# pytest 4 needs atomicwrites, whose old wheels the index dates to July 2022.
-_ATOMICWRITES = date(2022, 8, 1)
+UV = ("uv", "--no-config", "--no-progress", "--no-python-downloads", "--color=never")
 
-
-def pins_of(
-    runtime: Runtime,
-    python: str,
-    requirements: Sequence[str],
-    day: date | None,
-    constraints: Sequence[str] = (),
-) -> list[str]:
-    command = ["uv", "--no-config", "--quiet", "pip", "compile", "--no-header", "--no-annotate"]
-    command += ["--python", "python3", "wanted.in", "--output-file", "pins.txt"]
-    command += ["--constraints", "constraints.txt"]
-    if is_before(python, OLDEST_WORKER):  # uv's own package cannot be installed there.
-        command += [f"--python-version={python}"]
-        python = ""
-    if day:
-        command += [f"--exclude-newer={end_of(day)}"]
-        if day < _ATOMICWRITES:
-            command += [f"--exclude-newer-package=atomicwrites={end_of(_ATOMICWRITES)}"]
-            command += ["--only-binary=atomicwrites"]
-        for name in _PYTEST_AND_DEPENDENCIES if day < _PYTEST_4 else ():
-            command += [f"--exclude-newer-package={name}={end_of(_PYTEST_4)}"]
-    files = {"wanted.in": "\n".join(requirements), "constraints.txt": "\n".join(constraints)}
-    pins = resolve(runtime, Requirements(Python(), python, (_UV,)), command, files, "pins.txt")
-    return re.findall(r"(?m)^[\w.-]+==[\w.!+-]+", pins)
+_UV_PACKAGE = "uv==0.13.15"
+# These are never resolved as of an earlier day than the one given.
+_EARLIEST = {
+    # canonset needs pytest 4.
+    **dict.fromkeys(("pytest", "attrs", "more-itertools", "pluggy", "py"), date(2018, 12, 1)),
+    # uv builds a source distribution through hooks that older releases lack.
+    **dict.fromkeys(("setuptools", "wheel"), date(2019, 12, 31)),
+    # pytest 4 needs atomicwrites, whose old wheels the index dates to July 2022.
+    "atomicwrites": date(2022, 8, 1),
+}
+_UNDATED = re.compile(r"([\w.-]+?)-\d\S* is missing an upload date")
+_MOST_ROUNDS = 6
 
 
 def pinned(
@@ -53,7 +42,103 @@ def pinned(
     notes: list[str],
 ) -> list[str]:
     """Pin packages by the project's lock file, or else as of the first day that resolves."""
-    constraints = [*found.constraints, *found.locked]
-    return first_pins(
-        lambda day: pins_of(runtime, python, requirements, day, constraints), days, notes
+    days = list(days)
+    served = [
+        one for one in parsed(requirements) if canonicalize_name(one.name) not in found.unpublished
+    ]
+    resolve = partial(pins_of, runtime, python, [str(one) for one in served])
+    pins = _by_the_lock(resolve, days, found, notes)
+    if pins is None:
+        pins = _by_the_day(resolve, days, found, notes)
+    for name in sorted(found.unpublished & {canonicalize_name(one.name) for one in parsed(pins)}):
+        notes.append(f"Another package depends on {name}, so the index's copy is installed too.")
+    return pins
+
+
+def _by_the_lock(
+    resolve: partial[list[str]], days: list[date], found: Declared, notes: list[str]
+) -> list[str] | None:
+    for day in days[-1:] if found.locked else ():
+        with contextlib.suppress(InstallError):
+            pins = resolve(day, [*found.constraints, *found.locked])
+            notes.append(f"Packages are pinned by {found.lock_file}, and any others as of {day}.")
+            return pins
+        notes.append(
+            f"The versions in {found.lock_file} do not all resolve here, "
+            "so only those that fit are kept."
+        )
+    return None
+
+
+def _by_the_day(
+    resolve: partial[list[str]], days: list[date], found: Declared, notes: list[str]
+) -> list[str]:
+    resolve = partial(resolve, preferred=found.locked)
+    bans = [line for line in found.constraints if line.endswith("<0")]
+    if bans != found.constraints:
+        with contextlib.suppress(InstallError):
+            return first_pins(partial(resolve, constraints=found.constraints), days, notes)
+        notes.append("The project's constraints could not be met, so they were set aside.")
+    return first_pins(partial(resolve, constraints=bans), days, notes)
+
+
+def pins_of(
+    runtime: Runtime,
+    python: str,
+    requirements: Sequence[str],
+    day: date | None,
+    constraints: Sequence[str] = (),
+    *,
+    preferred: Sequence[str] = (),
+    only_wheels: bool = False,
+) -> list[str]:
+    """Resolve as of `day`. An exact constraint wins over the day, and `preferred` does not."""
+    command = [*UV, "pip", "compile", "--no-header", "--no-annotate", "--python=python3"]
+    command += ["wanted.in", "--constraints=constraints.txt", "--output-file=pins.txt"]
+    if is_before(python, OLDEST_WORKER):
+        command.append(f"--python-version={python}")
+    if only_wheels:
+        command.append("--only-binary=:all:")
+    elif day and day < _EARLIEST["atomicwrites"]:
+        command.append("--only-binary=atomicwrites")
+    files = {
+        "wanted.in": "\n".join(requirements),
+        "constraints.txt": _as_constraints(constraints),
+        "pins.txt": _as_constraints(preferred),  # uv keeps what it can of an earlier result.
+    }
+    undated: set[str] = {
+        canonicalize_name(one.name) for one in parsed(constraints) if is_exact(one)
+    }
+    # A private index may give no dates, and uv then passes over its files. They must count as they
+    # do for pip, or a stranger's package of the same name could be taken.
+    for _ in range(_MOST_ROUNDS):
+        dated = [*command, *_date_options(day, undated)]
+        result = resolution(runtime, uv_environment(python), dated, files, "pins.txt")
+        passed_over = set(map(canonicalize_name, _UNDATED.findall(result.output))) - undated
+        if not passed_over:
+            return [str(one) for one in parsed(result.checked().splitlines())]
+        undated |= passed_over
+    raise InstallError("the index does not say when its packages were uploaded", result.output)
+
+
+def uv_environment(python: str) -> Requirements:
+    """The environment in which uv runs. Its package cannot be installed on an old Python."""
+    return Requirements(
+        Python(), "" if is_before(python, OLDEST_WORKER) else python, (_UV_PACKAGE,)
     )
+
+
+def _date_options(day: date | None, undated: set[str]) -> list[str]:
+    if not day:
+        return []
+    limits = {name: end_of(earliest) for name, earliest in _EARLIEST.items() if day < earliest}
+    limits |= dict.fromkeys(sorted(undated), "false")
+    options = (f"--exclude-newer-package={name}={limit}" for name, limit in limits.items())
+    return [f"--exclude-newer={end_of(day)}", *options]
+
+
+def _as_constraints(lines: Sequence[str]) -> str:
+    requirements = [one for one in parsed(lines) if not one.url]
+    for one in requirements:
+        one.extras = set()  # In a constraint, uv would install them.
+    return "\n".join(map(str, requirements))

@@ -1,196 +1,139 @@
-"""The requirements that a Python project declares, read from its files without running them."""
+"""All the requirements of a Python project, including those of the packages in its own tree."""
 
-import ast
-import configparser
-import contextlib
+import fnmatch
 import posixpath
 import re
-import tomllib
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from canonset.guest import layout
+from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.projects.detector import text_of
+from canonset.projects.python import declaration
+from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, UNKNOWN_ENTRY_POINTS, Declared
+from canonset.projects.python.lines import UNNAMED, only_if, parsed
 
-RUNTIME = ""  # The name of the group that holds the project's own dependencies.
-UNKNOWN_ENTRY_POINTS = "# Only the build back end knows them.\n"
+__all__ = ["RUNTIME", "UNKNOWN_ENTRY_POINTS", "Declared", "declared"]
 
-_REQUIREMENTS_FILE = re.compile(
-    r"(?:(?:tests?|ci|requirements)/)*(?:([\w.-]*)requirements([\w.-]*)|(?<=/)([\w.-]+))\.(?:txt|in)"
-)
-
-
-@dataclass
-class Declared:
-    """What a project's packaging files say. `groups` holds requirements by extra or group."""
-
-    name: str = ""
-    version: str = ""  # Empty if only the project's git history gives it.
-    python: str = ""  # A version specifier, such as ">=3.9".
-    groups: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    build: list[str] = field(default_factory=lambda: ["setuptools", "wheel"])
-    # The text of entry_points.txt. It is only a comment if there are some, but they are unknown.
-    entry_points: str = ""
-    locked: list[str] = field(default_factory=list)  # Constraints from a lock file.
-    constraints: list[str] = field(default_factory=list)  # Those that the project states.
-    local: list[str] = field(default_factory=list)  # The folders of path dependencies.
-    notes: list[str] = field(default_factory=list)
+# The ways in which back ends, Hatch and PDM write the project's folder in a URL.
+_PROJECT_FOLDER = re.compile(rf"^(?:/*\$\{{PROJECT_ROOT\}}|\{{root:\w+\}}|/*{layout.TREE})(?=/|$)")
+_PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_UNRELATED_GROUP = re.compile(r"doc|lint|example|bench")
 
 
-def declared(files: Tree) -> Declared:
-    found = Declared()
-    for read in (_pyproject, _setup_cfg, _setup_py, _tox, _requirements_files):
-        # A file that cannot be parsed is skipped. Running the tests will show what is missing.
-        with contextlib.suppress(
-            ValueError, TypeError, AttributeError, SyntaxError, RecursionError, configparser.Error
-        ):
-            read(files, found)
-    return found
+def declared(files: Tree, read: Callable[[Tree], Declared] = declaration.read) -> Declared:
+    """What the project declares. `read` is given each package's files, and by default runs nothing.
+
+    In the answer, a reference to a package in the tree is replaced by what that package requires.
+    """
+    return _Workspace(files, read).flattened()
 
 
-def _pyproject(files: Tree, found: Declared) -> None:
-    document = tomllib.loads(text_of(files, "pyproject.toml"))
-    project, tools = document.get("project", {}), document.get("tool", {})
-    poetry = tools.get("poetry", {})
-    found.name = project.get("name") or poetry.get("name", "")
-    found.python = project.get("requires-python", "")
-    found.build = document.get("build-system", {}).get("requires", found.build)
-    keys = {"scripts", "entry-points", "plugins"}
-    if keys & {*project, *poetry}:
-        found.entry_points = UNKNOWN_ENTRY_POINTS
+class _Workspace:
+    """The packages in one tree, each known by its folder. The root's folder is ""."""
 
-    found.groups[RUNTIME] += project.get("dependencies", [])
-    found.groups[RUNTIME] += tools.get("flit", {}).get("metadata", {}).get("requires", [])
-    groups = document.get("dependency-groups", {})
-    for name in groups:
-        found.groups[name] += _included(groups, name, set())
-    for name, requirements in (
-        *project.get("optional-dependencies", {}).items(),
-        *tools.get("pdm", {}).get("dev-dependencies", {}).items(),
-        ("dev", tools.get("uv", {}).get("dev-dependencies", [])),
-    ):
-        found.groups[name] += requirements
-    for name, environment in tools.get("hatch", {}).get("envs", {}).items():
-        found.groups[name] += environment.get("dependencies", [])
-        found.groups[name] += environment.get("extra-dependencies", [])
-    tables = {name: one.get("dependencies", {}) for name, one in poetry.get("group", {}).items()}
-    tables[RUNTIME] = poetry.get("dependencies", {})
-    tables["develop"] = poetry.get("dev-dependencies", {})
-    for group, table in tables.items():
-        for name, wanted in table.items():
-            is_optional = isinstance(wanted, dict) and wanted.get("optional")
-            if name == "python":
-                found.python = found.python or _from_poetry(wanted)
-            else:
-                requirement = name + _from_poetry(wanted)
-                found.groups["optional" if is_optional else group].append(requirement)
+    def __init__(self, files: Tree, read: Callable[[Tree], Declared]) -> None:
+        self._files, self._read = files, read
+        self._root = read(files)
+        self._packages = {"": self._root}
+        self._members = list(self._uv_members())
+        self._folders = {
+            canonicalize_name(declaration.read(tree.subtree(files, folder)).name): folder
+            for folder in self._members
+        }
+        self._folders[canonicalize_name(self._root.name)] = ""
+        self._left_out: dict[str, str] = {}
 
+    def flattened(self) -> Declared:
+        root = self._root
+        if not (root.name and root.groups[RUNTIME]):  # Such a root only gathers its members.
+            root.groups[RUNTIME] += [f"{UNNAMED} @ file:{folder}" for folder in self._members]
+        # A path in one group makes that name a local one in every group, so paths are found first.
+        for name in list(root.groups):
+            list(self._group("", name, set()))
+        groups = {}
+        for name in list(root.groups):
+            seen: set[tuple[str, str]] = set()
+            groups[name] = list(dict.fromkeys(self._group("", name, seen)))
+            if not _UNRELATED_GROUP.search(name):
+                root.local += sorted({folder for folder, _ in seen} - {"", *root.local})
+        root.groups.update(groups)
+        root.unpublished = {*self._folders, *self._left_out} - {"", UNNAMED}
+        root.notes += self._left_out.values()
+        for folder in root.local:
+            root.notes += self._packages[folder].notes
+        tested = (line for name in groups if TEST_GROUP.fullmatch(name) for line in groups[name])
+        needed = {one.name for one in parsed(groups.get(RUNTIME, []))}
+        for name in sorted({one.name for one in parsed(tested) if one.url} - needed):
+            root.notes.append(f"{name} is left out: it is for development, and is given by a URL.")
+        return root
 
-def _included(groups: dict[str, Any], name: str, seen: set[str]) -> Iterator[str]:
-    """The requirements of a dependency group, with those of the groups that it includes."""
-    seen.add(name)
-    for entry in groups.get(name, []):
-        if isinstance(entry, str):
-            yield entry
-        elif (other := entry.get("include-group")) not in seen:
-            yield from _included(groups, other, seen)
+    def _uv_members(self) -> Iterator[str]:
+        settings = declaration.table(self._files, "tool", "uv", "workspace")
 
+        def is_listed(folder: str, key: str) -> bool:
+            patterns = (posixpath.normpath(str(one)) for one in settings.get(key) or [])
+            return any(
+                fnmatch.fnmatchcase(folder, one)
+                and ("**" in one or folder.count("/") == one.count("/"))
+                for one in patterns
+            )
 
-def _from_poetry(wanted: Any) -> str:
-    """Translate a Poetry version constraint into a standard specifier."""
-    version = wanted.get("version", "") if isinstance(wanted, dict) else wanted
-    if not isinstance(version, str) or "|" in version or version in ("", "*"):
-        return ""
-    if match := re.fullmatch(r"([\^~])\s*(\d+(?:\.\d+)*)", version):
-        parts = [int(part) for part in match[2].split(".")]
-        first = next((at for at, part in enumerate(parts) if part), len(parts) - 1)
-        at = first if match[1] == "^" else min(1, len(parts) - 1)
-        return f">={match[2]},<{'.'.join(map(str, [*parts[:at], parts[at] + 1]))}"
-    return f"=={version}" if version[0].isdigit() else version.replace("^", ">=")
+        for path in sorted(self._files) if settings else ():
+            folder = path.removesuffix("/pyproject.toml")
+            if folder != path and is_listed(folder, "members") and not is_listed(folder, "exclude"):
+                yield folder
 
+    def _group(self, folder: str, name: str, seen: set[tuple[str, str]]) -> Iterator[str]:
+        """The requirements of one group of one package. `seen` collects the groups on the way."""
+        key = canonicalize_name(name)
+        if (folder, key) in seen:
+            return
+        seen.add((folder, key))
+        if folder not in self._packages:
+            package = self._packages[folder] = self._read(tree.subtree(self._files, folder))
+            self._folders.setdefault(canonicalize_name(package.name), folder)
+        groups = self._packages[folder].groups
+        lines = [line for one in groups if canonicalize_name(one) == key for line in groups[one]]
+        for one in parsed(lines):
+            target = self._place(one, folder)
+            if isinstance(target, Requirement):
+                yield str(target)
+            elif target is not None:
+                for extra in ([RUNTIME] if target else []) + sorted(one.extras):
+                    # A group that is reached under a marker may be reached again without it.
+                    within = set(seen) if one.marker else seen
+                    yield from only_if(one.marker, self._group(target, extra, within))
+                    seen |= {(other, "*") for other, _ in within}
 
-def _ini(files: Tree, path: str) -> configparser.RawConfigParser:
-    parser = configparser.RawConfigParser(strict=False)
-    parser.read_string(text_of(files, path))
-    return parser
-
-
-def _setup_cfg(files: Tree, found: Declared) -> None:
-    parser = _ini(files, "setup.cfg")
-    found.name = found.name or parser.get("metadata", "name", fallback="")
-    found.python = found.python or parser.get("options", "python_requires", fallback="")
-    if parser.has_section("options.entry_points"):
-        found.entry_points = UNKNOWN_ENTRY_POINTS
-    for key, group in (("install_requires", RUNTIME), ("tests_require", "test")):
-        found.groups[group] += _lines(files, parser.get("options", key, fallback=""))
-    found.build += _lines(files, parser.get("options", "setup_requires", fallback=""))
-    if parser.has_section("options.extras_require"):
-        for name, lines in parser.items("options.extras_require"):
-            found.groups[name] += _lines(files, lines)
-
-
-def _setup_py(files: Tree, found: Declared) -> None:
-    """Read only literal values, and variables that were assigned one."""
-    nodes = list(ast.walk(ast.parse(text_of(files, "setup.py"))))
-    given = {
-        target.id: node.value
-        for node in nodes
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    }
-
-    def strings(node: ast.AST | None, depth: int = 0) -> list[str]:
-        match node:
-            case ast.Constant(value=str(value)):
-                return _lines(files, value)
-            case ast.Name(id=name) if depth < 9:
-                return strings(given.get(name), depth + 1)
-            case ast.List() | ast.Tuple() | ast.BinOp() | ast.Starred():
-                return [one for part in ast.iter_child_nodes(node) for one in strings(part, depth)]
-        return []
-
-    named = {node.arg: node.value for node in nodes if isinstance(node, ast.keyword)}
-    found.name = found.name or "".join(strings(named.get("name"))[:1])
-    found.python = found.python or "".join(strings(named.get("python_requires"))[:1])
-    if "entry_points" in named:
-        found.entry_points = UNKNOWN_ENTRY_POINTS
-    found.groups[RUNTIME] += strings(named.get("install_requires"))
-    found.groups["test"] += strings(named.get("tests_require"))
-    found.build += strings(named.get("setup_requires"))
-    extras = named.get("extras_require")
-    extras = given.get(extras.id) if isinstance(extras, ast.Name) else extras
-    if isinstance(extras, ast.Dict):
-        for key, value in zip(extras.keys, extras.values, strict=True):
-            found.groups["".join(strings(key)) or "other"] += strings(value)
-
-
-def _tox(files: Tree, found: Declared) -> None:
-    lines = _ini(files, "tox.ini").get("testenv", "deps", fallback="").replace("{toxinidir}/", "")
-    found.groups["tox"] += _lines(files, lines)
-
-
-def _requirements_files(files: Tree, found: Declared) -> None:
-    has_own = bool(found.groups[RUNTIME])
-    for path in files:
-        if "requirements" in path and (match := _REQUIREMENTS_FILE.fullmatch(path)):
-            name = "".join(filter(None, match.groups())).strip("-_.")
-            name = name or ("test" if path.startswith("test") else RUNTIME)
-            if name in (RUNTIME, "base", "main", "prod"):
-                name = "listed" if has_own else RUNTIME
-            found.groups[name] += _lines(files, text_of(files, path), posixpath.dirname(path))
-
-
-def _lines(files: Tree, content: str, folder: str = "", depth: int = 0) -> list[str]:
-    """The requirements in a requirements file, following each `-r`."""
-    requirements = []
-    for raw in content.replace("\\\n", " ").splitlines():
-        line = re.sub(r"(?:^|\s)(?:#|--hash).*", "", raw).strip()
-        if (other := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line)) and depth < 9:
-            path = posixpath.normpath(posixpath.join(folder, other[1]))
-            requirements += _lines(files, text_of(files, path), posixpath.dirname(path), depth + 1)
-        elif line and not line.startswith("-"):
-            requirements.append(line)
-    return requirements
+    def _place(self, one: Requirement, folder: str) -> Requirement | str | None:
+        """The requirement to resolve, or the folder that meets it, or None if nothing can."""
+        name, base = canonicalize_name(one.name), folder
+        if name in self._folders and name != UNNAMED:
+            return self._folders[name]
+        url = one.url or self._packages[folder].sources.get(name)
+        if not url:
+            url, base = self._root.sources.get(name), ""
+        if not url:
+            return None if name in self._left_out else one
+        if re.match(r"[\w+]+://", url) and not url.startswith("file:"):
+            if name != UNNAMED:
+                extras, marker = ",".join(one.extras), f" ; {one.marker}" if one.marker else ""
+                return next(iter(parsed([f"{one.name}[{extras}] @ {url}{marker}"])), None)
+            shown = re.sub(r"//[^/]*@", "//", url)
+            self._left_out[url] = f"{shown} is left out, since the project gives it no name."
+            return None
+        path = unquote(url.partition("#")[0]).removeprefix("file:")
+        path = posixpath.normpath(posixpath.join(base, _PROJECT_FOLDER.sub(".", path)))
+        if path == ".":
+            return ""
+        if any(f"{path}/{file}" in self._files for file in _PACKAGING_FILES):
+            return path
+        shown = path if name == UNNAMED else name
+        self._left_out[shown] = (
+            f"{shown} is left out: its path is not a package in this repository."
+        )
+        return None

@@ -1,18 +1,19 @@
 """Choosing, among all that a Python project declares, the packages that its tests need."""
 
-import contextlib
 import re
-from collections.abc import Iterable
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.detector import text_of
-from canonset.projects.python.requirements import RUNTIME, Declared
+from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, Declared
+from canonset.projects.python.lines import parsed
 
-_TEST_GROUP = re.compile(r"(?:unit[_-]?)?test(?:s|ing)?(?:[_-](?:min|base|core|common))?|tox")
+__all__ = ["SETTINGS", "package_for", "parsed", "wanted"]
+
+_UNUSUAL_GROUP = re.compile(r"min|old|lowest|nightly|upstream|factors|doc|lint|typ")
 # Development tools, and plugins that only report or reorder. No test depends on them.
 _TOOLS = re.compile(
     r"tox.*|nox|cover(?:age|alls).*|codecov|flake8.*|black|ruff|mypy.*|pyright|pylint|isort|twine"
@@ -27,60 +28,85 @@ _PLUGINS = {
 }
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
 # Packages whose module has an unrelated name.
-_MODULES = {"attrs": "attr", "pillow": "pil", "beautifulsoup4": "bs4", "scikit-learn": "sklearn"}
+_MODULES = {
+    "attrs": "attr",
+    "beautifulsoup4": "bs4",
+    "dnspython": "dns",
+    "gitpython": "git",
+    "grpcio": "grpc",
+    "opencv-python": "cv2",
+    "pillow": "pil",
+    "pycryptodome": "crypto",
+    "scikit-image": "skimage",
+    "scikit-learn": "sklearn",
+}
 _IMPORT = re.compile(rb"""(?m)(?:^\s*(?:import|from) +|importorskip\(["'])(\w+)""")
 
 
 def wanted(files: Tree, found: Declared) -> list[Requirement]:
     """The project's runtime and test requirements, and any others that its tests import."""
-    groups = {name: parsed(group) for name, group in found.groups.items()}
-    own = canonicalize_name(found.name)
-    imported = {
+    chosen = parsed(found.groups.get(RUNTIME, []))
+    # A name that is given by a URL is never asked of the index as well.
+    by_url = {canonicalize_name(one.name) for one in chosen if one.url}
+    groups = {
+        name: [one for one in parsed(lines) if not one.url] for name, lines in found.groups.items()
+    }
+    for name, group in groups.items():
+        if TEST_GROUP.fullmatch(name):
+            chosen += [one for one in group if not _TOOLS.fullmatch(canonicalize_name(one.name))]
+
+    imported, plugins = _imported_by_tests(files), _plugins_in_settings(files)
+
+    def is_needed(name: str) -> bool:
+        is_plugin = name.startswith("pytest") and not _TOOLS.fullmatch(name)
+        return is_plugin or name in plugins or not imported.isdisjoint(_modules_of(name))
+
+    for group in [*(groups[name] for name in _by_relevance(found)), parsed(plugins)]:
+        # One group may give a package several lines, each with its own marker.
+        named = {canonicalize_name(one.name) for one in chosen}
+        names = {canonicalize_name(one.name) for one in group} - named
+        needed = set(filter(is_needed, names))
+        chosen += [one for one in group if canonicalize_name(one.name) in needed]
+    chosen.append(Requirement("pytest"))
+    elsewhere = by_url | found.unpublished
+    distinct = dict.fromkeys(chosen)
+    return [one for one in distinct if one.url or canonicalize_name(one.name) not in elsewhere]
+
+
+def package_for(module: str, found: Declared) -> Requirement | None:
+    """A package that the project declares, in any group, and that provides this module."""
+    names = {module.lower().replace(".", "_"), module.lower().partition(".")[0]}
+    declared = (one for name in _by_relevance(found) for one in parsed(found.groups[name]))
+    matching = [one for one in declared if names & _modules_of(canonicalize_name(one.name))]
+    # Its marker may be the very reason why the module is missing.
+    best = min(matching, key=lambda one: (bool(one.url), bool(one.marker)), default=None)
+    if best and best.marker and not best.url:
+        return Requirement(best.name)
+    return best
+
+
+def _by_relevance(found: Declared) -> list[str]:
+    """The names of the groups. Those that try the oldest or the coming versions are last."""
+    return sorted(found.groups, key=lambda name: bool(_UNUSUAL_GROUP.search(name)))
+
+
+def _imported_by_tests(files: Tree) -> set[str]:
+    return {
         name.decode().lower()
         for path, file in files.items()
         if path.endswith(".py") and is_test(path)
         for name in _IMPORT.findall(file.data)
     }
-    chosen = list(groups.get(RUNTIME, []))
-    for name, group in groups.items():
-        if _TEST_GROUP.fullmatch(name):
-            chosen += [one for one in group if not _TOOLS.fullmatch(canonicalize_name(one.name))]
-    for extra in {e for one in chosen if canonicalize_name(one.name) == own for e in one.extras}:
-        chosen += groups.get(extra, [])
 
+
+def _plugins_in_settings(files: Tree) -> list[str]:
     settings = "\n".join(text_of(files, name) for name in SETTINGS)
     settings = re.sub(r"(?ms)^\[(?:testenv|tool\.(?:tox|hatch)).*?(?=^\[|\Z)", "", settings)
-    plugins = [name for name, pattern in _PLUGINS.items() if re.search(pattern, settings)]
-    named = {canonicalize_name(one.name) for one in chosen}
-    for one in (*(one for group in groups.values() for one in group), *map(Requirement, plugins)):
-        name = canonicalize_name(one.name)
-        is_plugin = name.startswith("pytest") and not _TOOLS.fullmatch(name)
-        is_imported = not imported.isdisjoint(_modules_of(name))
-        if name not in named and (is_plugin or is_imported or name in plugins):
-            named.add(name)
-            chosen.append(one)
-    chosen.append(Requirement("pytest"))
-    return [one for one in chosen if canonicalize_name(one.name) != own]
+    return [name for name, pattern in _PLUGINS.items() if re.search(pattern, settings)]
 
 
 def _modules_of(package: str) -> set[str]:
     """The names under which a package is likely to be imported."""
-    name = package.replace("-", "_")
+    name = package.removesuffix("-binary").replace("-", "_")
     without_py = re.sub(r"^(?:python_|py)|_?py(?:thon)?$", "", name)
     return {name, without_py, _MODULES.get(package, "")}
-
-
-def package_for(module: str, found: Declared) -> Requirement | None:
-    """A package that the project declares, in any group, and that provides this module."""
-    top = module.partition(".")[0].lower()
-    declared = (one for group in found.groups.values() for one in parsed(group))
-    return next((one for one in declared if top in _modules_of(canonicalize_name(one.name))), None)
-
-
-def parsed(lines: Iterable[str]) -> list[Requirement]:
-    """Parse requirements, skipping invalid ones and those given by URL."""
-    requirements = []
-    for line in lines:
-        with contextlib.suppress(InvalidRequirement, TypeError):
-            requirements.append(Requirement(line))
-    return [one for one in requirements if not one.url]

@@ -57,7 +57,15 @@ def answer(
         for one in known:
             if all(_checksum(files, name) == checksum for name, checksum in one.read.items()):
                 return one
-        found = _ask_on_some_day(files, build, python, day, runtime)
+        # A failure may be the network's, so it is remembered only until the command ends.
+        failures = runtime.once((key, day), list[InstallError])
+        if failures:
+            raise failures[0]
+        try:
+            found = _ask_on_some_day(files, build, python, day, runtime)
+        except InstallError as error:
+            failures.append(error)
+            raise
         cache.write_checked(path, json.dumps([found, *known][:_MOST_REMEMBERED]).encode())
         return found
 

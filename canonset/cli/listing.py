@@ -80,7 +80,10 @@ def exports(results: Iterable["Exported"], output: Path, as_json: bool) -> int:
 
 
 def imports(results: Iterable["Imported"], output: Path, as_json: bool) -> int:
-    states = _show_and_count(results, as_json, "")
+    return import_totals(_show_and_count(results, as_json, ""), output)
+
+
+def import_totals(states: Counter[str], output: Path) -> int:
     unusual = ("invalid", "unchanged", "refused", "error")
     others = [f"; {states[state]:,} {state}" for state in unusual if states[state]]
     note(f"Wrote {count(states['written'] + states['invalid'], 'task')} to {output}", *others)

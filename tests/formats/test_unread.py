@@ -7,7 +7,6 @@ from support.banks import HUMAN_EVAL, MBPP
 
 from canonset.errors import MalformedError
 from canonset.formats import humaneval, mbpp, predictions
-from canonset.formats.published import rows as swebench
 from canonset.kinds.function import problem
 from canonset.model.config import BankRules
 
@@ -88,14 +87,3 @@ def test_the_reference_in_a_copy_of_the_task_s_row_is_not_taken_for_the_answer(t
     ]
     assert predictions.with_ids_of(read, ["Mbpp/3"])[2].task == "Mbpp/3"
     assert predictions.with_ids_of(read, ["Mbpp/3", "3"])[2].task == "3"
-
-
-def test_other_dialects_of_swebench_keep_their_lists_and_their_image(tmp_path):
-    row = dict.fromkeys(("instance_id", "repo", "base_commit", "patch", "test_patch"), "x")
-    row |= {"problem_statement": "Fix.", "requirements": "Do.", "interface": "f()"}
-    row |= {"fail_to_pass": "['t.py::a']", "pass_to_pass": '["t.py::b"]', "docker_image": "mine"}
-    (tmp_path / "rows.jsonl").write_text(json.dumps(row | {"install_config": {"python": "3.9"}}))
-    [(_, instance)] = swebench.read(tmp_path / "rows.jsonl")
-    assert (instance.fail_to_pass, instance.pass_to_pass) == (["t.py::a"], ["t.py::b"])
-    assert (instance.image, instance.unused) == ("mine", ["install_config"])
-    assert instance.problem_statement == "Fix.\n\nDo.\n\nf()"

@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from canonset.cli import options as shared
 from canonset.cli import terminal
+from canonset.cli.commands.make import Command, Reports, Tests
+from canonset.errors import InputError
 from canonset.model.text import count
 
 ExportFormat = Literal["jsonl", "agent", "swebench", "harbor"]
@@ -63,18 +65,42 @@ def import_(
     only: Annotated[
         list[str] | None, Option(metavar="ID", help="swebench: just this row. Repeatable.")
     ] = None,
+    tests: Tests = None,
+    command: Command = "",
+    reports: Reports = None,
+    by_reference: shared.ByReference = False,
     sandbox: shared.SandboxOption = None,
     jobs: shared.Jobs = None,
     as_json: shared.Json = False,
+    record: shared.RecordOption = None,
+    no_record: shared.NoRecord = False,
 ) -> int:
-    """Turn a data set into task folders and banks."""
-    from canonset.cli import listing
-    from canonset.operations.exchange import importers, instances
+    """Turn a data set into task folders and banks.
 
-    options = instances.RowOptions(repos or [], from_image, environment, only or [])
-    with shared.runtime(jobs, sandbox) as runtime:
-        results = importers.import_tasks(name, source, output, runtime, options)
-        return listing.imports(results, output, as_json)
+    Rows of swebench are also verified and recorded. Run it again to resume.
+    """
+    from canonset.cli import listing, rows_output
+    from canonset.operations.exchange import importers
+    from canonset.operations.exchange.instances.run import RowImporter, RowOptions
+    from canonset.operations.making.commits import TaskOptions
+
+    if name != "swebench":
+        flags: dict[str, object] = {"repo": repos, "from-image": from_image, "only": only}
+        flags |= {"environment": environment, "tests": tests, "by-reference": by_reference}
+        flags |= {"command": command, "reports": reports, "record": record, "no-record": no_record}
+        if given := [flag for flag, value in flags.items() if value]:
+            raise InputError(f"--{given[0]} is only for swebench")
+        with shared.runtime(jobs, sandbox) as runtime:
+            imported = importers.import_tasks(name, source, output, runtime)
+            return listing.imports(imported, output, as_json)
+    chosen = TaskOptions.checked(
+        tests or [], False, environment, command, reports or [], by_reference=by_reference
+    )
+    options = RowOptions(repos or [], from_image, only or [], chosen)
+    with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
+        importer = RowImporter(source, output, options, runtime, None if no_record else records)
+        with contextlib.closing(importer.run()) as results:
+            return rows_output.show(results, importer.total(), output, as_json)
 
 
 def merge(

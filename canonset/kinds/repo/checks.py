@@ -1,26 +1,24 @@
 """Checking that the tests which ran are the ones that the task's author meant to run."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from canonset.guest.selection import expression, within
+from canonset.kinds.repo import published
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import unprotected
-from canonset.kinds.repo.spec import Published
 from canonset.model import tree
 from canonset.model.findings import Code, Finding, finding
 from canonset.model.run import Matrix
-from canonset.model.text import count, suggestion
-
-_F2P, _P2P = "fail-to-pass", "pass-to-pass"
+from canonset.model.text import suggestion
 
 
 def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     if not matrix.rows or any(run.incomplete for run in matrix.references):
         return
-    if parsed.spec.published:
-        yield from _differences_from_published(parsed.spec.published, matrix)
+    whole, runner = parsed.with_tests(parsed.reference.files), parsed.runner
+    if lists := parsed.spec.published:
+        yield from published.differences(lists, matrix, parsed.suite.ignore, whole)
     tests = matrix.tests
     scopes = [scope for run in matrix.references for scope in run.scopes]
     ignored = re.compile(expression(parsed.suite.ignore)).match
@@ -28,7 +26,6 @@ def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     def is_explained(name: str) -> bool:
         return bool(ignored(name)) or any(within(name, scope) for scope in scopes)
 
-    whole, runner = parsed.with_tests(parsed.reference.files), parsed.runner
     for name in runner.ids(parsed.suite, whole):
         has_run = any(within(test, name) or within(test, f"{name}.*") for test in tests)
         if not has_run and not is_explained(name):
@@ -65,39 +62,3 @@ def findings(parsed: ParsedRepo, matrix: Matrix) -> Iterator[Finding]:
     if matrix.fail_to_pass and all(file_of.get(test) in own for test in matrix.fail_to_pass):
         why = "every fail-to-pass test is one that the reference itself edits. Move them to hidden/"
         yield finding(Code.NO_FAIL_TO_PASS, why)
-
-
-def _differences_from_published(published: Published, matrix: Matrix) -> Iterator[Finding]:
-    statuses = {
-        row.test: " / ".join(outcome.status for outcome in (row.start, *row.reference))
-        for row in matrix.rows
-    }
-    proven = dict.fromkeys(matrix.fail_to_pass, _F2P) | dict.fromkeys(matrix.pass_to_pass, _P2P)
-    spellings = defaultdict(list)
-    for test in statuses:
-        for spelling in _spellings(test):
-            spellings[spelling].append(test)
-
-    unlisted = dict(proven)
-    for claim, names in ((_F2P, published.fail_to_pass), (_P2P, published.pass_to_pass)):
-        for name in names:
-            tests = [name] if name in statuses else spellings.get(name, [])
-            if not tests:
-                yield finding(Code.LIST_DIFFERS, f"{name} is published as {claim}, but did not run")
-            elif name not in statuses and tests[0].startswith(f"{name} "):
-                stands_for = f"stands for {count(len(tests), 'test')}, such as {tests[0][:200]}"
-                yield finding(Code.ID_CUT, f"{name} is cut at a space, and {stands_for}")
-            for test in tests:
-                unlisted.pop(test, None)
-                if proven.get(test) != claim:
-                    here = f"is {proven[test]}" if test in proven else f"gives {statuses[test]}"
-                    yield finding(Code.LIST_DIFFERS, f"{test} is published as {claim}, but {here}")
-    for test, role in unlisted.items():
-        yield finding(Code.LIST_DIFFERS, f"{test} is {role}, but is in no published list")
-
-
-def _spellings(test: str) -> set[str]:
-    """The forms that a log parser may have given an id: cut at a space, or without its file."""
-    file, *titles = test.split("::")
-    joined = (" > ".join([file, *titles]), " > ".join(titles), " ".join(titles))
-    return {test.partition(" ")[0], *titles[-1:], *joined}

@@ -81,10 +81,10 @@ class StartSpec(Strict):
 
 
 class Published(Strict):
-    """The lists that a data set gave for this task."""
+    """The lists that a data set gave for this task. An absent list differs from an empty one."""
 
-    fail_to_pass: list[str] = []
-    pass_to_pass: list[str] = []
+    fail_to_pass: list[str] | None = None
+    pass_to_pass: list[str] | None = None
 
 
 class RepoSpec(Strict):

@@ -1,25 +1,18 @@
-"""`import`: turning each outside format into task folders and banks."""
+"""`import`: turning outside formats into tasks. Published rows are in `instances`."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from canonset.errors import InputError, MalformedError
 from canonset.formats import deepforge, kattis
-from canonset.operations.exchange.instances import RowOptions, import_all
 from canonset.operations.exchange.unpack import Imported, unpack, write_folder
 from canonset.runtime import Runtime
 from canonset.sources import Selection, set_of
 
 
-def import_tasks(
-    name: str, source: Path, output: Path, runtime: Runtime, options: RowOptions
-) -> Iterator[Imported]:
+def import_tasks(name: str, source: Path, output: Path, runtime: Runtime) -> Iterator[Imported]:
     """Import `source`, which is in the format `name`. Yields a result for each task."""
     match name:
-        case "swebench":
-            return import_all(source, output, runtime, options)
-        case _ if any(options):
-            raise InputError("--repo, --from-image, --environment and --only are for swebench")
         case "kattis":
             return _kattis(source, output)
         case "deepforge":

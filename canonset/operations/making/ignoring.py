@@ -1,11 +1,13 @@
 """Choosing the tests that a new task lists under `ignore`, each with its reason."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from canonset.guest.selection import expression
+from canonset.kinds.repo.published import Spellings
 from canonset.model.run import FAILING, Matrix, Outcome
+from canonset.model.tree import Tree
 from canonset.projects.changes import SplitChange
 
 _UNSTABLE_ID = "has an id that changes from run to run"
@@ -28,6 +30,27 @@ def unusable(matrix: Matrix, own: Collection[str]) -> dict[str, str]:
         **{_literal(name): why for name, why in _always_failing(matrix) if name not in kept},
         **{_literal(name): why for name, why in _flaky(matrix) if name not in own},
         **_unstable_ids(matrix, own),
+    }
+
+
+def unpublished(matrix: Matrix, lists: Mapping[str, list[str]], files: Tree) -> dict[str, str]:
+    """The tests that the reference breaks, and that a data set's own lists do not require."""
+    broken = {
+        row.test: row.reference[0]
+        for row in matrix.rows
+        if row.start.status == "pass" and all(one.status in FAILING for one in row.reference)
+    }
+    if not broken or "pass_to_pass" not in lists:
+        return {}
+    spellings = Spellings(matrix.tests, files)
+    listed = {test for ids in lists.values() for name in ids for test in spellings.tests_of(name)}
+    if not listed:
+        return {}  # The ids may be spelled in an unknown way, so they cannot show what is left out.
+    why = "passes before the change and fails after it, and the published lists leave it out"
+    return {
+        _literal(test): f"{why}: {_message(outcome)}"
+        for test, outcome in broken.items()
+        if test not in listed
     }
 
 

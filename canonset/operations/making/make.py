@@ -116,6 +116,7 @@ def _settle(
         task = builder.task(choices)
         matrix, first = _matrix(task, first, runtime), None
         unusable = ignoring.unusable(matrix, own_tests(matrix.tests, change, runner))
+        unusable |= ignoring.unpublished(matrix, builder.draft.published, change.solved)
         if not rounds_left or not (more := unusable.keys() - choices.ignore.keys()):
             break
         say(f"Ignoring {text.count(len(more), 'test')} that cannot judge an answer")

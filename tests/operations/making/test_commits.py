@@ -1,13 +1,10 @@
-"""Tasks from history: `new --repo`, `mine` and `import swebench`, on repositories made here."""
+"""Tasks from history: `new --repo` and `mine`, on repositories made here."""
 
-import json
 import re
-import sys
-import textwrap
 import tomllib
 
 import pytest
-from support import BUGGY, FIXED, HIGH, LOW, NODE, PYTHON, History, cli, diff, need, rows
+from support import BUGGY, FIXED, HIGH, LOW, NODE, PYTHON, History, cli, need, rows
 
 TESTS = PYTHON["hidden/tests/test_calc.py"]
 
@@ -101,47 +98,3 @@ def test_mining_keeps_the_valid_says_why_not_the_rest_and_resumes(here, history)
     log.write_text(log.read_text().replace('"kept"', '"ke')[:-9])  # as a kill leaves it
     assert rows(cli("mine", "calc", "-o", "out", "--json").stdout) == mined
     assert "1 current" in cli("check", "out").said
-
-
-def test_swebench_rows_are_held_to_their_published_lists(here, history):
-    base = history.commit("Start", {"calc.py": BUGGY})
-    tests = textwrap.dedent(TESTS) + "import pytest\n"
-    tests += "@pytest.mark.parametrize('x', ['a b', 'a c'])\ndef test_x(x): pass\n"
-    row = {
-        "instance_id": "o__calc-1",
-        "repo": "o/calc",
-        "version": 1.0,
-        "base_commit": base,
-        "problem_statement": "Clamp\r\nIt is wrong.",
-        "patch": diff("calc.py", BUGGY, FIXED).decode(),
-        "test_patch": diff("tests/test_calc.py", "", tests).decode(),
-        "FAIL_TO_PASS": json.dumps([HIGH, LOW]),
-        "PASS_TO_PASS": ["tests/test_calc.py::test_x[a", "tests/test_calc.py::test_gone"],
-    }
-    others = {
-        "django": {"FAIL_TO_PASS": ["test_a (app.tests.Case)"]},
-        "elsewhere": {"base_commit": "f" * 40},
-        "unfit": {"patch": diff("calc.py", FIXED, BUGGY).decode()},
-        "../out": {},
-    }
-    published = [row, row, *(row | more | {"instance_id": name} for name, more in others.items())]
-    (here / "rows.json").write_text(json.dumps(published))
-    version = ".".join(map(str, sys.version_info[:2]))
-    (here / "env.toml").write_text(f'packages = []\n["o/calc@1.0"]\npython = "{version}"')
-
-    words = ("rows.json", "-o", "out", "--repo", ".", "--environment", "env.toml", "--json")
-    told = rows(cli("import", "swebench", *words, "--sandbox", "native", status=3).stdout)
-    states = ["written", "noted", "noted", "refused", "error", "refused", "refused"]
-    assert [one["state"] for one in told] == states
-    assert [path.name for path in (here / "out").iterdir()] == ["o__calc-1"]
-
-    (proven,) = rows(cli("verify", "out", "--json", "--sandbox", "native").stdout)
-    assert proven["verdict"] == "valid"
-    assert [(f["code"], f["message"].split("::")[1]) for f in proven["findings"]] == [
-        ("list-differs", "test_low is published as fail-to-pass, but is pass-to-pass"),
-        (
-            "id-cut",
-            "test_x[a is cut at a space, and stands for 2 tests, such as tests/test_calc.py",
-        ),
-        ("list-differs", "test_gone is published as pass-to-pass, but did not run"),
-    ]

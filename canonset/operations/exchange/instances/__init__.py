@@ -1,0 +1,1 @@
+"""`import swebench`: a verified task from each published row."""

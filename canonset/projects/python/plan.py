@@ -1,5 +1,6 @@
 """What a Python project's environment will hold, before any package is pinned."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -35,6 +36,8 @@ class Revisions(NamedTuple):
     uses_unittest: bool = False
 
 
+# A pin of one of these suits only the pytest that was pinned beside it.
+_GOES_WITH_PYTEST = re.compile(r"pytest|pluggy$|py$")
 # The revisions that have no effect once the user has given a key of [environment].
 _OVERRIDDEN = {
     "packages": ("day", "ignores_lock", "added", "dropped", "loosened", "pytest"),
@@ -90,9 +93,12 @@ class Plan:
     @lazy
     def requirements(self) -> list[Requirement]:
         revisions, chosen = self.revisions, []
-        for one in (*self._first_requirements(), *self.installation.requirements):
+        first = [*self._first_requirements(), *self.installation.requirements]
+        stated = ",".join(str(one.specifier) for one in first if one.name == "pytest")
+        replaces_pytest = not interpreters.has_pytest(stated, self.python)
+        for one in first:
             name, copy = canonicalize_name(one.name), Requirement(str(one))
-            if name in revisions.loosened:
+            if name in revisions.loosened or (replaces_pytest and _GOES_WITH_PYTEST.match(name)):
                 copy.specifier = SpecifierSet()
             if name == "pytest" and revisions.pytest:
                 copy.specifier = SpecifierSet(revisions.pytest)

@@ -81,6 +81,7 @@ class Symptoms:
         else:
             yield from self._own_parts()
             yield from self._missing_packages()
+            yield from self._without_plugins()
         if _TOO_NEW.search(self._text):
             yield from self._other_python(-1, "The code uses what a later Python removed")
         if _TOO_OLD.search(self._text):
@@ -91,7 +92,7 @@ class Symptoms:
             yield from self._guesses(is_resolving)
 
     def _guesses(self, is_resolving: bool) -> Iterator[Proposal]:
-        revisions, has_run = self._revisions, bool(self.failure.run)
+        revisions, run = self._revisions, self.failure.run
         if _WARNING_AS_ERROR.search(self._text) or "SyntaxError" in self._text:
             # Only code from before 3.7 can have used `async` as a name.
             is_new_syntax = "SyntaxError" in self._text and self.plan.project.days[-1].year > 2018
@@ -100,18 +101,18 @@ class Symptoms:
         if self.plan.found.locked:
             note = "Ignored the lock file, since its versions did not work."
             yield Proposal(revisions._replace(ignores_lock=True), note)
-        if is_resolving:
+        if is_resolving or (run and "" in run.broken and not run.build_error):
             yield from self._without_unused()
-        elif not has_run or (self.failure.run and self.failure.run.build_error):
+        elif not run:
             yield from self._other_install()
         yield from self._other_day(self.plan.project.days[-1])
-        if has_run:
+        if run:
             yield from self._installed("its tests failed without that")
         yield from self._other_python(-1, "The first choice failed")
         yield from self._other_day(self.plan.days[-1] + _HALF_A_YEAR)
         yield from self._other_python(+1, "The first choice failed")
         yield from self._other_day(self.plan.days[-1] - _HALF_A_YEAR)
-        if has_run:
+        if run:
             yield from self._older_pytest()
             yield from self._other_runner()
         yield from self._other_day(self.plan.days[-1] + 4 * _HALF_A_YEAR)
@@ -235,6 +236,16 @@ class Symptoms:
                 f"Allowed any version of {', '.join(pinned)}, since those stated did not install."
             )
             yield Proposal(revisions._replace(loosened=revisions.loosened.union(pinned)), note)
+
+    def _without_plugins(self) -> Iterator[Proposal]:
+        """Leave out the plugins that appear in the traceback of a pytest that did not start."""
+        if not self.failure.run or "" not in self.failure.run.broken:
+            return
+        modules = re.findall(r"site-packages/(pytest_\w+)", self._text)
+        named = set(map(canonicalize_name, modules)).intersection(_names(self.plan.requirements))
+        if plugins := sorted(named):
+            revisions = self._revisions._replace(dropped=self._revisions.dropped.union(plugins))
+            yield Proposal(revisions, f"Left out {', '.join(plugins)}, which stopped pytest.")
 
     def _without_unused(self) -> Iterator[Proposal]:
         if unused := self._optional:

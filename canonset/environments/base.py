@@ -20,6 +20,7 @@ BUILD_LIMITS = Limits(run_seconds=3600, memory_mb=1 << 15, processes=4096, disk_
 IMAGE_PYTHON = "3.12"  # The version in an image, for a task that names none.
 SUPERVISOR = f"{layout.GUEST}/python"  # The Python that runs the guest in an image.
 PIP_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST")
+NPM_VARIABLES = ("npm_config_registry", "NPM_CONFIG_REGISTRY")
 GO_VARIABLES = ("GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
 
 

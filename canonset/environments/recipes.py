@@ -7,6 +7,7 @@ from typing import NamedTuple
 from canonset.environments import backport, cache
 from canonset.environments.base import (
     IMAGE_PYTHON,
+    NPM_VARIABLES,
     PIP_VARIABLES,
     SUPERVISOR,
     Requirements,
@@ -16,8 +17,8 @@ from canonset.guest import layout
 from canonset.model.tree import File, Tree
 
 PREFIX = "canonset-"  # The tag of every image that canonset builds begins with this.
-# After these steps, pip uses the host's indexes. A build argument is not set in a container.
-INDEX_STEPS = tuple(f"ARG {name}" for name in PIP_VARIABLES)
+# After these steps, pip and npm use the host's indexes. No container sees a build argument.
+INDEX_STEPS = tuple(f"ARG {name}" for name in (*PIP_VARIABLES, *NPM_VARIABLES))
 
 
 class Stage(NamedTuple):

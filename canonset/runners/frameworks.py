@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from canonset.model import tree
 from canonset.model.tree import File, Tree
-from canonset.runners import npm_script, vitest_inline
+from canonset.runners import npm_folders, npm_script, vitest_inline
 from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
@@ -41,6 +41,19 @@ class Framework(Runner):
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
+        folder, _, name = path.rpartition("/")
+        if name == npm_script.MANIFEST and f"{folder}/" in npm_folders.folders_above(suite.places):
+            # These decide in which folder the runner starts.
+            was, now = (npm_folders.settings_in(one, self.name) for one in (task.get(path), edited))
+            if was != now or not (edited and path in task):
+                return task.get(path)
+        home = npm_folders.home(task, suite.places, self.name)
+        if home and path.startswith(home):
+            edited = self._owned(path.removeprefix(home), edited, npm_folders.inside(task, home))
+        return self._owned(path, edited, task)
+
+    def _owned(self, path: str, edited: File | None, task: Tree) -> File | None:
+        """Like `owned`, for a runner that starts at the root of `task`."""
         original, edited = task.get(path), npm_script.owned(path, edited, task, self.name)
         if path.rpartition("/")[2] == "package.json":
             return edited if settings_in(edited) == settings_in(original) else original
@@ -51,10 +64,14 @@ class Framework(Runner):
         places = [place for place in suite.places if tree.holds(files, place)]
         if suite.tests and not places:
             return None
+        home = npm_folders.home(files, suite.places, self.name)
+        package = npm_folders.inside(files, home)
         arguments = {
             "framework": self.name,
+            "folder": home,
+            "packages": npm_folders.folders_above(suite.places),
             "places": [] if "." in places else places,
-            **npm_script.invocation(files.get("package.json"), self.name).arguments(files),
+            **npm_script.invocation(package.get("package.json"), self.name).arguments(package),
         }
         return Request("framework", arguments, suite.limits, files)
 

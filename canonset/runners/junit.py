@@ -13,7 +13,8 @@ _TEST = re.compile(r"(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
 _BUILDS = re.compile(
     r"(?:^|/)(?:pom\.xml|(?:build|settings)\.(?:gradle(?:\.kts)?|sbt|rs|xml)|(?:GNUm|[Mm])akefile"
     r"|CMakeLists\.txt|Cargo\.toml|Rakefile|package\.json|phpunit\.xml[^/]*|conftest\.py"
-    r"|gradlew|mvnw|[^/]*\.csproj|\.rspec|\.mocharc[^/]*|\.(?:mvn|cargo|config)/.*)$"
+    r"|gradlew|mvnw|[^/]*\.csproj|\.rspec|\.mocharc[^/]*|\.taprc|ava\.config\.\w+"
+    r"|\.(?:mvn|cargo|config)/.*)$"
 )
 
 

@@ -6,7 +6,7 @@ import dataclasses
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from canonset.model.tree import File, Tree
 from canonset.runners import npm_script
@@ -31,9 +31,7 @@ class MochaRunner(Framework):
     def is_test_file(self, path: str) -> bool:
         return super().is_test_file(path) or bool(_IN_THE_TEST_FOLDER.match(path))
 
-    def owned(
-        self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
-    ) -> File | None:
+    def _owned(self, path: str, edited: File | None, task: Tree) -> File | None:
         original = task.get(path)
         if path == npm_script.MANIFEST and _section(edited) != _section(original):
             return original
@@ -41,15 +39,16 @@ class MochaRunner(Framework):
         is_preloaded = not spellings.isdisjoint(map(posixpath.normpath, _preloaded(task)))
         if is_preloaded or _CONFIGURATION.search(path):
             return original
-        return super().owned(path, edited, task, suite, packages)
+        return super()._owned(path, edited, task)
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         if not (request := super().request(files, suite)):
             return None
-        script = npm_script.invocation(files.get(npm_script.MANIFEST), self.name)
-        specs = dict.fromkeys(
-            map(posixpath.normpath, [*script.specs, *request.arguments["places"]])
-        )
+        home = request.arguments["folder"]
+        script = npm_script.invocation(files.get(home + npm_script.MANIFEST), self.name)
+        # A package's own folder stands for the tests that its settings name.
+        places = [f"{place}/".removeprefix(home) for place in request.arguments["places"]]
+        specs = dict.fromkeys(map(posixpath.normpath, [*script.specs, *filter(None, places)]))
         return dataclasses.replace(request, arguments={**request.arguments, "specs": list(specs)})
 
 

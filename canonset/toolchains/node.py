@@ -44,7 +44,8 @@ class Node(Toolchain):
 
     def install_steps(self, requirements: Requirements) -> list[str]:
         step = recipes.run_step("npm", "install", *_OPTIONS, "--", *requirements.packages)
-        return [step] if requirements.has_own_image else [*recipes.become_user(layout.ENV), step]
+        user = [] if requirements.has_own_image else recipes.become_user(layout.ENV)
+        return [*user, *recipes.INDEX_STEPS, step]
 
     def adoption_script(self, requirements: Requirements) -> str:
         script = f"cp $0/node/* {layout.ENV} && npm ci --prefix {layout.ENV} --ignore-scripts"

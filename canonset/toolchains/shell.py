@@ -12,7 +12,7 @@ _OTHER_TOOLS = (
     *("javac", "java", "mvn", "gradle", "ant", "kotlinc", "cc", "c++", "gcc", "g++", "clang"),
     *("clang++", "gfortran", "cmake", "ctest", "cargo", "go", "dotnet", "ruby", "php", "swift"),
 )
-_OWN_TOOLS = re.compile(r"python[\d.]*|pytest|node|np[mx]|yarn|pnpm")
+_OWN_TOOLS = re.compile(r"python[\d.]*|pytest|node|np[mx]|yarn|pnpm|ava|qunit|tape")
 
 
 def tools_of(commands: Sequence[str]) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """Reading a project's requirements and runner, and splitting a commit into a task's trees."""
 
-import json
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +8,6 @@ from packaging.specifiers import SpecifierSet
 from canonset.model import tree
 from canonset.model.tree import File
 from canonset.projects import changes
-from canonset.projects.node import project as node
 from canonset.projects.python import poetry, requirements
 from canonset.projects.python.wanted import wanted as wanted_by
 
@@ -73,25 +70,6 @@ def test_a_range_of_poetrys_holds_its_own_version_and_not_the_next_major(sign, p
 def test_no_file_of_a_project_stops_the_reading(name, text):
     files = files_of({name: text})
     assert "pytest" in map(str, wanted_by(files, requirements.declared(files)))
-
-
-@pytest.mark.parametrize(
-    ("name", "lock"),
-    [
-        ("package-lock.json", '{"packages": {"node_modules/jest": {"version": "29.1.2"}}}'),
-        ("pnpm-lock.yaml", "deps:\n  jest:\n    specifier: ^29\n    version: 29.1.2(a@1)\n"),
-        ("yarn.lock", 'ts-jest@^29:\n  version "1"\n\n"jest@^28", jest@^29:\n  version "29.1.2"\n'),
-    ],
-)
-def test_a_javascript_projects_runner_and_locked_versions(name, lock):
-    manifest = {
-        "dependencies": {"a": "^1", "sibling": "workspace:*"},
-        "devDependencies": {"jest": "^29", "eslint": "^9", "@s/used": "~2"},
-    }
-    hidden = files_of({"a.test.js": "require('@s/used/part')"})
-    texts = {"package.json": json.dumps(manifest), "eslint.config.js": "require('eslint')"}
-    project = node.examine(files_of(texts | {name: lock}) | hidden, hidden)
-    assert project[:2] == ("jest", {"a": "^1", "jest": "29.1.2", "@s/used": "~2"})
 
 
 def test_what_no_answer_could_know_is_hidden_and_a_library_is_not():

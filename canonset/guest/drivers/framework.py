@@ -40,7 +40,10 @@ _OLDEST = {"vitest": [0, 34], "jest": [22], "mocha": [3]}
 def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     name = arguments["framework"]
-    program = shutil.which(name)
+    # pnpm installs a member's own packages, and their programs, in that member's folder.
+    own = [f"{layout.PRODUCTS}/{one}node_modules/.bin" for one in arguments["packages"][:0:-1]]
+    folders = [*own, os.environ["PATH"]] if arguments["folder"] else [os.environ["PATH"], *own]
+    program = shutil.which(name, path=os.pathsep.join(folders))
     if not program:
         sys.exit(f"{name} is not installed. Add it to `packages`, or install it in `setup`")
     home, version = _package(program, name)
@@ -54,6 +57,7 @@ def drive(request: DriverRequest, events: Events) -> int:
     settings["version"] = version
     with open(_SETTINGS, "w", encoding="utf-8") as file:
         json.dump(settings, file)
+    os.chdir(arguments["folder"] or ".")
     os.makedirs("node_modules", exist_ok=True)  # vite writes a bundle of its settings there.
 
     events.send("open", allow=max(arguments["load_seconds"], 60), id="", group=True)

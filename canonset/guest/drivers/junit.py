@@ -1,4 +1,4 @@
-"""Runs a command, and turns the JUnit XML that it writes into events."""
+"""Runs a command, and turns the JUnit XML or TAP that it writes into events."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..events import Events
 from ..failures import first_line
 from ..files import write_all
 from ..protocol import DriverRequest, EventFields, JsonObject
+from . import tap
 
 # A test that passes only on a retry has failed, so Maven's marks of a flaky test are failures.
 _STATUSES = {
@@ -104,6 +105,8 @@ def _reports(arguments: JsonObject) -> list[str]:
 def _read(path: str) -> Iterator[EventFields]:
     with open(path, "rb") as file:
         data = file.read()
+    if path.endswith(".tap"):
+        return tap.read(data.decode(errors="replace"), path[: -len(".tap")])
     if not data.startswith((b"\xff\xfe", b"\xfe\xff")):  # Tests' colour codes are invalid XML.
         data = re.sub(rb"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x1[bB]);", b"", data)
     return _cases(ElementTree.fromstring(data), "")

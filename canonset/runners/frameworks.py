@@ -41,13 +41,12 @@ class Framework(Runner):
     def owned(
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
-        folder, _, name = path.rpartition("/")
-        if name == npm_script.MANIFEST and f"{folder}/" in npm_folders.folders_above(suite.places):
-            # These decide in which folder the runner starts.
-            was, now = (npm_folders.settings_in(one, self.name) for one in (task.get(path), edited))
-            if was != now or not (edited and path in task):
-                return task.get(path)
         home = npm_folders.home(task, suite.places, self.name)
+        if path.rpartition("/")[2] == npm_script.MANIFEST:
+            others = {name: file for name, file in task.items() if name != path}
+            answer = {**others, path: edited} if edited else others
+            if npm_folders.home(answer, suite.places, self.name) != home:
+                return task.get(path)
         if home and path.startswith(home):
             edited = self._owned(path.removeprefix(home), edited, npm_folders.inside(task, home))
         return self._owned(path, edited, task)

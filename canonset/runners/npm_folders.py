@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from canonset.model.tree import File, Tree
+from canonset.model.tree import Tree
 from canonset.runners import npm_script
 from canonset.runners.npm_script import MANIFEST
 
@@ -41,14 +41,10 @@ def inside(files: Tree, folder: str) -> Tree:
     return {path[len(folder) :]: file for path, file in files.items() if path.startswith(folder)}
 
 
-def settings_in(manifest: File | None, runner: str) -> tuple[object, npm_script.Invocation]:
-    """Return what a package.json says about this runner."""
-    return npm_script.fields_of(manifest).get(runner), npm_script.invocation(manifest, runner)
-
-
 def _configures(files: Tree, folder: str, runner: str) -> bool:
     if folder and folder + MANIFEST not in files:
         return False
-    section, script = settings_in(files.get(folder + MANIFEST), runner)
+    manifest = files.get(folder + MANIFEST)
     has_file = any(map(_CONFIGURATIONS[runner].fullmatch, inside(files, folder)))
-    return has_file or section is not None or any(script)
+    has_section = runner in npm_script.fields_of(manifest)
+    return has_file or has_section or any(npm_script.invocation(manifest, runner))

@@ -306,6 +306,11 @@ def test_the_plugins_of_a_pytest_that_is_too_old_lose_their_pins():
     assert requirements_after(plan, Revisions()) == wanted
 
 
+def test_code_that_imports_pkg_resources_gets_it_at_once():
+    plan = plan_of(CALC | {"calc/a.py": "def a():\n    import pkg_resources"})
+    assert "setuptools<81" in requirements_after(plan, Revisions())
+
+
 def test_a_plugin_that_stops_pytest_is_left_out():
     plan = plan_of(CALC | {"requirements-test.txt": "pytest-old\npytest-mock"})
     error = Outcome("error", "exception", "unknown hook in lib/site-packages/pytest_old.py")

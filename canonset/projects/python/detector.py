@@ -8,11 +8,12 @@ from typing import Any
 
 from canonset.projects.detector import Detector, Failure, Recipe, Repair
 from canonset.projects.python import django, installing, interpreters, layout, metadata
+from canonset.projects.python.declaration import RUNTIME, Declared
 from canonset.projects.python.installing import PACKAGING, Level
 from canonset.projects.python.pins import pinned
 from canonset.projects.python.plan import Plan, Revisions
 from canonset.projects.python.repairs import Symptoms
-from canonset.projects.python.requirements import RUNTIME, Declared, declared
+from canonset.projects.python.requirements import declared
 from canonset.runtime import Runtime
 
 _FEW_DEPENDENCIES = 2
@@ -80,7 +81,7 @@ class PythonDetector(Detector):
         """
         change = self.project.change
         is_cold = (
-            installing.first_level(change, found) is not Level.NOTHING
+            installing.first_level(change, found, self.tests) is not Level.NOTHING
             or installing.version_file(change.start)
             or self.outline().runner != "pytest"
         )

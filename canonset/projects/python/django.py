@@ -13,7 +13,7 @@ from canonset.model.tree import Tree
 from canonset.projects.changes import SplitChange, is_test
 from canonset.projects.detector import text_of
 from canonset.projects.python import layout
-from canonset.projects.python.wanted import parsed
+from canonset.projects.python.lines import parsed
 from canonset.runners import pytest_settings
 from canonset.runners.unittest import ModuleIndex
 

@@ -19,8 +19,9 @@ from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects.changes import SplitChange, is_test
 from canonset.projects.detector import text_of
-from canonset.projects.python.requirements import RUNTIME, Declared
-from canonset.projects.python.wanted import parsed
+from canonset.projects.python.declaration import RUNTIME, Declared
+from canonset.projects.python.layout import is_shipped, loaded_by
+from canonset.projects.python.lines import parsed
 
 PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 # Code may check that a version is high enough, and hardly ever that it is low enough.
@@ -29,7 +30,6 @@ _ASKS_GIT = re.compile(r"setuptools[_-]scm|hatch-vcs|use_scm_version")
 _VERSION_FILE = re.compile(r"""(?:write_to|version[_-]file)["']?\s*[=:]\s*["']?([\w/.-]+\.py)\b""")
 _READS_METADATA = re.compile(rb"importlib[._]metadata|importlib import .*metadata|pkg_resources")
 _COMPILED = re.compile(r"\.(?:[ch]|cc|[ch]pp|[ch]xx|pyx|px[di]|rs|f|f90)(?:\.(?:in|tp|src))?$")
-_NOT_SHIPPED = re.compile(r"(?:docs?|examples?|benchmarks?)/")
 _OTHER_BACK_END = re.compile(r"""build-backend\s*=\s*["'](?:maturin|mesonpy|scikit_build_core)""")
 _COMPILES = re.compile(
     r"ext[_-]modules|Extension\(|cythonize|cffi_modules|rust_extensions|setuptools[_-]rust"
@@ -53,14 +53,14 @@ class Level(Enum):
     REBUILT = auto()  # its metadata once, and its extensions for each candidate
 
 
-def first_level(change: SplitChange, found: Declared) -> Level:
+def first_level(change: SplitChange, found: Declared, tests: Sequence[str]) -> Level:
     files = change.solved
     if compiles(files):
         changed = tree.changed(change.start, change.reference)
         return Level.REBUILT if any(map(_is_compiled, changed)) else Level.INSTALLED
     if not is_installable(change.start, found):
         return Level.NOTHING
-    if _runs_a_script(files, found):
+    if _runs_a_script(files, found, tests):
         return Level.INSTALLED
     has_plugins = re.search(r"(?m)^\[(?!console_scripts|gui_scripts)", found.entry_points)
     if has_plugins or _reads_its_metadata(files, found.name):
@@ -80,7 +80,7 @@ def compiles(files: Tree) -> bool:
 
 
 def _is_compiled(path: str) -> bool:
-    return bool(_COMPILED.search(path)) and not is_test(path) and not _NOT_SHIPPED.match(path)
+    return bool(_COMPILED.search(path)) and not is_test(path) and is_shipped(path)
 
 
 def _packaging_text(files: Tree) -> str:
@@ -93,12 +93,12 @@ def scripts(found: Declared) -> list[str]:
     return re.findall(r"(?m)^([\w.-]+)\s*=", section[1]) if section else []
 
 
-def _runs_a_script(files: Tree, found: Declared) -> bool:
+def _runs_a_script(files: Tree, found: Declared, tests: Sequence[str]) -> bool:
     if not (names := "|".join(map(re.escape, scripts(found)))):
         return False
     starts = r"(?:\b(?:run|call|check_call|check_output|Popen|system|which)\(\s*\[?\s*f?)"
     call = re.compile(rf"""{starts}["'](?:{names})["' ]""".encode())
-    return any(call.search(f.data) for p, f in files.items() if p.endswith(".py") and is_test(p))
+    return any(call.search(files[path].data) for path in loaded_by(files, tests))
 
 
 def _reads_its_metadata(files: Tree, name: str) -> bool:
@@ -108,7 +108,7 @@ def _reads_its_metadata(files: Tree, name: str) -> bool:
     return any(
         _READS_METADATA.search(file.data) and asks.search(file.data)
         for path, file in files.items()
-        if path.endswith(".py") and not _NOT_SHIPPED.match(path)
+        if path.endswith(".py") and is_shipped(path)
     )
 
 

@@ -57,6 +57,11 @@ def homes(files: Tree, module: str) -> list[str]:
     return sorted(outside, key=lambda folder: (folder.count("/"), folder))
 
 
+def is_shipped(path: str) -> bool:
+    """Whether it is the project's code or tests, and not its docs, examples or build script."""
+    return not re.match(r"(?:docs?|examples?|benchmarks?)/|setup\.py$", path)
+
+
 def imports(files: Tree, paths: Iterable[str]) -> set[str]:
     """The top-level modules that these files import."""
     sources = (files[path].data for path in paths if path.endswith(".py"))

@@ -14,8 +14,8 @@ from canonset.lazy import lazy
 from canonset.model.tree import Tree
 from canonset.projects.detector import Project
 from canonset.projects.python import django, installing, interpreters, layout, wanted
+from canonset.projects.python.declaration import RUNTIME, Declared
 from canonset.projects.python.installing import Installation, Level
-from canonset.projects.python.requirements import RUNTIME, Declared
 
 
 class Revisions(NamedTuple):
@@ -78,7 +78,7 @@ class Plan:
         if "setup" in self.project.environment:
             return Installation(Level.NOTHING, change.start, self.at_start)
         return Installation(
-            revisions.level or installing.first_level(change, self.at_start),
+            revisions.level or installing.first_level(change, self.at_start, self.tests),
             change.start,
             self.at_start,
             revisions.version_file or installing.version_file(change.start),
@@ -115,6 +115,9 @@ class Plan:
         implied = ["django"] if django.is_used(self.files) else []
         if self._has_pytest_django and self.found.name != "pytest-django":
             implied.append("pytest-django")
+        # Every Python once came with setuptools, so few projects declare that they use it.
+        if "pkg_resources" in layout.imports(self.files, filter(layout.is_shipped, self.files)):
+            implied.append("setuptools<81")
         return [*chosen, *map(Requirement, implied)]
 
     def allows(self, revisions: Revisions) -> bool:

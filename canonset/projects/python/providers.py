@@ -12,8 +12,8 @@ from packaging.utils import canonicalize_name
 from canonset.model.tree import Tree
 from canonset.projects.detector import text_of
 from canonset.projects.python import layout, wanted
+from canonset.projects.python.declaration import Declared
 from canonset.projects.python.installing import PACKAGING
-from canonset.projects.python.requirements import Declared
 
 _NAMED_ALIKE = """
     aiohttp anyio babel boto3 certifi cffi chardet click cloudpickle colorama coverage cryptography
@@ -84,7 +84,7 @@ def of_module(module: str, files: Tree, found: Declared) -> str:
         return ""
     if declared := wanted.package_for(module, found):
         return str(declared)
-    if layout.homes(files, top):
+    if layout.homes(files, top) or canonicalize_name(top) in found.unpublished:
         return ""
     return _MODULES.get(top.lower()) or _mentioned(top, files)
 

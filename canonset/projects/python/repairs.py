@@ -14,9 +14,9 @@ from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects.detector import Failure
 from canonset.projects.python import installing, interpreters, layout, providers, wanted
+from canonset.projects.python.declaration import RUNTIME
 from canonset.projects.python.installing import Level
 from canonset.projects.python.plan import Plan, Revisions
-from canonset.projects.python.requirements import RUNTIME
 
 _MISSING_MODULE = re.compile(
     r"No module named '?([\w.]*\w)|cannot import name '(_?version)' from '([\w.]+)'"

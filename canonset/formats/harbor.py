@@ -29,7 +29,12 @@ def export(task: Task, ported: Portable, is_built: bool) -> Tree:
     spec = {
         "schema_version": "1.4",
         "artifacts": [{"source": layout.TREE, "exclude": [".git", "node_modules"]}],
-        "metadata": {"title": task.title, "digest": task.digest, **task.metadata.model_dump()},
+        "metadata": {
+            "title": task.title,
+            "digest": task.digest,
+            **task.metadata.model_dump(),
+            **ported.source,
+        },
         "agent": {"timeout_sec": _AGENT_SECONDS, "user": layout.USER},
         "verifier": {
             # The reference runs too, if the answer shows signs of tampering.

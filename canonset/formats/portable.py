@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ from canonset.environments.base import SUPERVISOR
 from canonset.environments.recipes import Stage
 from canonset.errors import MalformedError
 from canonset.formats import exported
+from canonset.git import addresses
 from canonset.guest import layout
 from canonset.kinds import Task
+from canonset.kinds.repo.by_reference import TaskByReference
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.task import RepoTask
 from canonset.model import tree
@@ -67,6 +70,7 @@ class Portable(NamedTuple):
     pass_to_pass: list[str]
     limits: Limits
     left_behind: list[str]  # The parts of the task that these formats cannot hold.
+    source: Mapping[str, str]  # For a task by reference, its repository and commit.
 
 
 def command(folder: str) -> str:
@@ -110,7 +114,16 @@ def of(task: Task, row: Row) -> Portable:
         pass_to_pass=[*map(_label, row.pass_to_pass)],
         limits=parts.suite.limits,
         left_behind=left_behind,
+        source=_source(task) if isinstance(task, TaskByReference) else {},
     )
+
+
+def _source(task: TaskByReference) -> dict[str, str]:
+    return {
+        "repo": addresses.full_name_of(task.repo),
+        "repo_url": addresses.url_of(task.repo),
+        "base_commit": task.commit,
+    }
 
 
 def slug(name: str) -> str:
@@ -145,7 +158,7 @@ def _images(name: str, parts: ParsedRepo, row: Row) -> list[Stage]:
         f"RUN ln -s {layout.GUEST}/{layout.PACKAGE} {exported.HOME}/canonset/guest",
         f"RUN rm -rf {layout.TREE}",
         f"COPY start {layout.TREE}",
-        f"RUN {_FIRST_COMMIT}",
+        f"RUN {_FIRST_COMMIT}{_alias(parts.spec.start.commit) if parts.spec.start else ''}",
         f"ENV PATH={':'.join(layout.PROGRAMS)}:$PATH PYTHONPATH={json.dumps(roots)}",
         f"WORKDIR {layout.TREE}",
         "ENTRYPOINT []",
@@ -153,6 +166,12 @@ def _images(name: str, parts: ParsedRepo, row: Row) -> list[Stage]:
     files["Dockerfile"] = File("\n".join([f"FROM {stages[0].base}", *steps, ""]).encode())
     tag = f"{recipes.PREFIX}export:{slug(name)}-{cache.key(tree.digest(files))[:12]}"
     return [*own, Stage(tag, stages[0].base, files)]
+
+
+def _alias(commit: str) -> str:
+    """Let the real commit's id stand for the image's, since agents reset to it and diff with it."""
+    update = f"git update-ref refs/replace/{commit} HEAD"
+    return f" && {update} && chown -hR {layout.USER}: .git"
 
 
 def _proof(parts: ParsedRepo, row: Row) -> Tree:

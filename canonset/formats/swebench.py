@@ -31,6 +31,8 @@ def export(task: Task, ported: Portable) -> dict[str, Any]:
         "repo": "canonset/tasks",
         "version": task.digest,
         "base_commit": "HEAD",
+        "repo_url": "",
+        **ported.source,
         "image": ported.images[-1].tag,
         "problem_statement": task.statement,
         "patch": ported.patch,

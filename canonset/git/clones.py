@@ -1,5 +1,6 @@
 """Finding clones of a repository on this machine, and fetching one into the cache."""
 
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,8 @@ from canonset.git import addresses, plumbing
 
 VARIABLE = "CANONSET_CLONES"
 _BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+_log = logging.getLogger(__name__)
 
 
 def given(address: str) -> list[Path]:
@@ -51,6 +54,7 @@ def fetch_commit(url: str, commit: str) -> Path:
         ref = f"refs/commits/{commit}"  # It tells the next fetch what is here already.
         if _is_clone(folder) and plumbing.run(folder, "for-each-ref", ref):
             return folder
+        _log.warning("Fetching commit %s of %s", commit[:10], url)  # It may take minutes.
         try:
             _fetch(url, f"+{commit}:{ref}")
         except InputError:  # Some servers give only what a branch or a tag names.

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from canonset.environments.base import last_lines
 from canonset.errors import InputError, MachineError
+from canonset.model.tree import Mode
 
+MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "link"}
 # When canonset runs from a hook or alias, these would point git at another repository.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 _PROTOCOLS = "https:http:ssh:git:file"

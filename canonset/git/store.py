@@ -19,10 +19,9 @@ from canonset.errors import InputError, MachineError, MalformedError
 from canonset.git import plumbing
 from canonset.git.plumbing import GitObject
 from canonset.model import tree
-from canonset.model.tree import File, Mode, Tree
+from canonset.model.tree import File, Tree
 
 FOLDER = "trees"
-_MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "link"}
 _DIRECTORY, _SUBMODULE = (b"40000", b"040000"), b"160000"
 
 
@@ -49,7 +48,7 @@ def files_at(commit: str, clones: Iterable[Path] = ()) -> Tree:
                 if mode in _DIRECTORY:
                     deeper[f"{path}/"] = raw_id.hex()
                 elif mode != _SUBMODULE:
-                    blobs[path] = raw_id.hex(), _MODES.get(mode, "file")
+                    blobs[path] = raw_id.hex(), plumbing.MODES.get(mode, "file")
             if entries > tree.MOST_FILES or prefix.count("/") > tree.MOST_DEPTH:
                 raise MalformedError(f"the commit {commit} has too many files, or too deep folders")
         folders = deeper

@@ -10,6 +10,7 @@ from typing import Any
 
 from canonset import disk
 from canonset.errors import MalformedError
+from canonset.git import guards
 from canonset.kinds.base import Origin, Task
 from canonset.lazy import lazy
 from canonset.model import text, tree
@@ -184,7 +185,9 @@ class _Reader:
         """Read the contents. This comes last, once the task is known to be within the limits."""
         for name, path in self._unread:
             with open(path, "rb", buffering=0) as file:
-                self.files[name] = File(file.readall(), self.files[name].mode)
+                self.files[name] = File(
+                    guards.unguarded(name, file.readall()), self.files[name].mode
+                )
 
     def add(self, entry: "os.DirEntry[str]", name: str, lies_at: str) -> None:
         """Read `entry` as `name`. Beneath a link that was followed, `lies_at` is another path."""

@@ -41,7 +41,7 @@ def check(
     if runtime:
         yield from _rerun(tasks(), records, strict, runtime)
     else:
-        yield from (standing(task, records, strict) for task in tasks())
+        yield from (_explained(task, records, strict) for task in tasks())
     for found in selection.miscounts():
         yield Checked(id=SETTINGS, state="invalid", message=f"{found.code}: {found.message}")
     for record in dict.fromkeys(map(records.of, selection.sets)):
@@ -74,6 +74,18 @@ def standing(task: Task, records: Records, strict: bool = False) -> Checked:
     return Checked(id=task.id, state="current")
 
 
+def _explained(task: Task, records: Records, strict: bool) -> Checked:
+    """Like `standing`, and a row that git made stale gets the cure for that."""
+    checked = standing(task, records, strict)
+    if checked.state != "stale" or not (row := records.of(task.home).get(task.id)):
+        return checked
+    from canonset.operations.checkouts import what_git_did
+
+    if why := what_git_did(task, row):
+        return checked.model_copy(update={"message": f"changed since its row. {why}"})
+    return checked
+
+
 def _rerun(
     tasks: Iterator[Task], records: Records, strict: bool, runtime: "Runtime"
 ) -> Iterator[Checked]:
@@ -84,7 +96,7 @@ def _rerun(
 
     def runnable() -> Iterator[Task]:
         for task in tasks:
-            checked = standing(task, records, strict)
+            checked = _explained(task, records, strict)
             row = current_row(task, records) if checked.state == "current" else None
             waiting.append((checked, row))
             if row:

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     import docker
 
 # CANONSET_CACHE may name a folder that holds other things too, so only these names are removed.
-_PARTS = ("environments", "guests", "builds", "images", "clones", "pyodide")
+_PARTS = ("environments", "guests", "builds", "images", "clones", "trees", "pyodide")
 _KEYED = re.compile(r"(?:[0-9a-f]{24}|pyodide-[0-9.]+tgz)(?:\.lock|\.json)?|\.canonset-.*\.tmp")
+_OBJECTS = re.compile(r"[0-9a-f]{2}")  # in "trees", the objects whose ids begin like this
 
 
 class Stored(Frozen):
@@ -45,7 +46,8 @@ def clean(dry_run: bool) -> Iterator[Stored]:
 
 def _cache_folder(part: str, dry_run: bool) -> Iterator[Stored]:
     folder = cache.folder(part)
-    ours = [path for path in sorted(folder.glob("*")) if _KEYED.fullmatch(path.name)]
+    names = _OBJECTS if part == "trees" else _KEYED
+    ours = [path for path in sorted(folder.glob("*")) if names.fullmatch(path.name)]
     if not ours:
         return
     stored = Stored(kind=part, name=str(folder), bytes=sum(map(_size, ours)), state="stored")

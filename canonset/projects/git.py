@@ -10,9 +10,8 @@ from typing import NamedTuple
 from canonset.environments.base import Say
 from canonset.errors import InputError
 from canonset.git import addresses, clones, plumbing
-from canonset.model.tree import File, Mode, Tree
+from canonset.model.tree import File, Tree
 
-_MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "link"}
 # One entry of `git ls-tree -z`: its mode, type, object id and path.
 _TREE_ENTRY = re.compile(rb"(\d+) (\w+) (\w+)\t([^\0]*)\0")
 _URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
@@ -57,8 +56,10 @@ class Repository(NamedTuple):
 
     def commit(self, revision: str) -> Commit:
         problem = f'{self.name} has no commit "{revision}". If the clone is shallow, deepen it'
-        arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        sha = self._git("rev-parse", *arguments, problem=problem).decode().strip()
+        try:
+            sha = self._resolve(revision, problem)
+        except InputError:  # An exported image has only a stand-in for the commit that it names.
+            sha = self._resolve(f"refs/replace/{revision}", problem)
         head, _, message = self._git("cat-file", "commit", sha).partition(b"\n\n")
         parents = [parent.decode() for parent in re.findall(rb"(?m)^parent (\w+)", head)]
         stamp = re.search(rb"(?m)^committer .*> (\d{1,11}) ", head)
@@ -96,8 +97,12 @@ class Repository(NamedTuple):
         for mode, name, path in blobs:
             if name not in objects:
                 raise InputError(f"{self.name} lacks the content of {path}. Use a full clone")
-            files[path] = File(objects[name].data, _MODES.get(mode, "file"))
+            files[path] = File(objects[name].data, plumbing.MODES.get(mode, "file"))
         return files, [path for _, kind, _, path in entries if kind != b"blob"]
+
+    def _resolve(self, revision: str, problem: str) -> str:
+        arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return self._git("rev-parse", *arguments, problem=problem).decode().strip()
 
     def _git(self, *arguments: str, problem: str = "git failed") -> bytes:
         # The user chose this clone, so it may fetch what it lacks if it is a partial one.

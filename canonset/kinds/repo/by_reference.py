@@ -106,7 +106,7 @@ class TaskByReference(RepoTask):
             given = self.starting_files or None
         except MachineError as error:
             given = error
-        return {**vars(self), "_given": given, "_parsed": None}
+        return {**vars(self), "_given": given, "_findings": None, "_parsed": None}
 
     @property
     def _start_table(self) -> dict[str, Any]:

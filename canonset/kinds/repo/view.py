@@ -3,6 +3,7 @@
 from posixpath import splitext
 
 from canonset import patches
+from canonset.errors import MachineError
 from canonset.kinds.repo.task import RepoTask
 from canonset.kinds.view import Secrets, TaskView, text_of
 from canonset.model import tree
@@ -12,7 +13,10 @@ _PATCH = "reference.patch"
 
 
 def view(task: RepoTask) -> TaskView:
-    files, start = task.files, task.starting_files
+    try:
+        files, start = task.files, task.starting_files
+    except MachineError:  # Its commit is not on this machine, as its findings say.
+        files, start = task.files, {}
     reference, hidden = _reference(files, start), tree.subtree(files, "hidden")
     solved_in = tree.changed(start, reference) if reference else start
     secrets = Secrets(

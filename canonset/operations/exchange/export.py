@@ -3,15 +3,16 @@
 import contextlib
 import shutil
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from canonset import disk
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.formats import agent, dataset
 from canonset.formats.table import TableWriter
+from canonset.git import addresses, clones
 from canonset.kinds import Task
+from canonset.kinds.repo.by_reference import PATCH, TaskByReference
 from canonset.model.base import Frozen
 from canonset.model.row import Row
 from canonset.model.tree import File, Tree
@@ -41,8 +42,8 @@ class Export:
 
     def __init__(self, name: str, output: Path, builder: "Runtime | None") -> None:
         writers: dict[str, Callable[[Task, Row], list[str]]] = {
-            "jsonl": partial(self._line, dataset.export),
-            "agent": partial(self._line, agent.export),
+            "jsonl": self._jsonl,
+            "agent": self._agent,
             "swebench": self._swebench,
             "harbor": self._harbor,
         }
@@ -70,10 +71,14 @@ class Export:
         except MachineError as error:
             return Exported(id=task.id, state="error", message=str(error))
 
-    def _line(
-        self, export: Callable[[Task, Row], dict[str, Any]], task: Task, row: Row
-    ) -> list[str]:
-        self._table.add(export(task, row))
+    def _jsonl(self, task: Task, row: Row) -> list[str]:
+        self._table.add(dataset.export(task, row))
+        if isinstance(task, TaskByReference) and not addresses.is_url(task.repo):
+            return [f"its repository has no URL, so others need a clone in {clones.VARIABLE}"]
+        return []
+
+    def _agent(self, task: Task, row: Row) -> list[str]:
+        self._table.add(agent.export(task, row))
         return []
 
     def _swebench(self, task: Task, row: Row) -> list[str]:
@@ -100,6 +105,8 @@ class Export:
         notes = [f"it is called {name} there"] if name != task.id else []
         if ported.left_behind:
             notes.append(f"not carried over: {', '.join(ported.left_behind)}")
+        if PATCH in task.files:
+            notes.append(f"its image holds base_commit with {PATCH} applied")
         if runtime := self._builder:
             for stage in ported.images:
                 runtime.docker().image_of(stage)

@@ -1,5 +1,6 @@
 """Writing tasks to disk as folders and banks, without replacing anything that is there."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ from typing import Any, Literal
 
 from canonset import disk, kinds
 from canonset.errors import InputError, MalformedError
+from canonset.git import guards
 from canonset.kinds import Task, Unreadable
 from canonset.kinds.function.task import PROBLEM, FunctionTask
 from canonset.model import tree
@@ -111,12 +113,25 @@ def write_folder(name: str, files: Tree, output: Path) -> Imported:
     return Imported(id=name, state="written")
 
 
+def write_new_task(files: Tree, folder: Path) -> None:
+    """Like `write_whole`, and git is told to keep the task's files as they are."""
+    with _drafting(folder) as draft:
+        write_files(files, draft)
+        guards.add(files, draft)
+
+
 def write_whole(files: Tree, folder: Path) -> None:
     """Write a folder atomically: it appears complete, or not at all."""
+    with _drafting(folder) as draft:
+        write_files(files, draft)
+
+
+@contextlib.contextmanager
+def _drafting(folder: Path) -> Iterator[Path]:
     draft = disk.draft_of(folder)
     try:
         with disk.errors("write", folder):
-            write_files(files, draft)
+            yield draft
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -62,7 +62,7 @@ class Miner:
                 return finished[sha]
             mined, made = self._try(sha)
             if made and made.files:
-                unpack.write_whole(made.files, self.output / mined.id)
+                unpack.write_new_task(made.files, self.output / mined.id)
             record.add([made.row] if made else [])
             with lock:
                 jsonl.append(self.output / LOG, mined)

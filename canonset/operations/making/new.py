@@ -67,7 +67,7 @@ class _GrowingFolder:
 
     def save(self, files: Tree) -> None:
         if not self.exists:
-            unpack.write_whole(files, self.path)
+            unpack.write_new_task(files, self.path)
             self.exists = True
             return
         for name in files.keys() & {"task.toml", "notes.md"}:

@@ -197,6 +197,8 @@ def _to_download(task: Task, page: TaskPage, is_public: bool) -> dict[str, Any] 
 
 def _state_on_site(checked: Checked, page: TaskPage, strict: bool) -> Checked:
     """The task's state for the exit status. Lint or an audit may overrule a valid row."""
+    if checked.state == "current" and page.state == "unverified":
+        return Checked(id=checked.id, state="error", message=errors_in(page.findings)[0].message)
     if checked.state == "current" and not page.is_proven:
         return Checked(id=checked.id, state="invalid", message=page.reason)
     if checked.state == "current" and strict and page.findings:

@@ -169,7 +169,7 @@ class RowImporter:
         if folder.exists():
             with disk.errors("write", folder):
                 shutil.rmtree(folder.rename(disk.draft_of(folder)))
-        unpack.write_whole(made.files, folder)
+        unpack.write_new_task(made.files, folder)
 
     def _task(self, name: str) -> Task:
         return kinds.from_folder(self._output / name, origin_of(self._output / name))

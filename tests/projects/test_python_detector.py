@@ -245,7 +245,7 @@ def test_what_is_missing_is_added(more, text, added):
     [
         ({}, "No module named 'rare_bird'"),
         ({"README.md": "pip install rare_bird"}, "No module named 'rare_bird'"),
-        ({"requirements.txt": "rare @ git+https://example.com/rare"}, "No module named 'rare'"),
+        ({"Makefile": "pip install git+https://example.com/rare"}, "No module named 'rare'"),
         ({"yaml/__init__.py": ""}, "No module named 'yaml.cyaml'"),
         ({}, "No module named 'winreg'"),
         ({}, "fixture 'httpbin' not found"),

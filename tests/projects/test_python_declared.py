@@ -147,9 +147,12 @@ def test_tox_gives_its_extras_and_constraints_but_no_version_of_one_factor():
                 django22: Django==2.2
                 django32: Django==3.2
                 lint: scipy
+                {env:MORE:}
+                poetry
         """,
     }
-    assert chosen(texts) == requirements("PySocks", "six", "mock", "Django")
+    assert chosen(texts) == requirements("PySocks", "six", "mock")
+    assert package_for("django", declared(files_of(texts))) == Requirement("Django")
     assert declared(files_of(texts)).constraints == ["six<2"]
 
 

@@ -19,6 +19,7 @@ from canonset.projects.python import poetry, setup_script, tox
 from canonset.projects.python.lines import is_exact, listing, only_if, parsed, standard, url_of
 
 RUNTIME = ""  # The name of the group that holds the project's own dependencies.
+TOX_FACTORS = "tox-factors"  # The group of packages that only some of tox's environments have.
 UNKNOWN_ENTRY_POINTS = "# Only the build back end knows them.\n"
 TEST_GROUP = re.compile(
     r"(?:dev[_-])?(?:unit[_-]?|py|hatch-)?test(?:s|ing)?(?:[_-](?:base|core|common|dev))?|tox"
@@ -29,6 +30,10 @@ UNREADABLE = (
     configparser.Error,
 )
 
+_OTHER_INDEX = (
+    "The project takes {} from an index of its own. Unless PIP_EXTRA_INDEX_URL names that one, "
+    "check that the package of that name on your index is the same."
+)
 _REQUIREMENTS_FILE = re.compile(
     r"(?:(?:tests?|ci|requirements)/)*(?:([\w.-]*)requirements([\w.-]*)|(?<=/)([\w.-]+))\.(?:txt|in)"
 )
@@ -63,6 +68,8 @@ def read(files: Tree) -> Declared:
         # A file that cannot be parsed is skipped. Running the tests will show what is missing.
         with contextlib.suppress(*UNREADABLE):
             reader(files, found)
+    found.build = [str(one) for one in parsed(found.build)]
+    found.constraints = [str(one) for one in parsed(found.constraints)]
     return found
 
 
@@ -111,11 +118,14 @@ def _included(groups: dict[str, Any], name: str, seen: set[str]) -> Iterator[str
 
 def _uv(files: Tree, found: Declared) -> None:
     uv = table(files, "tool", "uv")
-    for name, sources in uv.get("sources", {}).items():
-        for source in sources if isinstance(sources, list) else [sources]:
+    for name, given in uv.get("sources", {}).items():
+        sources = given if isinstance(given, list) else [given]
+        for source in sources:
             # A member is found by its name. This path is left only for one that is missing.
             if url := "file:/workspace" if source.get("workspace") else url_of(source):
                 found.sources.setdefault(canonicalize_name(name), url)
+        if any("index" in one for one in sources):
+            found.notes.append(_OTHER_INDEX.format(name))
     found.groups["dev"] += uv.get("dev-dependencies", [])
     overrides = uv.get("override-dependencies", [])
     found.constraints += [*uv.get("constraint-dependencies", []), *overrides]
@@ -148,7 +158,10 @@ def _poetry(files: Tree, found: Declared) -> None:
             choices = wanted if isinstance(wanted, list) else [wanted]
             if group == RUNTIME and (urls := [one.url for one in parsed(lines) if one.url]):
                 found.sources[key] = urls[0]
-            if any(isinstance(one, dict) and one.get("optional") for one in choices):
+            options = {key for one in choices if isinstance(one, dict) for key in one if one[key]}
+            if "source" in options:
+                found.notes.append(_OTHER_INDEX.format(name))
+            if "optional" in options:
                 extras = settings.get("extras", {}).items()
                 owners = [extra for extra, names in extras if key in map(canonicalize_name, names)]
                 for extra in owners or ["optional"]:
@@ -219,7 +232,7 @@ def _setuptools(files: Tree, found: Declared, given: dict[str, Any]) -> None:
 def _tox(files: Tree, found: Declared) -> None:
     settings = tox.settings(files)
     found.groups["tox"] += [*settings.requirements, *_own_extras(settings.groups)]
-    found.groups["tox-factors"] += settings.occasional
+    found.groups[TOX_FACTORS] += settings.occasional
     found.constraints += settings.constraints
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import partial
@@ -29,6 +30,8 @@ _EARLIEST = {
     # pytest 4 needs atomicwrites, whose old wheels the index dates to July 2022.
     "atomicwrites": date(2022, 8, 1),
 }
+# For an old Python, source distributions are examined on ours, which may have no distutils.
+_BUILDERS_WITHOUT_DISTUTILS = dict.fromkeys(("setuptools", "wheel"), date(2023, 12, 31))
 _UNDATED = re.compile(r"([\w.-]+?)-\d\S* is missing an upload date")
 _MOST_ROUNDS = 6
 
@@ -58,15 +61,17 @@ def pinned(
 def _by_the_lock(
     resolve: partial[list[str]], days: list[date], found: Declared, notes: list[str]
 ) -> list[str] | None:
-    for day in days[-1:] if found.locked else ():
+    if not found.locked:
+        return None
+    for day in dict.fromkeys(days):
         with contextlib.suppress(InstallError):
             pins = resolve(day, [*found.constraints, *found.locked])
             notes.append(f"Packages are pinned by {found.lock_file}, and any others as of {day}.")
             return pins
-        notes.append(
-            f"The versions in {found.lock_file} do not all resolve here, "
-            "so only those that fit are kept."
-        )
+    notes.append(
+        f"The versions in {found.lock_file} do not all resolve here, "
+        "so only those that fit are kept."
+    )
     return None
 
 
@@ -95,8 +100,11 @@ def pins_of(
     """Resolve as of `day`. An exact constraint wins over the day, and `preferred` does not."""
     command = [*UV, "pip", "compile", "--no-header", "--no-annotate", "--python=python3"]
     command += ["wanted.in", "--constraints=constraints.txt", "--output-file=pins.txt"]
+    earliest = _EARLIEST
     if is_before(python, OLDEST_WORKER):
         command.append(f"--python-version={python}")
+        if sys.version_info >= (3, 12) and not only_wheels:
+            earliest = earliest | _BUILDERS_WITHOUT_DISTUTILS
     if only_wheels:
         command.append("--only-binary=:all:")
     elif day and day < _EARLIEST["atomicwrites"]:
@@ -112,7 +120,7 @@ def pins_of(
     # A private index may give no dates, and uv then passes over its files. They must count as they
     # do for pip, or a stranger's package of the same name could be taken.
     for _ in range(_MOST_ROUNDS):
-        dated = [*command, *_date_options(day, undated)]
+        dated = [*command, *_date_options(day, earliest, undated)]
         result = resolution(runtime, uv_environment(python), dated, files, "pins.txt")
         passed_over = set(map(canonicalize_name, _UNDATED.findall(result.output))) - undated
         if not passed_over:
@@ -128,10 +136,10 @@ def uv_environment(python: str) -> Requirements:
     )
 
 
-def _date_options(day: date | None, undated: set[str]) -> list[str]:
+def _date_options(day: date | None, earliest: dict[str, date], undated: set[str]) -> list[str]:
     if not day:
         return []
-    limits = {name: end_of(earliest) for name, earliest in _EARLIEST.items() if day < earliest}
+    limits = {name: end_of(first) for name, first in earliest.items() if day < first}
     limits |= dict.fromkeys(sorted(undated), "false")
     options = (f"--exclude-newer-package={name}={limit}" for name, limit in limits.items())
     return [f"--exclude-newer={end_of(day)}", *options]

@@ -33,7 +33,8 @@ def specifier(constraint: str) -> str:
     clauses = [f">={min(lows, key=Version)}"] if all(lows) else []
     if all(highs):
         clauses.append(max(highs, key=lambda high: (Version(high.lstrip("<=")), "=" in high)))
-    return ",".join(clauses + _gaps(choices))
+    span = SpecifierSet(",".join(clauses))
+    return ",".join(clauses + [f"!={end}.*" for end in _gaps(choices) if end in span])
 
 
 def _clauses(constraint: str) -> list[tuple[str, str]]:
@@ -64,11 +65,11 @@ def _bounds(clauses: list[tuple[str, str]]) -> tuple[str, str]:
 
 
 def _gaps(choices: list[list[tuple[str, str]]]) -> list[str]:
-    """Clauses that exclude each release series at which one choice ends and no other goes on."""
+    """The release series at which one choice ends and no other goes on."""
     allowed = [SpecifierSet(",".join(map("".join, clauses))) for clauses in choices]
     ends = [version for clauses in choices for sign, version in clauses if sign == "<"]
     return [
-        f"!={end}.*"
+        end
         for end in ends
         if re.fullmatch(r"[\d.]+", end)
         and not any(end in one or f"{end}.999" in one for one in allowed)

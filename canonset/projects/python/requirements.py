@@ -20,7 +20,9 @@ __all__ = ["RUNTIME", "UNKNOWN_ENTRY_POINTS", "Declared", "declared"]
 
 # The ways in which back ends, Hatch and PDM write the project's folder in a URL.
 _PROJECT_FOLDER = re.compile(rf"^(?:/*\$\{{PROJECT_ROOT\}}|\{{root:\w+\}}|/*{layout.TREE})(?=/|$)")
+_ONLY_THE_FOLDER = "*"  # No group has this name, so it marks a folder as seen but no group of it.
 _PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_DEVELOPMENT_GROUP = re.compile(f"dev|{TEST_GROUP.pattern}")
 _UNRELATED_GROUP = re.compile(r"doc|lint|example|bench")
 
 
@@ -60,6 +62,9 @@ class _Workspace:
             groups[name] = list(dict.fromkeys(self._group("", name, seen)))
             if not _UNRELATED_GROUP.search(name):
                 root.local += sorted({folder for folder, _ in seen} - {"", *root.local})
+        for folder in root.local:  # Its tests may be the ones to run, and may import these.
+            for name in filter(_DEVELOPMENT_GROUP.fullmatch, list(self._packages[folder].groups)):
+                groups[f"{folder}: {name}"] = list(self._group(folder, name, set()))
         root.groups.update(groups)
         root.unpublished = {*self._folders, *self._left_out} - {"", UNNAMED}
         root.notes += self._left_out.values()
@@ -107,7 +112,7 @@ class _Workspace:
                     # A group that is reached under a marker may be reached again without it.
                     within = set(seen) if one.marker else seen
                     yield from only_if(one.marker, self._group(target, extra, within))
-                    seen |= {(other, "*") for other, _ in within}
+                    seen |= {(other, _ONLY_THE_FOLDER) for other, _ in within}
 
     def _place(self, one: Requirement, folder: str) -> Requirement | str | None:
         """The requirement to resolve, or the folder that meets it, or None if nothing can."""

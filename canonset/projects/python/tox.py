@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from canonset.model.tree import Tree
 from canonset.projects.detector import text_of
-from canonset.projects.python.lines import listing, only_if, parsed
+from canonset.projects.python.lines import UNNAMED, listing, only_if, parsed
 
 _CONDITIONAL = re.compile(r"([\w!{},.\s-]+):\s+(.*)")
 _ROOT = re.compile(r"\{(?:toxinidir|tox_root)\}")
@@ -25,16 +25,23 @@ class ToxSettings(NamedTuple):
 def settings(files: Tree) -> ToxSettings:
     table = _base_environment(files)
     always, sometimes = _by_factors(table.get("deps", []))
-    found = listing(files, _ROOT.sub(".", "\n".join(always)).replace("{/}", "/"))
+    found = listing(files, "\n".join(map(_expanded, always)))
     occasional = []
     for factors, line in sometimes:
-        lines = listing(files, _ROOT.sub(".", line)).requirements
+        lines = listing(files, _expanded(line)).requirements
+        lines = [str(one) for one in parsed(lines) if one.name != UNNAMED]
         if marker := _python_marker(factors):
             occasional += only_if(marker, lines)
         else:  # Each such line tries one version among several, so none of them is the project's.
             occasional += [str(one) if one.url else one.name for one in parsed(lines)]
     groups, _ = _by_factors([*table.get("extras", []), *table.get("dependency_groups", [])])
     return ToxSettings(*found, re.findall(r"[\w.-]+", " ".join(groups)), occasional)
+
+
+def _expanded(line: str) -> str:
+    """The line with its paths filled in, or "" if it needs something else that only tox knows."""
+    line = _ROOT.sub(".", line).replace("{/}", "/")
+    return "" if "{" in line else line
 
 
 def _base_environment(files: Tree) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.detector import text_of
-from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, Declared
+from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, TOX_FACTORS, Declared
 from canonset.projects.python.lines import parsed
 
 __all__ = ["SETTINGS", "package_for", "parsed", "wanted"]
@@ -17,6 +17,7 @@ _UNUSUAL_GROUP = re.compile(r"min|old|lowest|nightly|upstream|factors|doc|lint|t
 # Development tools, and plugins that only report or reorder. No test depends on them.
 _TOOLS = re.compile(
     r"tox.*|nox|cover(?:age|alls).*|codecov|flake8.*|black|ruff|mypy.*|pyright|pylint|isort|twine"
+    r"|poetry|pdm|hatch|flit|uv|pipenv|pip-tools"
     r"|types-.*|sphinx.*|pre-commit.*|build|pip|pytest-(?:cov|xdist|sugar|random.*|runner|html)"
 )
 # Each plugin, with a pattern for the pytest settings that need it.
@@ -61,7 +62,8 @@ def wanted(files: Tree, found: Declared) -> list[Requirement]:
         is_plugin = name.startswith("pytest") and not _TOOLS.fullmatch(name)
         return is_plugin or name in plugins or not imported.isdisjoint(_modules_of(name))
 
-    for group in [*(groups[name] for name in _by_relevance(found)), parsed(plugins)]:
+    others = (groups[name] for name in _by_relevance(found) if name != TOX_FACTORS)
+    for group in [*others, parsed(plugins)]:
         # One group may give a package several lines, each with its own marker.
         named = {canonicalize_name(one.name) for one in chosen}
         names = {canonicalize_name(one.name) for one in group} - named

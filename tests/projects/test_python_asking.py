@@ -2,12 +2,13 @@
 
 import io
 import textwrap
+import tomllib
 import uuid
 import zipfile
 from datetime import date
 
 import pytest
-from support import codes, task, verify_with, write
+from support import History, cli, codes, task, verify_with, write
 from support.report import serving
 
 from canonset.environments.base import Requirements
@@ -137,6 +138,30 @@ def test_the_projects_own_name_comes_from_the_index_only_if_the_tree_shadows_it(
     assert "Another package depends on six" in pins("six.py")[1][-1]
     with pytest.raises(InstallError, match="six<0"):
         pins("deep/in/the/tree/six.py")
+
+
+def test_a_workspaces_member_is_imported_from_the_tree_and_not_from_the_index(here):
+    """The index has a package called six too, which lacks `double`."""
+    history = History(here / "project")
+    project = """
+        project = { name = "calc", version = "1", dependencies = ["six"] }
+        tool.uv = { workspace.members = ["libs/*"], sources.six.workspace = true }
+    """
+    start = {
+        "pyproject.toml": project,
+        "calc.py": "from six import double",
+        "libs/six/pyproject.toml": "project = { name = 'six', dependencies = ['idna'] }",
+        "libs/six/src/six.py": "import idna\ndef double(x): return x",
+    }
+    history.commit("Start", start)
+    fix = {
+        "libs/six/src/six.py": "import idna\ndef double(x): return 2 * x",
+        "tests/test_calc.py": "import calc\ndef test_double(): assert calc.double(2) == 4",
+    }
+    cli("new", "task", "--repo", "project", "--commit", history.commit("Double", fix))
+    environment = tomllib.loads((here / "task/task.toml").read_text())["environment"]
+    assert environment["pythonpath"] == ["libs/six/src"]
+    assert {"idna", "six"} & {pin.split("==")[0] for pin in environment["packages"]} == {"idna"}
 
 
 def wheel(name, version):

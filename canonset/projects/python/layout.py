@@ -38,6 +38,12 @@ def source_folders(change: SplitChange) -> list[str]:
     return list(dict.fromkeys([*usual, *nested]))
 
 
+def import_folder(files: Tree, project: str) -> str:
+    """The folder from which the code of a path dependency is imported."""
+    source = f"{project}/src"
+    return source if tree.holds(files, source) and f"{source}/__init__.py" not in files else project
+
+
 def _top_package(files: Tree, path: str) -> str:
     package, folder = "", dirname(path)
     while folder and f"{folder}/__init__.py" in files:

@@ -70,7 +70,8 @@ class Plan:
     @lazy
     def pythonpath(self) -> list[str]:
         usual = layout.source_folders(self.project.change)
-        return list(dict.fromkeys([*usual, *self.found.local, *self.revisions.folders]))
+        local = (layout.import_folder(self.files, folder) for folder in self.found.local)
+        return list(dict.fromkeys([*usual, *local, *self.revisions.folders]))
 
     @lazy
     def installation(self) -> Installation:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -39,6 +40,12 @@ def own_python() -> HostProgram:
     executable = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     version = ".".join(map(str, sys.version_info[:3]))
     return HostProgram(executable, os.path.realpath(sys.base_prefix), version)
+
+
+def is_older(version: str, than: str) -> bool:
+    """Compare the numbers in two versions. One without any is older than every other."""
+    ours, theirs = ([*map(int, re.findall(r"\d+", one))] for one in (version, than))
+    return ours < theirs
 
 
 def output_of(*command: str) -> str:

@@ -33,6 +33,7 @@ _JUDGE_MODULES = (
     "errors.py",
     "formats/exported.py",
     "kinds/repo/protection.py",
+    "model/lenient.py",
     "model/run.py",
     "model/tree.py",
     "runners/*.py",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import signal
+
 from .protocol import EventFields
 
 
@@ -16,6 +18,14 @@ def describe(error: BaseException, is_assertion: bool = False) -> EventFields:
         text = ""
     name = type(error).__name__
     return {"cause": cause, "message": f"{name}: {text}" if text else name}
+
+
+def ending(exit_code: int) -> str:
+    """Say how a process ended. A negative code is a signal's number."""
+    if exit_code >= 0:
+        return f"exited with status {exit_code}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"was killed by {names.get(-exit_code, -exit_code)}"
 
 
 def first_line(text: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from canonset.model import tree
+from canonset.model import lenient, tree
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
 from canonset.runners import cargo_manifest, rust_source
@@ -107,9 +107,7 @@ class CargoRunner(Runner):
     def request(self, files: Tree, suite: Suite) -> Request | None:
         if cargo_manifest.NAME not in files:
             return None
-        settings = cargo_manifest.read(
-            files.get(".cargo/config") or files.get(".cargo/config.toml")
-        )
+        settings = lenient.toml(files.get(".cargo/config") or files.get(".cargo/config.toml"))
         arguments = {
             "tests": _as_ids(suite.tests, files),
             "own_harnesses": cargo_manifest.own_harnesses(files),

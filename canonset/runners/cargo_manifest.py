@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Dict
 
-from canonset.model import tree
+from canonset.model import lenient, tree
 from canonset.model.tree import File, Tree
 
 Table = Dict[str, Any]
@@ -31,19 +30,10 @@ _USUAL_ROOT = re.compile(
 )
 
 
-def read(file: File | None) -> Table:
-    """Return a TOML file's keys. If it cannot be read it has none, and Cargo will say why."""
-    import tomllib
-
-    with contextlib.suppress(ValueError, RecursionError):
-        return tomllib.loads(file.data.decode("utf-8-sig")) if file else {}
-    return {}
-
-
 def manifests(files: Tree) -> dict[str, Table]:
     """Return each manifest by its folder, which is "" or ends with a slash."""
     found = (path for path in files if posixpath.basename(path) == NAME)
-    return {path[: -len(NAME)]: read(files[path]) for path in found}
+    return {path[: -len(NAME)]: lenient.toml(files[path]) for path in found}
 
 
 def is_in_tests(path: str) -> bool:
@@ -79,9 +69,9 @@ def with_keys(edited: File, task: File | None, keys: Sequence[str]) -> File:
     """Return the edited manifest with the task's values for these keys."""
     import tomli_w
 
-    if edited == task or edited.mode == "link" or not (manifest := read(edited)):
+    if edited == task or edited.mode == "link" or not (manifest := lenient.toml(edited)):
         return task or edited
-    wanted, result = read(task), copy.deepcopy(manifest)
+    wanted, result = lenient.toml(task), copy.deepcopy(manifest)
     for key in keys:
         _take(result, wanted, key.split("."))
     binaries = {

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from canonset.guest.selection import expression, within
+from canonset.model import lenient
 from canonset.model.tree import File, Tree
 from canonset.runners import go_modules
 from canonset.runners.base import Runner, Suite
@@ -94,7 +95,7 @@ def _without_dots(entry: str) -> str:
 
 
 def _declared(data: bytes) -> list[str]:
-    names = _DECLARATION.findall(data.decode("utf-8-sig", "replace"))
+    names = _DECLARATION.findall(lenient.text(data))
     return [name for name in names if name != "TestMain"]
 
 

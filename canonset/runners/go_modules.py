@@ -6,6 +6,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
+from canonset.model import lenient
 from canonset.model.tree import Tree
 
 # `go test ./...` passes over these.
@@ -38,7 +39,7 @@ def packages(files: Tree) -> list[GoPackage]:
 
 def directives(verb: str, data: bytes) -> list[str]:
     """Return the first word of each directive with this verb, whether or not it is in a block."""
-    text = _COMMENT.sub("", data.decode("utf-8-sig", "replace"))
+    text = _COMMENT.sub("", lenient.text(data))
     found = re.findall(rf"(?m)^\s*{verb}\b\s*(?:\(([^)]*)\)|(.*))", text)
     lines = (line for block, single in found for line in (block or single).splitlines())
     return [line.split()[0].strip('"`') for line in lines if line.strip()]

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from canonset.guest import layout, shell
+from canonset.model import lenient
 from canonset.model.tree import File, Tree
 from canonset.runners.npm_flags import DIALECTS, Flag
 
@@ -63,7 +64,7 @@ class Invocation(NamedTuple):
         """Return what a driver needs in order to start the runner in the same way."""
         variables = {}
         for path in self.env_files:
-            text = files.get(_in_tree(path), File(b"")).data.decode("utf-8-sig", "replace")
+            text = lenient.text(files.get(_in_tree(path), File(b"")).data)
             for name, double, single, bare in _ENV_LINE.findall(text):
                 variables[name] = double or single or bare.strip()
         config = self.config(files)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-import signal
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
+from canonset.guest.failures import ending
 from canonset.model.run import FAILING, Cause, Outcome, Status
 
 if TYPE_CHECKING:
@@ -61,7 +61,4 @@ def of_death(exit_code: int, limit: str, limits: Limits) -> Outcome:
         return Outcome("timeout", "timeout", message, limit)
     if limit:
         return Outcome("error", "limit", f"went over {limit} = {getattr(limits, limit, '')}", limit)
-    if exit_code >= 0:
-        return Outcome("error", "exit", f"exited with status {exit_code}")
-    names = {number.value: number.name for number in signal.Signals}
-    return Outcome("error", "exit", f"was killed by {names.get(-exit_code, -exit_code)}")
+    return Outcome("error", "exit", ending(exit_code))

@@ -11,13 +11,13 @@ from pathlib import Path
 from canonset.environments import cache, recipes
 from canonset.environments.base import GO_VARIABLES, SUPERVISOR, NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
-from canonset.environments.programs import HostProgram, output_of, own_python
+from canonset.environments.programs import HostProgram, is_older, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model.tree import File, Tree
 from canonset.sandbox.native import Share
 
-_OLDEST = (1, 21)
+_OLDEST = "1.21"
 _PREFIX = "/opt/go"
 _BUILDER = ("-S", "-m", f"{layout.PACKAGE}.drivers.go_environment")
 _BUILDER_FILES = ("drivers/go_environment.py", "drivers/go_hooks.py", "go/")
@@ -82,14 +82,14 @@ class Go(Toolchain):
 
 
 def find_go() -> HostProgram:
-    cure = f"Install Go {'.'.join(map(str, _OLDEST))} or later, or use --sandbox docker"
+    cure = f"Install Go {_OLDEST} or later, or use --sandbox docker"
     if not (found := shutil.which("go")):
         raise MachineError(f"`go` is not on PATH. {cure}")
     # This sees through a version manager's launcher, and keeps Go from fetching another release.
     answer = output_of("env", "GOTOOLCHAIN=local", found, "env", "GOVERSION", "GOROOT")
     name, _, root = answer.partition("\n")
     version = match[0] if (match := re.search(r"\d+(?:\.\d+)+", name)) else "unknown"
-    if tuple(map(int, re.findall(r"\d+", version))) < _OLDEST:
+    if is_older(version, _OLDEST):
         raise MachineError(f"`go` on PATH is version {version}. {cure}")
     executable = Path(root, "bin/go")
     if not executable.is_file():

@@ -1,7 +1,6 @@
 """Node.js. Packages come from npm, and esbuild compiles TypeScript."""
 
 import os
-import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +8,11 @@ from pathlib import Path
 from canonset.environments import cache, recipes
 from canonset.environments.base import NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
-from canonset.environments.programs import HostProgram, output_of, own_python
+from canonset.environments.programs import HostProgram, is_older, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
 
-_OLDEST = (20, 6)
+_OLDEST = "20.6"
 _PREFIX = "/opt/node"
 _OPTIONS = ("--prefix", layout.ENV, "--no-audit", "--no-fund")
 
@@ -53,7 +52,7 @@ class Node(Toolchain):
 
 
 def find_node() -> HostProgram:
-    cure = f"Install Node {'.'.join(map(str, _OLDEST))} or later, or use --sandbox docker"
+    cure = f"Install Node {_OLDEST} or later, or use --sandbox docker"
     if not (found := shutil.which("node")):
         raise MachineError(f"`node` is not on PATH. {cure}")
     executable = os.path.realpath(found)
@@ -61,6 +60,6 @@ def find_node() -> HostProgram:
     if "shims" in Path(found).parts or Path(executable).name not in ("node", "nodejs"):
         executable = output_of(found, "-p", "process.execPath") or executable
     version = output_of(executable, "--version").removeprefix("v")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST:
+    if is_older(version, _OLDEST):
         raise MachineError(f"`node` on PATH is version {version or 'unknown'}. {cure}")
     return HostProgram(executable, str(Path(executable).parents[1]), version)

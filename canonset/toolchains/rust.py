@@ -1,12 +1,10 @@
 """Rust. An environment holds the task's crates, already compiled."""
 
-import contextlib
 import os
 import posixpath
 import re
 import shlex
 import shutil
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +13,15 @@ from typing import Any
 from canonset.environments import cache, recipes
 from canonset.environments.base import SUPERVISOR, NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
-from canonset.environments.programs import HostProgram, output_of, own_python
+from canonset.environments.programs import HostProgram, is_older, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
+from canonset.model import lenient
 from canonset.model.row import Environment
 from canonset.model.tree import File, Tree, overlay
 
-_OLDEST = (1, 74)  # It brought `cargo build --keep-going`.
+OLDEST = "1.74"  # It brought `cargo build --keep-going`.
+_WANTED = f"Rust {OLDEST} or later"
 _PREFIX = "/opt/rust"
 _FETCHER = ("-S", "-m", f"{layout.PACKAGE}.drivers.cargo_fetch")
 _CHANNEL = "channel"  # the manifest that names the toolchain, if the task asks for one
@@ -95,13 +95,13 @@ class Rust(Toolchain):
         return steps
 
     def check_image(self, requirements: Requirements, found: Environment) -> None:
-        if _numbers(found.runtime) < _OLDEST:
-            raise MachineError(f"the image has {found.runtime}, and canonset needs {_oldest()}")
+        if is_older(found.runtime, OLDEST):
+            raise MachineError(f"the image has {found.runtime}, and canonset needs {_WANTED}")
 
 
 def find_rust(channel: str = "") -> HostProgram:
     """Find the default toolchain, or the one that a task's rust-toolchain file names."""
-    cure = f"Install {_oldest()}, or use --sandbox docker"
+    cure = f"Install {_WANTED}, or use --sandbox docker"
     home = os.environ.get("CARGO_HOME") or Path.home() / ".cargo"
     path = os.pathsep.join([os.environ.get("PATH", ""), f"{home}/bin"])
     if not (found := shutil.which("rustc", path=path)):
@@ -115,7 +115,7 @@ def find_rust(channel: str = "") -> HostProgram:
         if not rust.version:
             cure = f"Run `rustup toolchain install {channel}`, or use --sandbox docker"
             raise MachineError(f"the task's rust-toolchain file asks for Rust {channel}. {cure}")
-    if _numbers(rust.version) < _OLDEST:
+    if is_older(rust.version, OLDEST):
         raise MachineError(f"`rustc` is version {rust.version or 'unknown'}. {cure}")
     if not shutil.which("cargo", path=f"{rust.prefix}/bin"):
         raise MachineError(f"there is no `cargo` beside `rustc`. {cure}")
@@ -133,14 +133,6 @@ def _behind(*launcher: str) -> HostProgram:
     return HostProgram(f"{root}/bin/rustc", os.path.realpath(root), "".join(words[1:2]))
 
 
-def _oldest() -> str:
-    return f"Rust {'.'.join(map(str, _OLDEST))} or later"
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:2]))
-
-
 def _channel(requirements: Requirements) -> str:
     return requirements.manifests.files.get(_CHANNEL, File(b"")).data.decode()
 
@@ -153,12 +145,8 @@ def _named_channel(tree: Tree) -> str:
     """Read rust-toolchain, which is TOML or a bare name. Only a plain name is passed to rustup."""
     if not (file := tree.get("rust-toolchain") or tree.get("rust-toolchain.toml")):
         return ""
-    table = _toml(file.data).get("toolchain")
-    name = (
-        table.get("channel")
-        if isinstance(table, dict)
-        else file.data.decode("utf-8-sig", "replace")
-    )
+    table = lenient.toml(file).get("toolchain")
+    name = table.get("channel") if isinstance(table, dict) else lenient.text(file.data)
     return match[1] if (match := re.fullmatch(r"\s*(\w[\w.-]*)\s*", str(name or ""))) else ""
 
 
@@ -168,7 +156,7 @@ def _needs_crates(tree: Tree) -> bool:
     if "Cargo.toml" not in tree or re.search(rb"(?m)^\s*directory\s*=", settings.data):
         return False
     manifests = (
-        _toml(f.data) for path, f in tree.items() if posixpath.basename(path) == "Cargo.toml"
+        lenient.toml(f) for path, f in tree.items() if posixpath.basename(path) == "Cargo.toml"
     )
     return any(
         not isinstance(dependency, dict) or dependency.keys().isdisjoint({"path", "workspace"})
@@ -197,7 +185,7 @@ def _registry_settings() -> list[str]:
 
     home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     found = next(filter(Path.is_file, (home / "config", home / "config.toml")), None)
-    settings = _toml(found.read_bytes()) if found else {}
+    settings = lenient.toml(File(found.read_bytes())) if found else {}
     registries = settings.get("registries", {}).items()
     indexes = {name: {"index": one["index"]} for name, one in registries if "index" in one}
     for variable, value in os.environ.items():
@@ -205,9 +193,3 @@ def _registry_settings() -> list[str]:
             indexes[match[1].lower().replace("_", "-")] = {"index": value}
     tables = {"source": settings.get("source", {})}, {"registries": indexes}
     return [*map(tomli_w.dumps, tables)]
-
-
-def _toml(data: bytes) -> dict[str, Any]:
-    with contextlib.suppress(ValueError, RecursionError):
-        return tomllib.loads(data.decode("utf-8-sig"))
-    return {}

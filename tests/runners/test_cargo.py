@@ -12,10 +12,11 @@ import pytest
 from support import codes, diff, messages, need, verify_with, write
 
 import canonset
+from canonset.model import lenient
 from canonset.model.answer import Answer
 from canonset.model.tree import File
 from canonset.operations.grade.judge import AnswerJudge
-from canonset.runners import RUNNERS, cargo_manifest
+from canonset.runners import RUNNERS
 
 
 def package(name, more=""):
@@ -155,7 +156,7 @@ def test_tests_follow_their_module_and_settings_stay_the_tasks():
     assert run["src/checks.rs"].data == b"fn helper() {}"
     assert b"#[cfg(test)] mod checks;" in run["src/lib.rs"].data
     assert ".cargo/config.toml" not in run
-    manifest = cargo_manifest.read(run["Cargo.toml"])
+    manifest = lenient.toml(run["Cargo.toml"])
     assert (manifest["dependencies"], "autotests" in manifest["package"]) == ({"log": "1"}, False)
 
 

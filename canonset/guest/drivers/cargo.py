@@ -7,10 +7,10 @@ import re
 import subprocess
 import sys
 import tempfile
-from signal import Signals
 
 from .. import layout
 from ..events import Events
+from ..failures import ending
 from ..ordering import arranged
 from ..protocol import DriverRequest, JsonObject
 from ..selection import within
@@ -75,7 +75,7 @@ def _list(target: Target, own_harnesses: list[list[str]]) -> tuple[JsonObject, l
     command = [target.executable, "--list", "--format", "terse"]
     done = subprocess.run(command, cwd=target.folder, env=target.variables, stdout=subprocess.PIPE)
     if done.returncode:
-        return _error(f"{_ending(done.returncode)} while listing its tests", "exit"), []
+        return _error(f"{ending(done.returncode)} while listing its tests", "exit"), []
     names = re.findall(r"(?m)^(.+): test$", done.stdout.decode(errors="replace"))
     return {"status": "pass"}, names
 
@@ -101,7 +101,7 @@ def _run(target: Target, name: str) -> JsonObject:
     if result.startswith("failed"):
         return _failure(result[len("failed:") : -len(name)].strip(), printed)
     abort = _ABORT.search(printed)
-    return _error(_ending(code) + (f": {abort[0]}" if abort else ""), "exit")
+    return _error(ending(code) + (f": {abort[0]}" if abort else ""), "exit")
 
 
 def _failure(note: str, printed: str) -> JsonObject:
@@ -114,8 +114,3 @@ def _failure(note: str, printed: str) -> JsonObject:
 
 def _error(message: str, cause: str) -> JsonObject:
     return {"status": "error", "cause": cause, "message": layout.with_testbed(message)[:1000]}
-
-
-def _ending(code: int) -> str:
-    names = {number.value: number.name for number in Signals}
-    return f"exited with status {code}" if code >= 0 else f"was killed by {names.get(-code, -code)}"

@@ -1,25 +1,16 @@
 """Splitting a commit's change into its tests and everything else."""
 
 import re
-from collections.abc import Collection
-from posixpath import basename
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import NamedTuple
 
 from canonset.model import tree
-from canonset.model.tree import File, Tree
-from canonset.runners import RUNNERS, frameworks, pytest_settings
+from canonset.model.tree import Tree
+from canonset.projects import conventions
+from canonset.projects.conventions.base import Conventions
+from canonset.runners import frameworks
 
-# A commit is split before its runner is known, so these cover more than any one runner looks for.
-_TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:(?:unit|integration|functional)?[_-]?tests?|specs?|test[_-]?(?:data|suite)"
-    r"|__(?:tests|snapshots|fixtures|mocks)__)/|^(?:testing|fixtures|e2e)/"
-)
-_TEST_NAME = re.compile(
-    r"(?:conftest|unittest_.*|tests)\.py|(?:test(?:-.*)?|.*[._-](?:test|spec)(?:-d)?)\.[cm]?[jt]sx?"
-)
-_HAS_TESTS = re.compile(rb"def test|class \w*Test|load_tests")
-_SETTINGS = re.compile(r"(?:vite|vitest|jest)\.(?:[\w-]+\.)*(?:config|workspace|setup)\.")
-_PYTHON = re.compile(r"\.py$")
 _NO_SOURCE = re.compile(
     r"^(?:\.|docs?/|changelog\.d/|changes/|news/)|\.(?:md|rst|txt|lock|png|svg)$|-lock\.\w+$"
     r"|(?:^|/)(?:LICEN[CS]E|AUTHORS|CHANGE|NEWS|README|CONTRIBUT|THANKS)[^/]*$",
@@ -34,62 +25,72 @@ class SplitChange(NamedTuple):
     reference: Tree  # It does not include the hidden tests.
     hidden: Tree
     deleted_tests: list[str]
+    # The changed files that hold both code and tests, whole. `hidden` has only their tests.
+    mixed: Tree = {}
 
     @property
     def solved(self) -> Tree:
         """The reference with the hidden tests laid over it."""
-        return tree.overlay(self.reference, self.hidden)
+        return tree.overlay(self.reference, {**self.hidden, **self.mixed})
 
     @property
     def test_modules(self) -> list[str]:
-        return list(filter(is_test_module, self.hidden))
+        """The hidden files that hold tests, as opposed to their helpers or data."""
+        return [path for path in self.hidden if path in self.mixed or is_test_module(path)]
 
 
 def is_test(path: str) -> bool:
-    """Whether it is a test, or a file that only tests use."""
-    return bool(_TEST_FOLDER.search(path)) or _has_a_test_name(path)
+    """Whether its path says that it is a test, or a file that only tests use."""
+    return conventions.of(path).is_test(path)
 
 
 def is_test_module(path: str) -> bool:
-    return _has_a_test_name(path) and not path.endswith("conftest.py")
+    return conventions.of(path).is_test_module(path)
 
 
-def _has_a_test_name(path: str) -> bool:
-    return RUNNERS["pytest"].is_test_file(path) or bool(_TEST_NAME.fullmatch(basename(path)))
+def may_hold_tests(path: str) -> bool:
+    return is_test(path) or conventions.of(path).has_inline_tests
 
 
-def is_source(path: str) -> bool:
-    return not is_test(path) and not (_NO_SOURCE.search(path) and not _PYTHON.search(path))
+def may_be_source(path: str) -> bool:
+    language = conventions.of(path)
+    is_prose = language is Conventions and _NO_SOURCE.search(path)
+    return language.may_be_product(path) and not is_prose
 
 
 def test_paths(before: Tree, after: Tree) -> list[str]:
-    """The changed paths that belong in hidden/: tests, and the settings for running them."""
-
-    def is_for_tests(path: str) -> bool:
-        old, new = (files.get(path, File(b"")).data for files in (before, after))
-        name = basename(path)
-        if _TEST_FOLDER.search(path) or name in ("conftest.py", *pytest_settings.OWN):
-            return True
-        if name in pytest_settings.SHARED:
-            return pytest_settings.with_settings_of(name, new, old) != old
-        if name == "package.json":
-            was, now = (frameworks.settings_in(File(data or b"{}")) for data in (old, new))
-            return was != now
-        if _PYTHON.search(path):  # A library's own code may have a name like test_utils.py.
-            return is_test(path) and bool(_HAS_TESTS.search(old + new))
-        return is_test(path) or bool(_SETTINGS.match(name)) or path == frameworks.config_of(after)
-
-    return list(filter(is_for_tests, tree.changed(before, after)))
+    """The changed files that belong wholly in hidden/: tests, and the settings for running them."""
+    rules_for, settings = _rules(before, after), frameworks.config_of(after)
+    changed = tree.changed(before, after)
+    return [path for path in changed if path == settings or rules_for(path).is_for_tests(path)]
 
 
 def split(before: Tree, after: Tree, tests: Collection[str]) -> SplitChange:
-    """`tests` are the changed paths that go into hidden/."""
-    hidden = {path: after[path] for path in tests if path in after}
-    # hidden/ cannot delete a file. So a deleted test module is ignored, and a deleted helper or
-    # fixture is left out of the starting code.
-    deleted = [path for path in tests if path not in after and is_test_module(path)]
-    gone = {path for path in tests if path not in after and is_test(path)} - set(deleted)
+    """`tests` are the changed paths that go into hidden/. So do changed tests in a source file."""
+    rules_for = _rules(before, after)
+    changed = tree.changed(before, after)
+    parts = {path: both for path in changed if (both := rules_for(path).divided(path))}
+    tests = [path for path in tests if path not in parts and not rules_for(path).is_code(path)]
+    whole = {path: after[path] for path in tests if path in after}
+    # hidden/ cannot delete a file. So a deleted test module is ignored where a runner can do that,
+    # and any other deleted test, helper or fixture is left out of the starting code.
+    removed = [path for path in tests if path not in after]
+    deleted = [p for p in removed if is_test_module(p) and rules_for(p).can_ignore_files]
+    gone = {p for p in removed if is_test(p) or rules_for(p).has_inline_tests} - set(deleted)
     start = {path: file for path, file in before.items() if path not in gone}
-    reference = {path: file for path, file in after.items() if path not in hidden}
-    unchanged = {path: start[path] for path in (*hidden, *deleted) if path in start}
-    return SplitChange(start, tree.overlay(unchanged, reference), hidden, deleted)
+    reference = {path: file for path, file in after.items() if path not in whole}
+    reference |= {path: both.reference for path, both in parts.items()}
+    unchanged = {path: start[path] for path in (*whole, *deleted) if path in start}
+    return SplitChange(
+        start,
+        tree.overlay(unchanged, reference),
+        whole | {path: both.hidden for path, both in parts.items()},
+        deleted,
+        mixed={path: after[path] for path in parts},
+    )
+
+
+def _rules(before: Tree, after: Tree) -> Callable[[str], Conventions]:
+    """Gives each path its language's view of the change, which is worked out only once."""
+    view = cache(lambda language: language(before, after))
+    return lambda path: view(conventions.of(path))

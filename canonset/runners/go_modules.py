@@ -45,18 +45,23 @@ def directives(verb: str, data: bytes) -> list[str]:
     return [line.split()[0].strip('"`') for line in lines if line.strip()]
 
 
-def _package(folder: str, tests: list[str], files: Tree) -> GoPackage:
-    manifest = _nearest("go.mod", folder, files)
+def import_path(folder: str, files: Tree) -> str:
+    """Return the import path of the package in this folder, or the folder if it has no module."""
+    manifest = nearest("go.mod", folder, files)
     names = directives("module", files[manifest].data) if manifest else []
     root = posixpath.dirname(manifest)
-    import_path = _joined(names[0], folder[len(root) :].lstrip("/")) if names else folder or "."
-    workspace = _nearest("go.work", folder, files)
+    return _joined(names[0], folder[len(root) :].lstrip("/")) if names else folder or "."
+
+
+def _package(folder: str, tests: list[str], files: Tree) -> GoPackage:
+    root = posixpath.dirname(nearest("go.mod", folder, files))
+    workspace = nearest("go.work", folder, files)
     used = directives("use", files[workspace].data) if workspace else []
     members = {_joined(posixpath.dirname(workspace), path) for path in used}
-    return GoPackage(folder or ".", import_path, tests, (root or ".") in members)
+    return GoPackage(folder or ".", import_path(folder, files), tests, (root or ".") in members)
 
 
-def _nearest(name: str, folder: str, files: Tree) -> str:
+def nearest(name: str, folder: str, files: Tree) -> str:
     """Return the path of the file with this name in the folder or above it, or ""."""
     while (path := posixpath.join(folder, name)) not in files:
         if not folder:

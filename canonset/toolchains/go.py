@@ -112,7 +112,11 @@ def _needing_downloads(tree: Tree) -> Tree:
 
 def _imports(tree: Tree) -> set[str]:
     sources = (file.data for path, file in tree.items() if path.endswith(".go") and _is_own(path))
-    clauses = (clause for data in sources for clause in _IMPORTS.findall(data))
+    return {name for data in sources for name in imports_of(data)}
+
+
+def imports_of(source: bytes) -> set[str]:
+    clauses = _IMPORTS.findall(source)
     return {name.decode() for clause in clauses for name in _QUOTED_PATH.findall(clause)}
 
 

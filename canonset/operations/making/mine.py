@@ -103,9 +103,9 @@ class Miner:
             task = kinds.from_folder(folder, origin_of(folder))
             return MadeTask({}, proven([task], self.executor)[0])
         paths = self.repository.changed_paths(commit.sha)
-        if commit.parents and not any(map(changes.is_test, paths)):
+        if commit.parents and not any(map(changes.may_hold_tests, paths)):
             raise MalformedError("it changes no test")
-        if commit.parents and not any(map(changes.is_source, paths)):
+        if commit.parents and not any(map(changes.may_be_source, paths)):
             raise MalformedError("it changes no source")
         days = shared_days(commit.date.date())
         draft = draft_of(self.repository, commit, days, self.options, folder)

@@ -62,6 +62,18 @@ def holds(tree: Tree, path: str) -> bool:
     return path in tree or path == "." or any(name.startswith(prefix) for name in tree)
 
 
+def outermost(tree: Tree, name: str, paths: Iterable[str]) -> str | None:
+    """The highest folder that has a file `name`, around the first of `paths` that has such a one.
+
+    The folder is "" for the root, and otherwise ends with a slash.
+    """
+    for path in paths:
+        for folder in ("", *(f"{up}/" for up in reversed([path, *parents(path)]))):
+            if folder + name in tree:
+                return folder
+    return None
+
+
 def size(tree: Tree) -> int:
     return sum(len(file.data) for file in tree.values())
 

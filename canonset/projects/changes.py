@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from functools import cache
 from typing import NamedTuple
 
 from canonset.model import tree
@@ -92,5 +91,5 @@ def split(before: Tree, after: Tree, tests: Collection[str]) -> SplitChange:
 
 def _rules(before: Tree, after: Tree) -> Callable[[str], Conventions]:
     """Gives each path its language's view of the change, which is worked out only once."""
-    view = cache(lambda language: language(before, after))
-    return lambda path: view(conventions.of(path))
+    views = {kind: kind(before, after) for kind in (*conventions.LANGUAGES, Conventions)}
+    return lambda path: views[conventions.of(path)]

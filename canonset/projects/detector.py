@@ -41,6 +41,7 @@ class Recipe(NamedTuple):
     command: str = ""
     reports: Sequence[str] = ()
     notes: Sequence[str] = ()  # Sentences for notes.md, on what was chosen and why.
+    hidden: Tree = {}  # Files to add to hidden/, such as a manifest with a repair.
 
 
 class Failure(NamedTuple):
@@ -80,6 +81,7 @@ class Detector(ABC):
     project: Project
 
     sources: ClassVar[re.Pattern[str]]  # It finds the paths of this language's files.
+    has_offline_repairs: ClassVar[bool] = False  # Whether a repair may do without a download.
 
     @abstractmethod
     def outline(self) -> Recipe:
@@ -99,7 +101,7 @@ class Detector(ABC):
 
     def changed_tests(self) -> list[str]:
         """The entries of `tests` that run what the change touches."""
-        return self.project.change.test_modules
+        return list(filter(self.sources.search, self.project.change.test_modules))
 
     @property
     def tests(self) -> list[str]:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 
 from canonset.errors import MalformedError
 from canonset.projects.changes import SplitChange, is_test, is_test_module
+from canonset.projects.conventions.base import DATA_FOLDER
 from canonset.projects.detector import Detector, Failure, Project, Recipe, Repair
+from canonset.projects.go import GoDetector
 from canonset.projects.node.detector import NodeDetector
 from canonset.projects.python.detector import PythonDetector
+from canonset.projects.rust.detector import RustDetector
 from canonset.runtime import Runtime
 
-DETECTORS: tuple[type[Detector], ...] = (PythonDetector, NodeDetector)
+DETECTORS: tuple[type[Detector], ...] = (PythonDetector, NodeDetector, GoDetector, RustDetector)
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,13 @@ def detector_of(project: Project) -> Detector:
 
 def _language_of(change: SplitChange) -> type[Detector] | None:
     """Go by the hidden tests, or by the other tests if the hidden ones are only data."""
-    for paths in (change.hidden, [path for path in change.start if is_test(path)]):
-        modules = [path for path in paths if is_test_module(path)] or paths
-        counts = {one: len([*filter(one.sources.search, modules)]) for one in DETECTORS}
-        if any(counts.values()):
-            return max(counts, key=counts.__getitem__)
-    return None
+    if change.test_modules:
+        return _most_common(change.test_modules)
+    helpers = [path for path in change.hidden if not DATA_FOLDER.search(path)]
+    others = [path for path in change.start if is_test(path)]
+    return _most_common(helpers) or _most_common([*filter(is_test_module, others)] or others)
+
+
+def _most_common(paths: list[str]) -> type[Detector] | None:
+    counts = {one: len([*filter(one.sources.search, paths)]) for one in DETECTORS}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None

@@ -86,10 +86,18 @@ class CargoRunner(Runner):
             p: file for p, file in task.items() if p in modules.test_files or _SETTINGS.search(p)
         }
         fixed.update(whole)
+        # A manifest above the task's workspace would take its place.
+        above = {
+            posixpath.join(folder, cargo_manifest.NAME)
+            for path in task
+            if posixpath.basename(path) == cargo_manifest.NAME and cargo_manifest.NAME not in task
+            for folder in ("", *tree.parents(path))
+        }
         kept = {
             path: file
             for path, file in files.items()
             if not _SETTINGS.search(path) and (path in task or not path.startswith("target/"))
+            if path in task or path not in above
         }
         result = dict(tree.overlay(kept, fixed))
         for path in result.keys() - fixed.keys():
@@ -105,10 +113,12 @@ class CargoRunner(Runner):
         return result
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
-        if cargo_manifest.NAME not in files:
+        root = tree.outermost(files, cargo_manifest.NAME, [*suite.places, ""])
+        if root is None:
             return None
         settings = lenient.toml(files.get(".cargo/config") or files.get(".cargo/config.toml"))
         arguments = {
+            "root": root or ".",
             "tests": _as_ids(suite.tests, files),
             "own_harnesses": cargo_manifest.own_harnesses(files),
             "variables": settings.get("env", {}),

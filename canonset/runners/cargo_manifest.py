@@ -49,7 +49,7 @@ def roots(files: Tree) -> dict[str, bool]:
         if _USUAL_ROOT.fullmatch(inside):
             found[path] = inside.startswith("tests/")
     for folder, manifest in packages.items():
-        for kind, target in _targets(manifest):
+        for kind, target in targets(manifest):
             if (path := posixpath.normpath(f"{folder}{target.get('path')}")) in files:
                 found[path] = kind == "test"
     return found
@@ -60,7 +60,7 @@ def own_harnesses(files: Tree) -> list[tuple[str, str, str]]:
     return [
         (folder + NAME, kind, "" if kind == "lib" else str(target.get("name")))
         for folder, manifest in manifests(files).items()
-        for kind, target in _targets(manifest)
+        for kind, target in targets(manifest)
         if target.get("harness") is False
     ]
 
@@ -75,9 +75,9 @@ def with_keys(edited: File, task: File | None, keys: Sequence[str]) -> File:
     for key in keys:
         _take(result, wanted, key.split("."))
     binaries = {
-        str(target.get("name")): target for kind, target in _targets(wanted) if kind == "bin"
+        str(target.get("name")): target for kind, target in targets(wanted) if kind == "bin"
     }
-    for kind, target in _targets(result):
+    for kind, target in targets(result):
         if kind == "bin":
             for key in ("test", "harness"):
                 _take(target, binaries.get(str(target.get("name")), {}), [key])
@@ -97,7 +97,7 @@ def _take(table: Table, source: Table, key: Sequence[str]) -> None:
                 table[name] = inner
 
 
-def _targets(manifest: Table) -> Iterator[tuple[str, Table]]:
+def targets(manifest: Table) -> Iterator[tuple[str, Table]]:
     for kind in _KINDS:
         value = manifest.get(kind)
         for target in value if isinstance(value, list) else [value]:

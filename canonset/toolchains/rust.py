@@ -18,7 +18,7 @@ from canonset.errors import MachineError
 from canonset.guest import layout
 from canonset.model import lenient
 from canonset.model.row import Environment
-from canonset.model.tree import File, Tree, overlay
+from canonset.model.tree import File, Tree, outermost, overlay
 
 OLDEST = "1.74"  # It brought `cargo build --keep-going`.
 _WANTED = f"Rust {OLDEST} or later"
@@ -45,10 +45,12 @@ class Rust(Toolchain):
         """The toolchain that the task names, and an outline of each tree that needs crates."""
         start, hidden, reference, *solutions = trees
         trees = [overlay(tree, hidden) for tree in (reference, start, *solutions)]
-        files = {_CHANNEL: File(name.encode())} if (name := _named_channel(trees[0])) else {}
+        files = {_CHANNEL: File(name.encode())} if (name := named_channel(trees[0])) else {}
         seen: list[Tree] = []
-        for tree in filter(_needs_crates, trees):
-            if (outline := _outline(tree)) not in seen:
+        root = outermost(trees[0], "Cargo.toml", hidden) or ""
+        place = {".workspace": File(root.encode())} if root else {}
+        for tree in (one for one in trees if f"{root}Cargo.toml" in one and needs_crates(one)):
+            if (outline := {**_outline(tree), **place}) not in seen:
                 files |= {f"{len(seen):03}/{path}": file for path, file in outline.items()}
                 seen.append(outline)
         return files
@@ -141,7 +143,7 @@ def _has_crates(requirements: Requirements) -> bool:
     return bool(requirements.manifests.files.keys() - {_CHANNEL})
 
 
-def _named_channel(tree: Tree) -> str:
+def named_channel(tree: Tree) -> str:
     """Read rust-toolchain, which is TOML or a bare name. Only a plain name is passed to rustup."""
     if not (file := tree.get("rust-toolchain") or tree.get("rust-toolchain.toml")):
         return ""
@@ -150,10 +152,10 @@ def _named_channel(tree: Tree) -> str:
     return match[1] if (match := re.fullmatch(r"\s*(\w[\w.-]*)\s*", str(name or ""))) else ""
 
 
-def _needs_crates(tree: Tree) -> bool:
+def needs_crates(tree: Tree) -> bool:
     """Whether any dependency lies outside the tree, which may have vendored them all."""
     settings = tree.get(".cargo/config") or tree.get(".cargo/config.toml") or File(b"")
-    if "Cargo.toml" not in tree or re.search(rb"(?m)^\s*directory\s*=", settings.data):
+    if re.search(rb"(?m)^\s*directory\s*=", settings.data):
         return False
     manifests = (
         lenient.toml(f) for path, f in tree.items() if posixpath.basename(path) == "Cargo.toml"

@@ -33,7 +33,7 @@ def drive(request: DriverRequest, events: Events) -> int:
 
     events.send("open", allow=limits["run_seconds"], id="", group=True)
     try:
-        build = Build(arguments["variables"], limits["memory_mb"])
+        build = Build(arguments["root"], arguments["variables"], limits["memory_mb"])
         targets = [target for target in build.targets if is_wanted(target.root)]
         build.compile(targets)
     except BuildError as error:

@@ -66,15 +66,13 @@ class Target:
 class Build:
     """One run's build. It starts from a copy of the compiled dependencies, which it may change."""
 
-    def __init__(self, configured: JsonObject, memory_mb: int) -> None:
+    def __init__(self, root: str, configured: JsonObject, memory_mb: int) -> None:
         jobs = max(1, min(len(os.sched_getaffinity(0)), memory_mb // _MB_FOR_A_COMPILER))
         self._variables = {**os.environ, **VARIABLES, "CARGO_BUILD_JOBS": str(jobs)}
-        self._configured = configured
+        self._root, self._configured = root, configured
         self._program = ["cargo"]
-        shutil.rmtree(HOME, ignore_errors=True)
-        if os.path.isdir(f"{STORE}/home"):
+        if restore_home():
             self._program += ["--config", SETTINGS]  # This outranks a mirror that the tree names.
-            shutil.copytree(f"{STORE}/home", HOME, symlinks=True)
         described, errors = self._cargo("metadata", "--no-deps", "--format-version", "1")
         if not described:
             raise BuildError(_first_error(errors))
@@ -110,7 +108,7 @@ class Build:
     def _cargo(self, *words: str) -> tuple[list[JsonObject], str]:
         pipe = subprocess.PIPE
         done = subprocess.run(
-            [*self._program, *words], env=self._variables, stdout=pipe, stderr=pipe
+            [*self._program, *words], cwd=self._root, env=self._variables, stdout=pipe, stderr=pipe
         )
         errors = done.stderr.decode(errors="replace")
         print(errors, end="", file=sys.stderr, flush=True)
@@ -148,6 +146,15 @@ class Build:
             libraries.append(os.fsdecode(found).strip())
         libraries += filter(None, [variables.get("LD_LIBRARY_PATH")])
         return {**variables, "LD_LIBRARY_PATH": ":".join(libraries)}
+
+
+def restore_home() -> bool:
+    """Give Cargo a copy of the environment's crates, and return whether it has any."""
+    shutil.rmtree(HOME, ignore_errors=True)
+    if not os.path.isdir(f"{STORE}/home"):
+        return False
+    shutil.copytree(f"{STORE}/home", HOME, symlinks=True)
+    return True
 
 
 def _identity(message: JsonObject) -> tuple[str, str]:

@@ -21,7 +21,7 @@ def main(folder: str, mirrors: str, registries: str) -> int:
     if "SSL_CERT_FILE" in os.environ:
         os.environ["CARGO_HTTP_CAINFO"] = os.environ["SSL_CERT_FILE"]
     _start_home(mirrors, registries)
-    reference, *others = sorted(glob.glob(f"{folder}/*/"))
+    reference, *others = map(_workspace, sorted(glob.glob(f"{folder}/*/")))
     if subprocess.call(["cargo", "fetch"], cwd=reference):
         return 1
     # Any other tree may be meant to fail, so its crates are taken only if they can be had.
@@ -36,6 +36,14 @@ def main(folder: str, mirrors: str, registries: str) -> int:
         _compile_dependencies(tree)
     shutil.move(HOME, f"{STORE}/home")
     return subprocess.call(["chmod", "-R", "a+rX", STORE])
+
+
+def _workspace(outline: str) -> str:
+    """Return the outline's workspace. A file names its folder, unless that is the root."""
+    if not os.path.exists(f"{outline}.workspace"):
+        return outline
+    with open(f"{outline}.workspace", encoding="utf-8") as file:
+        return outline + file.read()
 
 
 def _start_home(*settings: str) -> None:

@@ -40,7 +40,13 @@ def _build(folder: Path) -> None:
 
 
 def _is_readable(manifest: Path) -> bool:
-    """A broken go.mod may be what the task is about, and must not fail the environment."""
+    """A broken go.mod may be what the task is about, and must not fail the environment.
+
+    Nor must one that asks for a later Go, since hidden/ may replace it.
+    """
+    listed = subprocess.run(["go", "list", "-m"], cwd=manifest.parent, capture_output=True)
+    if b"requires go >=" in listed.stderr:
+        return False
     command = ["go", "mod", "edit", "-json", str(manifest)]
     return not subprocess.run(command, cwd="/", capture_output=True).returncode
 

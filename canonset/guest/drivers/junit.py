@@ -17,7 +17,7 @@ from ..events import Events
 from ..failures import first_line
 from ..files import write_all
 from ..protocol import DriverRequest, EventFields, JsonObject
-from . import tap
+from . import cargo_build, tap
 
 # A test that passes only on a retry has failed, so Maven's marks of a flaky test are failures.
 _STATUSES = {
@@ -45,6 +45,8 @@ def drive(request: DriverRequest, events: Events) -> int:
     if arguments["roots"]:
         roots = (f"{layout.TREE}/{root}" for root in arguments["roots"])
         os.environ["PYTHONPATH"] = os.pathsep.join(roots)
+    if os.path.isdir(cargo_build.STORE) and cargo_build.restore_home():
+        os.environ.update(CARGO_HOME=cargo_build.HOME, CARGO_NET_OFFLINE="true")
     events.send("begin")
     status, output = _run(arguments["command"])
     events.die_if_over_memory()

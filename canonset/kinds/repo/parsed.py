@@ -193,7 +193,6 @@ def requirements_of(
     is_provided = has_own_image or wanted.setup or any(_is(spec.runner, p) for p in packages)
     if runner.package and not is_provided:
         packages.append(runner.package)
-    manifests = runner.toolchain.manifests([start, *others])
     requirements = Requirements(
         runner.toolchain,
         wanted.python,
@@ -204,9 +203,12 @@ def requirements_of(
         dockerfile=dockerfile,
         context=Context.of(_seen(spec, start)) if wanted.setup or dockerfile else Context(),
         tools=tools_of([*wanted.build, spec.command]) if runner.runs_command else (),
-        manifests=Context.of(manifests) if manifests else Context(),
     )
-    return requirements._replace(toolchain=runner.toolchain.for_task(requirements, start))
+    toolchain = runner.toolchain.for_task(requirements, start)
+    manifests = toolchain.manifests([start, *others])
+    return requirements._replace(
+        toolchain=toolchain, manifests=Context.of(manifests) if manifests else Context()
+    )
 
 
 def _environment_problems(spec: RepoSpec, dockerfile: bytes, start: Tree) -> Iterator[str]:

@@ -73,7 +73,8 @@ class TaskBuilder:
             "task.toml": tomli_w.dumps(self._spec(choices)),
             "notes.md": "".join(f"{note}\n\n" for note in notes)[:-1],
         }
-        return {**self._fixed_files, **_encoded(texts)}
+        added = {f"hidden/{path}": file for path, file in choices.recipe.hidden.items()}
+        return {**self._fixed_files, **added, **_encoded(texts)}
 
     def _spec(self, choices: Choices) -> dict[str, Any]:
         recipe, set_limits = choices.recipe, self.origin.task_set.settings.limits.model_fields_set

@@ -94,7 +94,9 @@ class Repairer:
         return best
 
     def _repairs(self, trial: Trial) -> Iterator[Repair]:
-        if not (failure := trial.failure) or diagnosis.is_offline(failure):
+        if not (failure := trial.failure):
+            return
+        if diagnosis.is_offline(failure) and not trial.detector.has_offline_repairs:
             return
         if failure.is_fatal:
             self.say(f"That failed: {diagnosis.headline(failure)}")

@@ -9,7 +9,9 @@ from canonset.projects.conventions.base import DATA_FOLDER, Conventions
 from canonset.runners import go_modules
 from canonset.toolchains.go import imports_of
 
-_HELPER_FOLDER = re.compile(r"(?:^|/)(?:\w*test(?:s|ing|utils?|helpers?)?|mocks?|fixtures|e2e)/")
+_HELPER_FOLDER = re.compile(
+    r"(?:^|/)(?:test(?:s|ing|_?utils?|_?helpers?)?|internal/\w{3,}test|mocks?|fixtures|e2e)/"
+)
 _VENDORED = re.compile(r"(?:^|/)vendor/(?=modules\.txt$|[^/]+\.[^/]+/.)")
 
 

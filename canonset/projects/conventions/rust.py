@@ -61,7 +61,7 @@ class RustConventions(Conventions):
         return rest != new and lenient.toml(rest) == lenient.toml(old)
 
     def _is_in_test_crate(self, path: str) -> bool:
-        """Whether it is part of a crate of helpers or a fixture, such as tests/helper/src/lib.rs."""
+        """Whether it is in a crate of helpers or a fixture, such as tests/helper/src/lib.rs."""
         return any(path.startswith(folder) for folder in self._test_crates)
 
     def _modules_with(self, path: str) -> Modules:

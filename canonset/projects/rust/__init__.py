@@ -1,0 +1,1 @@
+"""Rust projects: their targets, their features, and repairs to their manifests."""

@@ -9,6 +9,7 @@ from canonset.projects.detector import Failure, Recipe
 _OFFLINE = re.compile(
     r"(?i)dns error|name resolution|no such host|could not resolve host|couldn't resolve host"
     r"|network is unreachable|connection refused|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH"
+    r"|could(?: not|n't) connect to server"
 )
 # The lines that name a cause, in the order in which they are trusted.
 _CAUSES = (

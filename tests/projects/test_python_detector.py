@@ -172,9 +172,9 @@ def test_pytest_django_is_told_of_settings_that_only_tox_names():
     tox = "[pytest]\n[testenv]\nsetenv = DJANGO_SETTINGS_MODULE=tests.settings"
     plan = plan_of(APP | SETTINGS | {"tox.ini": tox})
     assert {"django", "pytest-django"} <= {one.name for one in plan.requirements}
-    assert plan.installation.django_settings == "tests.settings"
+    assert plan.installation.variables == {"DJANGO_SETTINGS_MODULE": "tests.settings"}
     told = {"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = tests.settings"}
-    assert not plan_of(APP | SETTINGS | told).installation.django_settings
+    assert not plan_of(APP | SETTINGS | told).installation.variables
 
 
 SCRIPT = "[console_scripts]\ncalc = calc:main"
@@ -277,6 +277,13 @@ def test_the_likely_cure_comes_first(text, revised):
     assert first.revisions._replace(tried=frozenset()) == Revisions(**revised)
 
 
+def test_a_conftest_that_breaks_the_project_is_skipped_unless_the_tests_use_pytest():
+    start, text = CALC | {"conftest.py": ""}, "cannot import name 'a' from 'b' (/testbed/b.py)"
+    assert proposals(plan_of(start), text)[0].revisions == Revisions(skips_conftests=True)
+    plan = plan_of(start, FIX | {"tests/test_a.py": "import pytest"})
+    assert not any(one.revisions.skips_conftests for one in proposals(plan, text))
+
+
 def test_a_python_that_is_absent_or_was_tried_is_passed_over():
     text = "module 'collections' has no attribute 'Mapping'"
     assert proposals(plan_of(), text, available=["3.8"])[0].revisions.python == "3.8"
@@ -366,6 +373,22 @@ def test_one_failure_after_another_is_repaired(here):
     notes = (here / "t/notes.md").read_text()
     assert "Repair: Added six for the missing module six." in notes
     assert "Repair: Wrote calc/_version.py" in notes
+
+
+@pytest.mark.slow
+def test_one_project_of_several_gets_its_own_dependencies_and_metadata(here):
+    code = "import six, importlib.metadata as m\nA = m.version('calc'), 1"
+    start = {
+        "libs/calc/pyproject.toml": "[project]\nname='calc'\nversion='3'\ndependencies=['six']",
+        "libs/calc/src/calc/__init__.py": code,
+    }
+    change = {
+        "libs/calc/src/calc/__init__.py": code.replace("1", "2"),
+        "libs/calc/tests/test_a.py": "import calc\ndef test_a(): assert calc.A == ('3', 2)",
+    }
+    row, _ = made(here, start, change)
+    assert row["fail_to_pass"] == ["libs/calc/tests/test_a.py::test_a"]
+    assert "Repair" not in (here / "t/notes.md").read_text()
 
 
 SOURCE = """#include <Python.h>

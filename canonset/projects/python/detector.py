@@ -63,7 +63,8 @@ class PythonDetector(Detector):
         return layout.changed_tests(change)
 
     def _plan(self, runtime: Runtime) -> Plan:
-        project, change = self.project, self.project.change
+        project, folder = self.project, self._folder()
+        change = layout.inside(project.change, folder)
         files, day = change.solved, project.days[-1]
         glance = declared(files)
         pythons = interpreters.ranked(files, glance.python, day, self._prefers_warm(glance))
@@ -72,7 +73,12 @@ class PythonDetector(Detector):
         found = at_start = metadata.ask(files, python, day, project.version, runtime)
         if any(files.get(name) != change.start.get(name) for name in PACKAGING):
             at_start = metadata.ask(change.start, python, day, project.version, runtime)
-        return Plan(project, self.revisions, self.tests, pythons, python, found, at_start)
+        return Plan(project, self.revisions, self.tests, pythons, python, found, at_start, folder)
+
+    def _folder(self) -> str:
+        """The folder of the changed project, unless the root's workspace already covers it."""
+        folder = layout.project_folder(self.project.change)
+        return folder if folder and folder not in declared(self.project.change.solved).local else ""
 
     def _prefers_warm(self, found: Declared) -> bool:
         """Whether a later Python than the commit's would run faster, and at little risk.

@@ -6,9 +6,9 @@ project's metadata can be written without any file of the tree, so those are pre
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from posixpath import dirname
+from posixpath import dirname, join, relpath
 from typing import Any, NamedTuple
 
 from packaging.requirements import Requirement
@@ -33,7 +33,7 @@ _COMPILED = re.compile(r"\.(?:[ch]|cc|[ch]pp|[ch]xx|pyx|px[di]|rs|f|f90)(?:\.(?:
 _OTHER_BACK_END = re.compile(r"""build-backend\s*=\s*["'](?:maturin|mesonpy|scikit_build_core)""")
 _COMPILES = re.compile(
     r"ext[_-]modules|Extension\(|cythonize|cffi_modules|rust_extensions|setuptools[_-]rust"
-    r"|numpy\.distutils|skbuild"
+    r"|numpy\.distutils|skbuild|build_ext"
 )
 _BUILT = "/tmp/built"
 _CARGO_HOME = f"CARGO_HOME={layout.ENV}/cargo"
@@ -76,7 +76,8 @@ def is_installable(files: Tree, found: Declared) -> bool:
 def compiles(files: Tree) -> bool:
     text = _packaging_text(files)
     is_declared = _COMPILES.search(text) or _OTHER_BACK_END.search(text)
-    return bool(is_declared) and any(map(_is_compiled, files))
+    is_cython = "setup.py" in files and any(p.endswith(".pyx") and _is_compiled(p) for p in files)
+    return is_cython or (bool(is_declared) and any(map(_is_compiled, files)))
 
 
 def _is_compiled(path: str) -> bool:
@@ -112,10 +113,11 @@ def _reads_its_metadata(files: Tree, name: str) -> bool:
     )
 
 
-def version_file(files: Tree) -> str:
+def version_file(files: Tree, folder: str = "") -> str:
     """The module that a build would generate from git's tags, if the tree lacks it."""
     named = _VERSION_FILE.findall(_packaging_text(files))
-    return next((p for p in named if p not in files and tree.holds(files, dirname(p) or ".")), "")
+    absent = (p for p in named if p not in files and tree.holds(files, dirname(p) or "."))
+    return next((join(folder, path) for path in absent), "")
 
 
 class Installation(NamedTuple):
@@ -124,9 +126,10 @@ class Installation(NamedTuple):
     level: Level
     files: Tree
     found: Declared
-    version_file: str = ""
+    version_file: str = ""  # from the root of the tree
     is_isolated: bool = False  # Whether pip fetches the build's packages by itself.
-    django_settings: str = ""
+    variables: Mapping[str, str] = {}  # for the tests' environment
+    folder: str = ""  # Where the project lies in the tree. `files` are those of this folder.
 
     @property
     def requirements(self) -> list[Requirement]:
@@ -153,19 +156,21 @@ class Installation(NamedTuple):
 
     def environment(self, pins: Sequence[str], pythonpath: Sequence[str]) -> dict[str, Any]:
         """The keys `setup`, `setup_files` and `build`."""
-        setup = [self._naming_settings()] if self.django_settings else []
+        setup = [_setting(name, value) for name, value in self.variables.items()]
         if self.level is Level.INSTALLED:
             written = [self._writing_version()] if self._lacks_a_version_file else []
-            return {"setup": [*setup, *written, self._installing(pins)]}
+            # What `setup` leaves in the tree is copied for each run, so object files are removed.
+            tidying = [self._in_folder("rm -rf build")] if compiles(self.files) else []
+            return {"setup": [*setup, *written, self._in_folder(self._installing(pins)), *tidying]}
         setup += [self._writing_version()] if self.version_file else []
         if self.level is not Level.NOTHING and self.found.name:
             setup += self._writing_metadata()
         keys: dict[str, Any] = {"setup": setup, "setup_files": []} if setup else {}
         if self.level is Level.REBUILT:
-            keys["build"] = [*self._building(pythonpath), _CHECK_BUILT]
+            keys["build"] = [*self._building(pythonpath), self._in_folder(_CHECK_BUILT)]
             if manifest := self._cargo_manifest:  # A build has no network.
                 fetch = f"{_CARGO_HOME} cargo fetch --manifest-path {shlex.quote(manifest)}"
-                return {"setup": [*setup, fetch], "build": keys["build"]}
+                return {"setup": [*setup, self._in_folder(fetch)], "build": keys["build"]}
         return keys
 
     @property
@@ -175,7 +180,7 @@ class Installation(NamedTuple):
     @property
     def _lacks_a_version_file(self) -> bool:
         """Whether one is wanted that the project's own build does not write."""
-        return self.version_file not in ("", version_file(self.files))
+        return self.version_file not in ("", version_file(self.files, self.folder))
 
     @property
     def _has_setup_py(self) -> bool:
@@ -210,13 +215,14 @@ class Installation(NamedTuple):
         if self._cargo_manifest:
             variables += f"{_CARGO_HOME} CARGO_NET_OFFLINE=true "
         if self._has_setup_py:
-            return [f"{variables}python setup.py -q build_ext --inplace"]
+            return [self._in_folder(f"{variables}python setup.py -q build_ext --inplace")]
         install = f"pip install -q --no-deps --no-index --no-build-isolation --target {_BUILT} ."
         package = self.found.name.lower().replace("-", "_")
-        home = next((one for one in pythonpath if tree.holds(self.files, f"{one}/{package}")), ".")
+        paths = (relpath(join(one, package), self.folder or ".") for one in pythonpath)
+        home = next((dirname(path) for path in paths if tree.holds(self.files, path)), "") or "."
         return [
-            f"{variables}python -m {install}",
-            f"tar -cC {_BUILT} . | tar -x --skip-old-files -C {shlex.quote(home)}",
+            self._in_folder(f"{variables}python -m {install}"),
+            self._in_folder(f"tar -cC {_BUILT} . | tar -x --skip-old-files -C {shlex.quote(home)}"),
         ]
 
     def _writing_version(self) -> str:
@@ -236,12 +242,14 @@ class Installation(NamedTuple):
         texts = {"PKG-INFO": facts, "entry_points.txt": points}
         return [_writing(f"{folder}/{file}", lines) for file, lines in texts.items() if lines]
 
-    def _naming_settings(self) -> str:
-        line = (
-            f'import os; os.environ.setdefault("DJANGO_SETTINGS_MODULE", "{self.django_settings}")'
-        )
-        site = f"{layout.ENV}/lib/python3*/site-packages"
-        return f"cd {site} && echo {shlex.quote(line)} > django_settings.pth"
+    def _in_folder(self, command: str) -> str:
+        return f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command
+
+
+def _setting(name: str, value: str) -> str:
+    """A task has no key for variables, but Python runs a .pth file's imports as it starts."""
+    line = shlex.quote(f'import os; os.environ.setdefault("{name}", "{value}")')
+    return f"cd {layout.ENV}/lib/python3*/site-packages && echo {line} > {name.lower()}.pth"
 
 
 def _writing(path: str, lines: Sequence[str]) -> str:

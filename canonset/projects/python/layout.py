@@ -1,7 +1,7 @@
 """Where a Python project keeps its code, and which of its tests a change touches."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname
 
@@ -44,6 +44,30 @@ def import_folder(files: Tree, project: str) -> str:
     return source if tree.holds(files, source) and f"{source}/__init__.py" not in files else project
 
 
+def project_folder(change: SplitChange) -> str:
+    """The folder of the one project that holds all the changed Python tests. The root's is ""."""
+    files = change.start
+    tests = [path for path in change.hidden if path.endswith(".py")] or list(change.hidden)
+    return next(
+        (
+            folder
+            for folder in tree.parents(tests[0] if tests else "")
+            if f"{folder}/pyproject.toml" in files or f"{folder}/setup.py" in files
+            if not is_test(f"{folder}/") and f"{folder}/__init__.py" not in files
+            if all(within(path, folder) for path in tests)
+        ),
+        "",
+    )
+
+
+def inside(change: SplitChange, folder: str) -> SplitChange:
+    """The change as the project in this folder sees it."""
+    if not folder:
+        return change
+    start, reference, hidden = (tree.subtree(files, folder) for files in change[:3])
+    return change._replace(start=start, reference=reference, hidden=hidden)
+
+
 def _top_package(files: Tree, path: str) -> str:
     package, folder = "", dirname(path)
     while folder and f"{folder}/__init__.py" in files:
@@ -57,8 +81,11 @@ def _is_importable(files: Tree, module: str, folders: list[str]) -> bool:
 
 def homes(files: Tree, module: str) -> list[str]:
     """The folders from which this top-level module could be imported, nearest to the root first."""
-    place = re.compile(rf"(?:(.*?)/)??{re.escape(module)}(?:\.pyx?|/.*\.py)")
+    place = re.compile(rf"(?:(.*?)/)??{re.escape(module)}(?:\.pyx?|/__init__\.py)")
     found = {match[1] or "" for path in files if (match := place.fullmatch(path))}
+    for folder in ("", "src/", "lib/"):  # In these, it may be a namespace package.
+        if any(p.startswith(f"{folder}{module}/") and p.endswith(".py") for p in files):
+            found.add(folder.rstrip("/"))
     outside = (folder for folder in found if f"{folder}/__init__.py" not in files)
     return sorted(outside, key=lambda folder: (folder.count("/"), folder))
 
@@ -111,7 +138,7 @@ def _test_modules(files: Tree) -> Tree:
 
     def is_collected(path: str) -> bool:
         is_named = is_test_module(path) or _matches(path, patterns)
-        return is_named and not any(_matches(folder, skipped) for folder in _folders(path))
+        return is_named and not any(_matches(folder, skipped) for folder in tree.parents(path))
 
     return {
         path: file
@@ -137,17 +164,11 @@ def _matches(path: str, patterns: list[str]) -> bool:
     )
 
 
-def _folders(path: str) -> Iterator[str]:
-    """The folders that hold this path, from the innermost out."""
-    while path := dirname(path):
-        yield path
-
-
 def _users(path: str, modules: Tree, changed: list[str]) -> list[str]:
     """The test modules that name this file, or else the nearest folder of it that any names."""
     if basename(path) in ("conftest.py", "__init__.py"):
         return [] if changed else [one for one in modules if within(one, dirname(path))]
-    folders = [folder for folder in _folders(path) if is_test(f"{folder}/")]
+    folders = [folder for folder in tree.parents(path) if is_test(f"{folder}/")]
     beside = [one for one in modules if not folders or within(one, folders[-1])]
     for name in (basename(path), basename(path).split(".")[0], *map(basename, folders[:-1])):
         name = re.sub(r"^test[_-]", "", name)

@@ -1,5 +1,6 @@
 """What a Python project's environment will hold, before any package is pinned."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ class Revisions(NamedTuple):
     is_isolated: bool = False
     version_file: str = ""
     folders: tuple[str, ...] = ()
+    skips_conftests: bool = False
     uses_unittest: bool = False
 
 
@@ -41,7 +43,7 @@ _GOES_WITH_PYTEST = re.compile(r"pytest|pluggy$|py$")
 # The revisions that have no effect once the user has given a key of [environment].
 _OVERRIDDEN = {
     "packages": ("day", "ignores_lock", "added", "dropped", "loosened", "pytest"),
-    "setup": ("level", "is_isolated", "version_file"),
+    "setup": ("level", "is_isolated", "version_file", "skips_conftests"),
     "pythonpath": ("folders",),
 }
 
@@ -57,6 +59,7 @@ class Plan:
     python: str
     found: Declared  # with the reference applied, so that what it adds is installed
     at_start: Declared  # An entry point that the reference adds must not be there beforehand.
+    folder: str = ""  # the project's, in a repository of several
 
     @lazy
     def files(self) -> Tree:
@@ -70,22 +73,32 @@ class Plan:
     @lazy
     def pythonpath(self) -> list[str]:
         usual = layout.source_folders(self.project.change)
-        local = (layout.import_folder(self.files, folder) for folder in self.found.local)
+        packages = [self.folder, *(posixpath.join(self.folder, one) for one in self.found.local)]
+        local = (layout.import_folder(self.files, folder) for folder in packages if folder)
         return list(dict.fromkeys([*usual, *local, *self.revisions.folders]))
 
     @lazy
     def installation(self) -> Installation:
-        change, revisions = self.project.change, self.revisions
+        change, revisions = layout.inside(self.project.change, self.folder), self.revisions
+        tests = [entry.removeprefix(f"{self.folder}/") for entry in self.tests]
         if "setup" in self.project.environment:
             return Installation(Level.NOTHING, change.start, self.at_start)
         return Installation(
-            revisions.level or installing.first_level(change, self.at_start, self.tests),
+            revisions.level or installing.first_level(change, self.at_start, tests),
             change.start,
             self.at_start,
-            revisions.version_file or installing.version_file(change.start),
+            revisions.version_file or installing.version_file(change.start, self.folder),
             revisions.is_isolated,
-            django.settings_for_pytest(self.files) if self._has_pytest_django else "",
+            self._variables,
+            self.folder,
         )
+
+    @property
+    def _variables(self) -> dict[str, str]:
+        variables = {"PYTEST_ADDOPTS": "--noconftest"} if self.revisions.skips_conftests else {}
+        if self._has_pytest_django and (module := django.settings_for_pytest(self.files)):
+            variables["DJANGO_SETTINGS_MODULE"] = module
+        return variables
 
     @lazy
     def _has_pytest_django(self) -> bool:
@@ -111,7 +124,7 @@ class Plan:
         if django.is_django(self.files):
             own = wanted.parsed(self.found.groups[RUNTIME])
             return [*own, *django.own_test_requirements(self.files)]
-        chosen = wanted.wanted(self.files, self.found)
+        chosen = wanted.wanted(layout.inside(self.project.change, self.folder).solved, self.found)
         # An app often leaves Django itself to tox, which tries several releases.
         implied = ["django"] if django.is_used(self.files) else []
         if self._has_pytest_django and self.found.name != "pytest-django":

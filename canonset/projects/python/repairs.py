@@ -47,6 +47,10 @@ _PYTEST_TOO_NEW = re.compile(
     r"|(?:module|from) '_?pytest[\w.]*'|No module named '_pytest\.|Fixture \"\w+\" called directly"
     r"|no attribute '(?:get_marker|funcargnames|getfuncargvalue)'|has been deprecated, please use"
 )
+# The file's path shows that the module is the project's own. Python 3.6 gives no path.
+_LACKS_ITS_OWN_NAME = re.compile(
+    r"(?m)cannot import name '\w+'(?: from \S+ \((?:/tmp)?/testbed/|$)"
+)
 _SETUP_FAILED = re.compile(r"` exited with status \d")
 _HALF_A_YEAR = timedelta(days=183)
 
@@ -88,6 +92,8 @@ class Symptoms:
             yield from self._other_python(+1, "The code or a package needs a later Python")
         if _PYTEST_TOO_NEW.search(self._text):
             yield from self._older_pytest()
+        if self.failure.is_fatal and _LACKS_ITS_OWN_NAME.search(self._text):
+            yield from self._without_conftests()
         if self.failure.is_fatal:
             yield from self._guesses(is_resolving)
 
@@ -114,6 +120,7 @@ class Symptoms:
         yield from self._other_day(self.plan.days[-1] - _HALF_A_YEAR)
         if run:
             yield from self._older_pytest()
+            yield from self._without_conftests()
             yield from self._other_runner()
         yield from self._other_day(self.plan.days[-1] + 4 * _HALF_A_YEAR)
 
@@ -167,7 +174,11 @@ class Symptoms:
         plan = self.plan
         is_partial = plan.installation.level in (Level.NOTHING, Level.METADATA)
         is_untried = self._revisions.level is not Level.NOTHING
-        if is_partial and is_untried and installing.is_installable(self._files, plan.found):
+        if (
+            is_partial
+            and is_untried
+            and installing.is_installable(plan.installation.files, plan.found)
+        ):
             revisions = self._revisions._replace(level=Level.INSTALLED)
             yield Proposal(revisions, f"Installed the project, since {why}.")
 
@@ -282,6 +293,17 @@ class Symptoms:
         if is_usable and day != self.plan.days[0] and not self._revisions.day:
             revisions = self._revisions._replace(day=day, ignores_lock=bool(self.plan.found.locked))
             yield Proposal(revisions, f"Took the packages of {day}, since the first ones failed.")
+
+    def _without_conftests(self) -> Iterator[Proposal]:
+        """A project with a runner of its own may have let its support for pytest decay."""
+        hidden = self.plan.project.change.hidden
+        conftests = {
+            p for p in layout.loaded_by(self._files, self.plan.tests) if p.endswith("conftest.py")
+        }
+        uses_pytest = "pytest" in layout.imports(self._files, hidden) or conftests & hidden.keys()
+        if conftests and not uses_pytest and self.failure.recipe.runner == "pytest":
+            note = "Ran pytest without conftest.py, since the tests did not run with it."
+            yield Proposal(self._revisions._replace(skips_conftests=True), note)
 
     def _other_runner(self) -> Iterator[Proposal]:
         plan, hidden = self.plan, self.plan.project.change.hidden

@@ -12,6 +12,7 @@ from canonset.projects import changes
 from canonset.projects.detector import Failure, Project
 from canonset.projects.detectors import detector_of
 from canonset.projects.go import tags_for
+from canonset.runners import RUNNERS
 
 CARGO = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'
 RUST_TEST = "#[test]\nfn is_two() { assert_eq!(calc::two(), 2); }\n"
@@ -47,7 +48,18 @@ def made(here, before, edits, *words, status=0):
     history.commit("Start", before)
     history.commit("Fix", edits)
     (row,) = rows(cli("new", "t", "--repo", "calc", "--json", *words, status=status).stdout)
+    if not status:
+        cli("check", "t")  # The folder holds every file that a repair added.
     return row
+
+
+@pytest.fixture
+def closed_url(monkeypatch):
+    """An address on loopback that refuses connections, since nothing listens there."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{closed.getsockname()[1]}"
 
 
 def test_gos_changed_tests_are_the_packages_of_its_tests_and_their_data():
@@ -151,6 +163,12 @@ def test_a_toolchain_that_is_too_old_is_not_asked_for():
     assert b"1.41" not in first.outline().hidden["rust-toolchain"].data
 
 
+def test_an_answer_cannot_put_a_workspace_above_a_crate_in_a_subfolder():
+    reference = {"rs/Cargo.toml": File(CARGO.encode()), "rs/src/lib.rs": File(b"")}
+    answer = reference | {"Cargo.toml": File(b"[workspace]")}
+    assert RUNNERS["cargo"].with_tests(answer, reference, {}) == reference
+
+
 def test_a_script_among_a_c_projects_old_tests_does_not_choose_its_environment():
     first = detector({"tests/test_a.py": ""}, {"tests/test_b.c": ""}, command="make", reports=["r"])
     assert first.language is None
@@ -179,24 +197,21 @@ def test_a_crate_in_a_subfolder_that_denies_warnings_and_asks_for_a_later_rust(h
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_used", [False, True])
-def test_a_machine_without_a_registry_does_without_a_crate_or_says_so(here, monkeypatch, is_used):
+def test_an_offline_machine_does_without_a_crate_or_says_so(here, monkeypatch, closed_url, is_used):
     need("cargo")
-    with socket.socket() as closed:  # It is bound but does not listen, so it refuses connections.
-        closed.bind(("127.0.0.1", 0))
-        url = f"sparse+http://127.0.0.1:{closed.getsockname()[1]}/"
-        (here / "config.toml").write_text(
-            f"[source]\ncrates-io.replace-with = 'own'\nown.registry = '{url}'"
-        )
-        monkeypatch.setenv("CARGO_HOME", str(here))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        before = {
-            "Cargo.toml": f'{CARGO}[dev-dependencies]\npair = "1"',
-            ".cargo/config.toml": "net.retry = 0",
-            "src/lib.rs": rust(1),
-        }
-        test = f"use pair;\n{RUST_TEST}" if is_used else RUST_TEST
-        edits = {"src/lib.rs": rust(2), "tests/a.rs": test}
-        row = made(here, before, edits, "--sandbox", "native", status=3 if is_used else 0)
+    mirror = f"[source]\ncrates-io.replace-with = 'own'\nown.registry = 'sparse+{closed_url}/'"
+    (here / "config.toml").write_text(mirror)
+    monkeypatch.setenv("CARGO_HOME", str(here))
+    before = {
+        "Cargo.toml": f'{CARGO}[dev-dependencies]\npair = "1"',
+        ".cargo/config.toml": "net.retry = 0",
+        "src/lib.rs": rust(1),
+    }
+    edits = {
+        "src/lib.rs": rust(2),
+        "tests/a.rs": f"use pair;\n{RUST_TEST}" if is_used else RUST_TEST,
+    }
+    row = made(here, before, edits, "--sandbox", "native", status=3 if is_used else 0)
     if is_used:
         assert "this machine cannot download" in row["findings"][0]["message"]
     else:
@@ -213,3 +228,14 @@ def test_a_command_that_needs_go_gets_its_toolchain(here):
     row = made(here, {"m.go": go(1)}, {"m.go": go(2), "m_test.go": GO_TEST}, *words)
     assert row["fail_to_pass"] == ["all"]
     assert row["environment"]["runtime"].startswith("go ")
+
+
+@pytest.mark.slow
+def test_an_offline_machine_says_that_it_cannot_download_a_module(here, monkeypatch, closed_url):
+    need("go")
+    monkeypatch.setenv("GOPROXY", closed_url)
+    monkeypatch.setenv("GOSUMDB", "off")
+    before = {"go.mod": f"{GO_MOD}require example.test/dep v1.0.0\n", "m.go": go(1)}
+    edits = {"m.go": go(2), "m_test.go": GO_TEST}
+    row = made(here, before, edits, "--sandbox", "native", status=3)
+    assert "this machine cannot download" in row["findings"][0]["message"]

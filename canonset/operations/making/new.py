@@ -8,6 +8,7 @@ from canonset import disk
 from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
 from canonset.kinds.folder import id_of
+from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.operations.exchange import unpack
 from canonset.operations.making.commits import TaskOptions, draft_of
@@ -60,20 +61,20 @@ def from_commit(
 
 @dataclass
 class _GrowingFolder:
-    """The folder of a task that is being made. Only its task.toml and notes.md change."""
+    """The folder of a task that is being made. Each save writes only what has changed."""
 
     path: Path
-    exists: bool = False
+    saved: Tree | None = None
 
     def save(self, files: Tree) -> None:
-        if not self.exists:
+        if self.saved is None:
             unpack.write_new_task(files, self.path)
-            self.exists = True
-            return
-        for name in files.keys() & {"task.toml", "notes.md"}:
-            with disk.replacing(self.path / name) as file:
-                file.write(files[name].data)
+        else:
+            changed = tree.changed(self.saved, files)
+            contents = {name: files[name].data if name in files else None for name in changed}
+            disk.write_together(self.path, contents)
+        self.saved = files
 
     def remove(self) -> None:
-        if self.exists:
+        if self.saved is not None:
             shutil.rmtree(self.path, ignore_errors=True)

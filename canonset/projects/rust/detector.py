@@ -49,7 +49,8 @@ class RustDetector(Detector):
             path = "rust-toolchain" if "rust-toolchain" in self._files else "rust-toolchain.toml"
             hidden[path] = File(b'[toolchain]\nprofile = "minimal"\n')
             notes.append(f"Rust {channel} is too old for canonset, so hidden/{path} names none.")
-        if f"{self._root}Cargo.lock" not in self._files and rust.needs_crates(self._files | hidden):
+        workspace = {path: self._files[path] for path in self._manifests()} | hidden
+        if f"{self._root}Cargo.lock" not in self._files and rust.needs_crates(workspace):
             notes.append("The project has no Cargo.lock, so it gets the latest crates that fit.")
         tests = self.tests or ([self._root.rstrip("/")] if self._root else [])
         return Recipe("cargo", self.project.environment, tests, notes=notes, hidden=hidden)
@@ -89,7 +90,10 @@ class RustDetector(Detector):
             note = f"Turned on the features {', '.join(sorted({name for _, name in more}))}."
             yield Repair(replace(self, more_features=self.more_features | more), note)
         if failure.is_fatal and not self.prunes_crates and (unused := self._unused()):
-            note = f"Left out the crates {', '.join(unused)}, which no test uses."
+            note = (
+                f"Left out the crates that no test uses: {', '.join(unused)}. "
+                f"The {NAME} in start/ still names them, so `cargo` may fail in an agent's shell."
+            )
             yield Repair(replace(self, prunes_crates=True), note)
         if failure.is_fatal and failure.run and self.uses_features and self._features:
             note = "Kept to the default features, since the tests fail with the others."

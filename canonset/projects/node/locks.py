@@ -101,7 +101,9 @@ class LockFile(NamedTuple):
         if self.tool == "npm":
             words = ["npm", "ci", "--no-audit", "--no-fund", "--force", *scripts]
             words += [f"--workspace={folder}" for folder in members]
-            return shlex.join([*words, "--include-workspace-root"] if members else words)
+            command = shlex.join([*words, "--include-workspace-root"] if members else words)
+            # A lock that was written without regard to peers does not say so.
+            return f"{command} || {command} --legacy-peer-deps"
         if self.tool == "pnpm":
             words = ["pnpm", "install", "--frozen-lockfile", "--config.engine-strict=false"]
             words += scripts or ["--config.dangerously-allow-all-builds=true"]

@@ -137,6 +137,13 @@ def test_what_is_not_from_the_index_never_becomes_a_name_on_it():
     assert pins.pins_in(indirect | {"node_modules/b": {"version": "2.0.0"}}) == {"b": "2.0.0"}
 
 
+def test_a_development_package_from_git_is_installed_only_for_a_test_that_imports_it():
+    start = project(development={"mocha": "^1", "a": "o/a"}) | {"test/b.js": "require('a')"}
+    assert replace(detect(start), takes_all=True).chosen == {"mocha"}
+    assert not detect(start | {"pnpm-lock.yaml": ""}).lock
+    assert detect(start, {"test/a.js": f"require('./b');\n{TEST}"}).chosen == {"mocha", "a"}
+
+
 def test_overrides_are_read_in_each_tools_spelling():
     fields = {
         "overrides": {"a": "$mocha"},

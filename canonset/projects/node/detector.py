@@ -92,6 +92,8 @@ class NodeDetector(Detector):
             names.update(self.workspace.declared)
         elif self.build:
             names.update(needs.for_building(self.workspace))
+        # A download from elsewhere may well fail, so it is made only for a plain need.
+        names -= self._remote - needs.essential(self.workspace, self.framework)
         return (names | self.added) - self.dropped
 
     @lazy
@@ -103,7 +105,6 @@ class NodeDetector(Detector):
         before = Workspace(start, self.workspace.tests).declared
         if lock.path not in start or any(before.get(n) != declared.get(n) for n in self.chosen):
             return None
-        # A download from elsewhere may well fail, so a lock must not force an unneeded one on us.
         is_forced = not lock.can_leave_out and (self.dropped or self._remote - self.chosen)
         return None if is_forced else lock
 

@@ -48,6 +48,12 @@ def imported_by_tests(workspace: Workspace) -> set[str]:
     return {imports.package_of(one) for s in scripts for one in imports.specifiers(files[s].data)}
 
 
+def essential(workspace: Workspace, framework: str) -> set[str]:
+    """The packages without which the chosen tests plainly cannot run."""
+    required = (name for package in workspace.used for name in package.required)
+    return {framework, *required, *imported_by_tests(workspace)}
+
+
 def reachable(workspace: Workspace, framework: str, command: str) -> set[str]:
     """The declared packages that the code, any test, their settings or the command can reach."""
     files, folders = workspace.files, tuple(one.folder for one in workspace.used)

@@ -84,9 +84,7 @@ def _for_the_tests(detector: NodeDetector, failure: Failure) -> Iterator[Repair]
 
 
 def _for_the_install(detector: NodeDetector, text: str) -> Iterator[Repair]:
-    workspace = detector.workspace
-    kept = {detector.framework, *needs.imported_by_tests(workspace)}
-    kept.update(name for package in workspace.used for name in package.required)
+    kept = needs.essential(detector.workspace, detector.framework)
     errors = "\n".join(line for line in text.splitlines() if re.search(r"(?i)\berr", line))
     blamed = {
         name

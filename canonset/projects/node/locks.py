@@ -90,30 +90,37 @@ class LockFile(NamedTuple):
             # These locks name the index of whoever wrote them. Their hashes hold on any other.
             hosts = r"https\?://registry\.[a-z.]*"
             commands.append(f'sed -i "s,{hosts}/,{_REGISTRY}/," {self.name}')
-        commands.append(self._install([] if is_whole else self._members, runs_scripts))
+        installers = {
+            "npm": self._npm,
+            "pnpm": self._pnpm,
+            "yarn": self._yarn,
+            "berry": self._berry,
+        }
+        commands.append(installers[self.tool]([] if is_whole else self._members, runs_scripts))
         if self.tool != "pnpm" and "patch-package" in self.package.scripts.get("postinstall", ""):
             commands.append("node_modules/.bin/patch-package || true")
         folder = self.package.folder
         return [f"cd {shlex.quote(folder)} && {one}" if folder else one for one in commands]
 
-    def _install(self, members: list[str], runs_scripts: bool) -> str:
-        scripts = [] if runs_scripts else ["--ignore-scripts"]
-        if self.tool == "npm":
-            words = ["npm", "ci", "--no-audit", "--no-fund", "--force", *scripts]
-            words += [f"--workspace={folder}" for folder in members]
-            command = shlex.join([*words, "--include-workspace-root"] if members else words)
-            # A lock that was written without regard to peers does not say so.
-            return f"{command} || {command} --legacy-peer-deps"
-        if self.tool == "pnpm":
-            words = ["pnpm", "install", "--frozen-lockfile", "--config.engine-strict=false"]
-            words += scripts or ["--config.dangerously-allow-all-builds=true"]
-            words += [
-                f"--filter={{{folder}}}..." for folder in ([".", *members] if members else ())
-            ]
-            return shlex.join([*words, "--store-dir=/tmp/pnpm", "--reporter=append-only"])
-        if self.tool == "yarn":
-            words = ["yarn", "install", "--frozen-lockfile", "--ignore-engines"]
-            return f"{shlex.join([*words, *scripts])} --registry {_REGISTRY}"
+    def _npm(self, members: list[str], runs_scripts: bool) -> str:
+        words = ["npm", "ci", "--no-audit", "--no-fund", "--force"]
+        words += [] if runs_scripts else ["--ignore-scripts"]
+        words += [f"--workspace={folder}" for folder in members]
+        command = shlex.join([*words, "--include-workspace-root"] if members else words)
+        # A lock that was written without regard to peers does not say so.
+        return f"{command} || {command} --legacy-peer-deps"
+
+    def _pnpm(self, members: list[str], runs_scripts: bool) -> str:
+        words = ["pnpm", "install", "--frozen-lockfile", "--config.engine-strict=false"]
+        words += ["--config.dangerously-allow-all-builds" if runs_scripts else "--ignore-scripts"]
+        words += [f"--filter={{{folder}}}..." for folder in [".", *members] if members]
+        return shlex.join([*words, "--store-dir=/tmp/pnpm", "--reporter=append-only"])
+
+    def _yarn(self, members: list[str], runs_scripts: bool) -> str:
+        command = f"yarn install --frozen-lockfile --ignore-engines --registry {_REGISTRY}"
+        return command if runs_scripts else f"{command} --ignore-scripts"
+
+    def _berry(self, members: list[str], runs_scripts: bool) -> str:
         settings = {
             "NODE_LINKER": "node-modules",
             "ENABLE_SCRIPTS": int(runs_scripts),
@@ -123,7 +130,13 @@ class LockFile(NamedTuple):
             "NPM_REGISTRY_SERVER": _REGISTRY,
         }
         variables = " ".join(f"YARN_{name}={value}" for name, value in settings.items())
-        skip = " --skip-builds" if "@2." in self.packages[0] else " --mode=skip-build"
+        major = self.packages[0].rpartition("@")[2].partition(".")[0]
+        own = text_of(self.workspace.files, f"{self.package.folder}.yarnrc.yml")
+        if members and (major not in ("2", "3") or "plugin-workspace-tools" in own):
+            found = re.findall(r'resolution: "(.+)@workspace:(.+)"', self._text)
+            names = [name for name, folder in found if folder in (".", *members)]
+            return f"{variables} yarn workspaces focus {shlex.join(names)}"
+        skip = " --skip-builds" if major == "2" else " --mode=skip-build"
         return f"{variables} yarn install{'' if runs_scripts else skip}"
 
     @property

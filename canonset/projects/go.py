@@ -82,7 +82,6 @@ class GoDetector(Detector):
 
     @property
     def _lowered_manifests(self) -> Tree:
-        """Every module's files, so that its dependencies can be downloaded from hidden/ alone."""
         if not self.go_version:
             return {}
         minor = int(self.go_version.partition(".")[2])
@@ -91,9 +90,10 @@ class GoDetector(Detector):
             return line[0] if int(line[1]) < minor else b"go 1.%d.0" % minor
 
         return {
-            path: file._replace(data=_GO_VERSION.sub(lowered, file.data))
+            path: file._replace(data=data)
             for path, file in self.project.change.solved.items()
-            if basename(path) in ("go.mod", "go.sum", "go.work") and go_modules.is_seen(path)
+            if basename(path) in ("go.mod", "go.work") and go_modules.is_seen(path)
+            if (data := _GO_VERSION.sub(lowered, file.data)) != file.data
         }
 
 

@@ -14,7 +14,7 @@ from canonset.environments.native import bare_sandbox
 from canonset.environments.programs import HostProgram, is_older, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
-from canonset.model.tree import File, Tree
+from canonset.model.tree import File, Tree, overlay
 from canonset.sandbox.native import Share
 
 _OLDEST = "1.21"
@@ -43,7 +43,9 @@ class Go(Toolchain):
         """The go.mod files that need downloads, with their companions, and what to compile."""
         files: dict[str, File] = {}
         seen: list[Tree] = []
-        for tree in trees:
+        start, hidden, reference, *solutions = trees
+        # A go.mod in hidden/ may rely on the tree's vendor/, or on its other modules.
+        for tree in (start, overlay(reference, hidden), reference, *solutions):
             if (manifests := _needing_downloads(tree)) and manifests not in seen:
                 seen.append(manifests)
                 files |= {f"{len(seen)}/{path}": file for path, file in manifests.items()}

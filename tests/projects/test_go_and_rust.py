@@ -53,6 +53,11 @@ def made(here, before, edits, *words, status=0):
     return row
 
 
+def outcome_of_the_reference():
+    (grade,) = rows(cli("grade", "t", "--patch", "t/reference.patch", "--json").stdout)
+    return grade["outcome"]
+
+
 @pytest.fixture
 def closed_url(monkeypatch):
     """An address on loopback that refuses connections, since nothing listens there."""
@@ -177,11 +182,18 @@ def test_a_script_among_a_c_projects_old_tests_does_not_choose_its_environment()
 @pytest.mark.slow
 def test_a_go_project_with_tags_that_asks_for_a_later_go(here):
     need("go")
-    before = {"sub/go.mod": GO_MOD.replace("1.21", "1.999.0"), "sub/m.go": go(1)}
-    edits = {"sub/m.go": go(2), "sub/m_test.go": f"//go:build db\n\n{GO_TEST}"}
+    before = {
+        "sub/go.mod": GO_MOD.replace("1.21", "1.999.0") + "require example.test/dep v1.0.0\n",
+        "sub/vendor/modules.txt": "# example.test/dep v1.0.0\n## explicit\nexample.test/dep\n",
+        "sub/vendor/example.test/dep/dep.go": go(2),
+        "sub/m.go": go(1),
+    }
+    fixed = go("dep.Two()").replace("func", 'import dep "example.test/dep"\nfunc')
+    edits = {"sub/m.go": fixed, "sub/m_test.go": f"//go:build db\n\n{GO_TEST}"}
     row = made(here, before, edits, "--changed-tests")
     assert (row["fail_to_pass"], row["findings"]) == (["example.test/m::TestTwo"], [])
     assert "asks for Go 1.999.0" in (here / "t/notes.md").read_text()
+    assert outcome_of_the_reference() == "resolved"
 
 
 @pytest.mark.slow
@@ -193,6 +205,7 @@ def test_a_crate_in_a_subfolder_that_denies_warnings_and_asks_for_a_later_rust(h
     assert (row["fail_to_pass"], row["findings"]) == (["rs/src/lib.rs::tests::is_two"], [])
     assert "is_two" not in (here / "t/reference.patch").read_text()
     assert (here / "t/notes.md").read_text().count("Repair: ") == 2
+    assert outcome_of_the_reference() == "resolved"
 
 
 @pytest.mark.slow

@@ -239,7 +239,7 @@ def test_a_module_that_the_reference_adds_is_fetched_once(runtime, tmp_path, pro
 def test_tasks_without_dependencies_share_an_environment():
     def digest(manifest, *imports):
         files = tree_of({"go.mod": manifest, "a.go": go_file("", *imports)})
-        return Context.of(Go().manifests([files])).digest
+        return Context.of(Go().manifests([files, {}, files])).digest
 
     assert digest(MODULE, "fmt") == digest("module other\n", "sort", "other/part")
     assert digest(MODULE, "net/http") == digest(MODULE, "crypto/rand") != digest(MODULE, "fmt")

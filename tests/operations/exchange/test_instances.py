@@ -170,3 +170,34 @@ def test_a_stated_environment_is_used_and_one_that_fails_is_replaced(here, histo
     assert said.count("own environment did not work, so one was detected") == 1
     assert said.count("Its image theirs is not used") == 2
     assert 'Not used: "install_config.test_cmd"' in said
+
+
+RUNTESTS = """
+    import sys, unittest
+    sys.path.insert(0, "tests")
+    unittest.main(module=None)
+"""
+APP_TESTS = '''\
+from unittest import TestCase
+from calc import clamp
+
+class Clamp(TestCase):
+    def test_low(self):
+        self.assertEqual(clamp(-1, 0, 5), 0)
+
+    def test_high(self):
+        """The upper bound holds (#12)."""
+        self.assertEqual(clamp(9, 0, 5), 5)
+'''
+
+
+@pytest.mark.slow
+def test_a_row_of_django_is_run_by_its_own_script_and_its_ids_are_matched(here, history):
+    files = {"django/__init__.py": "", "tests/runtests.py": RUNTESTS, "tests/app/__init__.py": ""}
+    base = history.commit("Start", {"calc.py": BUGGY, **files})
+    row = row_at(base, test_patch=diff("tests/app/tests.py", "", APP_TESTS).decode())
+    row["FAIL_TO_PASS"] = ["The upper bound holds (#12)."]
+    row["PASS_TO_PASS"] = ["test_low (app.tests.Clamp)"]
+    (told,) = rows(imported(here, [row], *LOCAL, "--json").stdout)
+    assert told["summary"] == "1 fail → pass, 1 pass → pass"
+    assert settings(here)["command"] == "python tests/runtests.py app.tests"

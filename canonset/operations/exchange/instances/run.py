@@ -60,6 +60,7 @@ class RowImporter:
         self._source, self._output, self._options = source, output, options
         self._runtime, self._records = runtime, records
         self._log = RowLog(output)
+        self._is_stopped = False
 
     def total(self) -> int:
         size = rows.size(self._source)
@@ -78,6 +79,7 @@ class RowImporter:
             for results in executors.in_order(self._work, self._entries(seen), self._runtime.jobs):
                 yield from results
         finally:
+            self._is_stopped = True
             if record:
                 record.save()
         for name in self._options.only:
@@ -133,6 +135,8 @@ class RowImporter:
         name = instance.instance_id
         made, caveats = self._make(instance)
         row, judgement = made.row, Judgement.of(made.row)
+        if self._is_stopped:  # Its last attempts may have failed for that reason alone.
+            return []
         if judgement.cause == Code.MACHINE_FAULT:
             raise MachineError("\n".join([judgement.summary, *caveats]))
         self._write(made)

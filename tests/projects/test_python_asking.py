@@ -191,6 +191,21 @@ def test_an_extra_index_is_merged_with_the_main_one(runtime, tmp_path, monkeypat
     assert "hunter2" not in row.model_dump_json()
 
 
+def test_a_package_that_is_given_by_a_url_is_pinned_to_it(runtimes, tmp_path):
+    files = wheel("six", "0.1")
+    with serving(write(tmp_path, files)) as address:
+        reference = f"six @ {address}/{next(iter(files))}"
+        assert pins_of(runtimes("auto"), "", [reference], DAY) == [reference]
+
+
+def test_uv_exports_its_own_lock(runtimes):
+    """Only uv follows the lock's graph, and so leaves out a package that nothing needs."""
+    files = locked_to("1.15.0")
+    unused = b'[[package]]\nname = "idna"\nversion = "3"\nsource = { registry = "index" }\n'
+    files["uv.lock"] = File(files["uv.lock"].data + unused)
+    assert metadata.ask(files, "", DAY, "", runtimes("auto")).locked == ["six==1.15.0"]
+
+
 def test_an_old_source_distribution_is_built_with_a_setuptools_that_it_knows(runtimes):
     """MarkupSafe 1.0 imports setuptools.Feature, which was removed in release 46."""
     runtime = runtimes("native")

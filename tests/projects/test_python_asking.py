@@ -17,14 +17,16 @@ from canonset.model.tree import File
 from canonset.projects.python import metadata
 from canonset.projects.python.pins import pinned, pins_of
 from canonset.projects.python.requirements import RUNTIME
+from canonset.projects.python.wanted import wanted
 from canonset.toolchains.python import Python
 
 pytestmark = pytest.mark.slow
 
 DAY = date(2025, 1, 15)
 SETUP = """
-    import os
+    import os, sys
     from distutils.core import setup
+    assert "egg_info" in sys.argv, "Any other command would compile for an hour."
     exec(open("calc/release.py").read())
     setup(
         name="calc", version=VERSION, packages=["calc"],
@@ -92,6 +94,17 @@ def test_a_back_end_that_fails_leaves_what_was_read_and_a_note(runtimes):
     found = metadata.ask(files, "", DAY, "", runtimes("auto"))
     assert found.groups[RUNTIME] == ["six"]
     assert "No module named 'absent'" in found.notes[0]
+
+
+def test_a_librarys_requirements_txt_gives_only_what_its_code_imports(runtimes):
+    texts = {
+        "setup.py": "import setuptools\nsetuptools.setup(name='calc', packages=['calc'])",
+        "requirements.txt": "pytest\ninvoke\nsix",
+        "calc/__init__.py": "import six",
+        "tasks.py": "import invoke",
+    }
+    found = metadata.ask(files_of(texts), "", DAY, "", runtimes("auto"))
+    assert {one.name for one in wanted(files_of(texts), found)} == {"pytest", "six"}
 
 
 def locked_to(version):

@@ -8,6 +8,7 @@ import importlib
 import io
 import json
 import os
+import runpy
 import sys
 import tempfile
 import traceback
@@ -17,10 +18,14 @@ from .. import layout
 from ..events import Events
 from ..protocol import DriverRequest
 
+_FILES = {"METADATA", "PKG-INFO", "requires.txt", "entry_points.txt"}
+
 
 def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
-    for hook in (_requires, _metadata):
+    # Many a setup.py compiles its extensions for any command but egg_info.
+    has_script = arguments["backend"].startswith("setuptools.") and os.path.exists("setup.py")
+    for hook in (_requires, _egg_info if has_script else _metadata):
         answer = _in_a_child(hook, arguments["backend"], arguments["path"])
         if answer is None:
             return 1
@@ -35,9 +40,21 @@ def _requires(backend: Any) -> dict[str, Any]:
 def _metadata(backend: Any) -> dict[str, Any]:
     # For a back end without this hook pip builds a wheel, which may take an hour. Here it fails.
     folder = tempfile.mkdtemp()
-    folder = os.path.join(folder, backend.prepare_metadata_for_build_wheel(folder))
+    return _texts(os.path.join(folder, backend.prepare_metadata_for_build_wheel(folder)))
+
+
+def _egg_info(backend: Any) -> dict[str, Any]:
+    folder = tempfile.mkdtemp()
+    sys.argv = ["setup.py", "--quiet", "egg_info", "--egg-base", folder]
+    sys.path.insert(0, layout.TREE)
+    with contextlib.suppress(SystemExit):  # If that was a failure, the folder is empty.
+        runpy.run_path(os.path.abspath("setup.py"), run_name="__main__")
+    return _texts(os.path.join(folder, os.listdir(folder)[0])) if os.listdir(folder) else {}
+
+
+def _texts(folder: str) -> dict[str, Any]:
     texts = {}
-    for name in {"METADATA", "entry_points.txt"}.intersection(os.listdir(folder)):
+    for name in _FILES.intersection(os.listdir(folder)):
         with open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
             texts[name] = file.read()
     return texts

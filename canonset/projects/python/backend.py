@@ -40,8 +40,7 @@ _MOST_REMEMBERED = 64
 class BackendAnswer(NamedTuple):
     """What a build back end said of a project."""
 
-    metadata: str  # The text of the file METADATA.
-    entry_points: str
+    texts: dict[str, str]  # The files of its .dist-info or .egg-info folder, by name.
     requires: list[str]  # What it needs for a build, beyond what pyproject.toml lists.
     read: dict[str, str]  # The checksum of each file that it read, by path.
 
@@ -50,7 +49,7 @@ def answer(
     files: Tree, build: list[str], python: str, day: date, runtime: Runtime
 ) -> BackendAnswer:
     """Ask the back end, unless it has answered for the same files. Raises InstallError."""
-    key = cache.key("metadata", python, [_checksum(files, name) for name in _PACKAGING_FILES])
+    key = cache.key("back end", python, [_checksum(files, name) for name in _PACKAGING_FILES])
     path = cache.folder("builds", f"{key}.json")
     with cache.building(cache.folder("builds", key)):
         known = [BackendAnswer(*one) for one in json.loads(cache.read_checked(path) or "[]")]
@@ -109,10 +108,10 @@ def _ask(files: Tree, build: list[str], python: str, day: date, runtime: Runtime
             said |= event
             read.update(map(str, event.get("read", [])))
         requires = [str(one) for one in parsed(said.get("requires", []))]
-        if "METADATA" in said:
+        if said.keys() & {"METADATA", "PKG-INFO"}:
             checksums = {path: _checksum(files, path) for path in read if not _is_prose(path)}
-            entry_points = str(said.get("entry_points.txt", ""))
-            return BackendAnswer(str(said["METADATA"]), entry_points, requires, checksums)
+            texts = {name: text for name, text in said.items() if isinstance(text, str)}
+            return BackendAnswer(texts, requires, checksums)
         if wanted.issuperset(requires) or len(wanted) > len(build) + 20:
             cause = f"it exceeded {execution.limit}" if execution.limit else execution.output
             raise InstallError(f"the build back end failed:\n{last_lines(cause)}", cause)

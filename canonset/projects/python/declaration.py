@@ -19,6 +19,7 @@ from canonset.projects.python import poetry, setup_script, tox
 from canonset.projects.python.lines import is_exact, listing, only_if, parsed, standard, url_of
 
 RUNTIME = ""  # The name of the group that holds the project's own dependencies.
+LISTED = "listed"  # The group for requirements.txt, if the dependencies are declared elsewhere.
 TOX_FACTORS = "tox-factors"  # The group of packages that only some of tox's environments have.
 UNKNOWN_ENTRY_POINTS = "# Only the build back end knows them.\n"
 TEST_GROUP = re.compile(
@@ -247,7 +248,7 @@ def _listings(files: Tree, found: Declared) -> None:
         name = name or ("test" if path.startswith("test") else RUNTIME)
         is_main = name in (RUNTIME, "base", "main", "prod", "default")
         if is_main:
-            name = "listed" if has_own else RUNTIME
+            name = LISTED if has_own else RUNTIME
         lines, constraints = listing(files, text_of(files, path), posixpath.dirname(path))
         served = [one for one in parsed(lines) if not one.url]
         is_pinned = bool(served) and all(map(is_exact, served))

@@ -5,10 +5,11 @@ lock file and the constraints.
 """
 
 import copy
-import email
 import re
 from collections import defaultdict
 from datetime import date
+from importlib.metadata import Distribution
+from typing import NoReturn
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
@@ -18,7 +19,7 @@ from canonset.errors import InstallError
 from canonset.model.tree import Tree
 from canonset.projects.detector import text_of
 from canonset.projects.python import backend, declaration, locks
-from canonset.projects.python.declaration import RUNTIME, Declared
+from canonset.projects.python.declaration import LISTED, RUNTIME, Declared
 from canonset.projects.python.lines import parsed
 from canonset.projects.python.requirements import declared
 from canonset.runtime import Runtime
@@ -29,6 +30,19 @@ _NO_QUICK_VERSION = re.compile(
     r"(?i)scm|vcs|version(?:eer|ing)|meson|maturin|scikit.build|cython|numpy|torch|cmake"
 )
 _EXTRA = re.compile(r'extra == "([^"]+)"')
+
+
+class _Answered(Distribution):
+    """A back end's metadata, in the form in which the standard library parses it."""
+
+    def __init__(self, texts: dict[str, str]) -> None:
+        self._texts = texts
+
+    def read_text(self, filename: str) -> str | None:
+        return self._texts.get(filename)
+
+    def locate_file(self, path: object) -> NoReturn:
+        raise FileNotFoundError(path)
 
 
 def ask(files: Tree, python: str, day: date, version: str, runtime: Runtime) -> Declared:
@@ -71,30 +85,37 @@ def _is_computed(files: Tree, found: Declared) -> bool:
 
 def _adopt(answer: backend.BackendAnswer, found: Declared) -> None:
     """Put the back end's word in the place of what was read."""
-    metadata = email.message_from_string(answer.metadata)
-    name, version = metadata.get("Name", ""), metadata.get("Version", "")
+    distribution = _Answered(answer.texts)
+    metadata = distribution.metadata.json
+    name, version = str(metadata.get("name", "")), str(metadata.get("version", ""))
     found.name = found.name if name in ("", "UNKNOWN") else name
     is_real = version not in (backend.PRETENDED_VERSION, "0.0.0") and "unknown" not in version
     found.version = version if is_real else ""
-    found.python = metadata.get("Requires-Python", "")
-    found.entry_points = answer.entry_points if answer.entry_points.strip() else ""
+    found.python = str(metadata.get("requires_python", ""))
+    entry_points = answer.texts.get("entry_points.txt", "")
+    found.entry_points = entry_points if entry_points.strip() else ""
     found.build += [line for line in answer.requires if line not in found.build]
 
     said = defaultdict[str, list[str]](list)
-    for one in parsed(metadata.get_all("Requires-Dist", [])):
+    for one in parsed(distribution.requires or []):
         for extra in _EXTRA.findall(str(one.marker)) or [RUNTIME]:
             said[extra].append(str(_within(extra, one)))
-    if not said[RUNTIME] and not found.groups["listed"]:
-        del said[RUNTIME]  # An application may name its dependencies only in requirements.txt.
+    # An application may name its dependencies only in requirements.txt. A library lists there what
+    # its developers use.
+    is_for_development = any(one.name == "pytest" for one in parsed(found.groups[RUNTIME]))
+    if not (said[RUNTIME] or found.groups[LISTED] or is_for_development):
+        del said[RUNTIME]
     for extra, lines in said.items():
         # A dependency group or a requirements file may have the same name as an extra.
-        same = (name for name in found.groups if canonicalize_name(name) == extra)
+        same = (
+            name for name in found.groups if canonicalize_name(name) == canonicalize_name(extra)
+        )
         group, names = next(same, extra), {canonicalize_name(one.name) for one in parsed(lines)}
         others = [
             one for one in parsed(found.groups[group]) if canonicalize_name(one.name) not in names
         ]
         found.groups[group] = lines
-        found.groups["listed" if extra == RUNTIME else group] += map(str, others)
+        found.groups[LISTED if extra == RUNTIME else group] += map(str, others)
 
 
 def _within(extra: str, requirement: Requirement) -> Requirement:

@@ -1,6 +1,7 @@
 """Choosing, among all that a Python project declares, the packages that its tests need."""
 
 import re
+from collections.abc import Callable
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -8,7 +9,7 @@ from packaging.utils import canonicalize_name
 from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.detector import text_of
-from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, TOX_FACTORS, Declared
+from canonset.projects.python.declaration import LISTED, RUNTIME, TEST_GROUP, TOX_FACTORS, Declared
 from canonset.projects.python.lines import parsed
 
 __all__ = ["SETTINGS", "package_for", "parsed", "wanted"]
@@ -56,7 +57,10 @@ def wanted(files: Tree, found: Declared) -> list[Requirement]:
         if TEST_GROUP.fullmatch(name):
             chosen += [one for one in group if not _TOOLS.fullmatch(canonicalize_name(one.name))]
 
-    imported, plugins = _imported_by_tests(files), _plugins_in_settings(files)
+    if not found.groups.get(RUNTIME) and groups.get(LISTED):  # Its dependencies may be among these.
+        used = _imported(files, lambda path: not re.match(r"docs?/|examples?/|[^/]*$", path))
+        chosen += [one for one in groups[LISTED] if used & _modules_of(canonicalize_name(one.name))]
+    imported, plugins = _imported(files, is_test), _plugins_in_settings(files)
 
     def is_needed(name: str) -> bool:
         is_plugin = name.startswith("pytest") and not _TOOLS.fullmatch(name)
@@ -92,11 +96,11 @@ def _by_relevance(found: Declared) -> list[str]:
     return sorted(found.groups, key=lambda name: bool(_UNUSUAL_GROUP.search(name)))
 
 
-def _imported_by_tests(files: Tree) -> set[str]:
+def _imported(files: Tree, is_included: Callable[[str], bool]) -> set[str]:
     return {
         name.decode().lower()
         for path, file in files.items()
-        if path.endswith(".py") and is_test(path)
+        if path.endswith(".py") and is_included(path)
         for name in _IMPORT.findall(file.data)
     }
 

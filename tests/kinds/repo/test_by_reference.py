@@ -158,6 +158,18 @@ def test_a_pickled_task_takes_its_tree_along(here, history, runtimes):
     assert rows_of([pickle.loads(sent)], runtimes("auto"))[0].verdict == "error"
 
 
+@pytest.mark.slow
+def test_a_worker_needs_neither_the_clone_nor_the_store(here, history):
+    distributed = pytest.importorskip("distributed")
+    by_reference(here / "t", history, URL)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as local:
+        # Only the command has this cache, so the worker's store lacks the commit too.
+        own = {"CANONSET_CLONES": str(history.folder), "CANONSET_CACHE": str(here / "cache")}
+        cli("verify", "t", "--scheduler", local.scheduler_address, **own)
+    assert not cache.folder("trees", history.start[:2], history.start[2:]).exists()
+
+
 def test_tasks_that_a_program_keeps_do_not_keep_their_trees(here, history):
     tasks = [canonset.load_task(by_reference(here / f"t{n}", history)) for n in range(20)]
     trees = [weakref.ref(one.parsed) for one in tasks]

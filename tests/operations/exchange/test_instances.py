@@ -6,7 +6,7 @@ import textwrap
 import tomllib
 
 import pytest
-from support import BUGGY, FIXED, HIGH, LOW, PYTHON, History, cli, diff, rows
+from support import BUGGY, FIXED, HIGH, LOW, PYTHON, History, cli, diff, need, rows
 
 import canonset
 
@@ -201,3 +201,30 @@ def test_a_row_of_django_is_run_by_its_own_script_and_its_ids_are_matched(here, 
     (told,) = rows(imported(here, [row], *LOCAL, "--json").stdout)
     assert told["summary"] == "1 fail → pass, 1 pass → pass"
     assert settings(here)["command"] == "python tests/runtests.py app.tests"
+
+
+GO_CLAMP = "package calc\n\nfunc Clamp(x int) int { return %s }\n"
+GO_TESTS = """package calc
+
+import "testing"
+
+func TestClamp(t *testing.T) {
+	t.Run("high", func(t *testing.T) {
+		if Clamp(9) != 5 {
+			t.Fail()
+		}
+	})
+}
+"""
+
+
+@pytest.mark.slow
+def test_a_row_in_go_is_run_from_the_bare_names_of_its_tests(here, history):
+    need("go")
+    files = {"go.mod": "module example.com/calc\n\ngo 1.18\n", "calc.go": GO_CLAMP % "x"}
+    row = row_at(history.commit("Start", files), selected_test_files_to_run='["TestClamp"]')
+    row["patch"] = diff("calc.go", GO_CLAMP % "x", GO_CLAMP % "5").decode()
+    row["test_patch"] = diff("calc_test.go", "", GO_TESTS).decode()
+    row |= {"fail_to_pass": "['TestClamp', 'TestClamp/high']", "pass_to_pass": "[]"}
+    (told,) = rows(imported(here, [row], "--repo", ".", "--json").stdout)
+    assert told["summary"] == "2 fail → pass, 0 pass → pass"

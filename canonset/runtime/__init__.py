@@ -49,11 +49,9 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
             _log.debug("the environment has %s: %s", found.runtime, " ".join(found.packages))
             return provision._replace(environment=found.model_copy(update={"sandbox": name}))
 
-        def build() -> PreparedSandbox:
-            cold = self._cold and requirements.toolchain.forks_runs
-            return PreparedSandbox(Supply(provide), self._pool, cold)
-
-        return self.once((name, requirements.key), build)
+        supply = self.once((name, requirements.key), lambda: Supply(provide()))
+        cold = self._cold and requirements.toolchain.forks_runs
+        return PreparedSandbox(supply, provide, self._pool, cold)
 
     def sandbox(self) -> str:
         """The name of the sandbox that an ordinary task gets. Raises MachineError if none works."""

@@ -151,17 +151,19 @@ class Provision(NamedTuple):
 
 
 class Supply:
-    """Holds the provision for one environment, and gets a new one when that is damaged."""
+    """Holds the provision for one environment, for as long as the command runs.
 
-    def __init__(self, provide: Callable[[], Provision]) -> None:
-        self._provide, self._lock = provide, threading.Lock()
-        self.current = provide()
+    It does not keep the means to make another, since those may include a task's whole tree.
+    """
 
-    def renew(self, damaged: Provision) -> None:
+    def __init__(self, first: Provision) -> None:
+        self.current, self._lock = first, threading.Lock()
+
+    def renew(self, damaged: Provision, provide: Callable[[], Provision]) -> None:
         with self._lock:
             if self.current is damaged:
                 _log.debug("the environment has changed in the cache, so it is prepared again")
-                self.current = self._provide()
+                self.current = provide()
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,7 @@ class PreparedSandbox:
     """A sandbox that meets a task's requirements, with the pool of workers that serves it."""
 
     supply: Supply
+    provide: Callable[[], Provision]  # It makes the environment again, if that is damaged.
     pool: Pool
     cold: bool = False  # Whether each run must start a new Python interpreter.
     owner: str = ""
@@ -211,7 +214,7 @@ class PreparedSandbox:
             except MachineError:
                 if provision.is_intact(True):
                     raise
-            self.supply.renew(provision)
+            self.supply.renew(provision, self.provide)
         raise MachineError(
             "another program keeps changing canonset's cache. Set CANONSET_CACHE to another folder"
         )

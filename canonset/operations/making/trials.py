@@ -7,7 +7,7 @@ from typing import NamedTuple
 from canonset import rules
 from canonset.errors import InstallError, MachineError, MalformedError
 from canonset.model.candidate import Candidate, RunOptions
-from canonset.model.run import Run
+from canonset.model.run import Outcome, Run
 from canonset.operations.making import diagnosis, limits
 from canonset.operations.making.draft import Choices, TaskBuilder
 from canonset.operations.making.own_tests import own_tests
@@ -34,8 +34,7 @@ class Trial(NamedTuple):
             return Failure(self.choices.recipe, self.error.output or str(self.error))
         failure = Failure(self.choices.recipe, run.output, run)
         _, own_passes, passes = self.score
-        # No repair gives the sandbox a network, so those failures do not count.
-        curable = sum(not rules.needs_network(outcome) for outcome in failure.failing.values())
+        curable = sum(map(_may_be_cured, failure.failing.values()))
         is_unloaded = not run.broken.keys().isdisjoint(self.detector.project.change.hidden)
         lacks_its_point = (
             is_unloaded or not self.own.isdisjoint(failure.failing)
@@ -96,6 +95,8 @@ class Repairer:
     def _repairs(self, trial: Trial) -> Iterator[Repair]:
         if not (failure := trial.failure):
             return
+        if failure.failing and not any(map(_may_be_cured, failure.failing.values())):
+            return
         if diagnosis.is_offline(failure) and not trial.detector.has_offline_repairs:
             return
         if failure.is_fatal:
@@ -137,6 +138,11 @@ class Repairer:
         given = self.builder.origin.task_set.settings.limits.model_fields_set
         higher = limits.raised(harness.limits, run)
         return run, {name: value for name, value in higher.items() if name not in given}
+
+
+def _may_be_cured(outcome: Outcome) -> bool:
+    """No repair gives the sandbox a network, and a hang is too costly to try again and again."""
+    return not rules.needs_network(outcome) and outcome.cause != "timeout"
 
 
 def stand_in(reference: Candidate) -> Candidate:

@@ -247,7 +247,7 @@ def test_a_member_runs_under_its_own_settings_against_the_candidates_sibling(her
             "name": "app",
             "scripts": {"test": "mocha -r ./prepare.js"},
             "dependencies": {"core": "1.0.0"},
-            "devDependencies": {"mocha": "10.8.2"},
+            "devDependencies": {"mocha": "10.8.2", "is-even": "1.0.0"},
         },
         "packages/app/prepare.js": "globalThis.equal = require('assert').equal;",
     }
@@ -259,7 +259,7 @@ def test_a_member_runs_under_its_own_settings_against_the_candidates_sibling(her
     row, environment = make(here, start, changed, sandbox)
     assert (row["verdict"], row["fail_to_pass"]) == ("valid", ["packages/app/test/a.js::high"])
     assert environment["setup"][-1].startswith("npm ci")
-    assert not any(name.startswith("is-odd@") for name in row["environment"]["packages"])
+    assert {"is-odd@3.0.1", "is-even@1.0.0"}.isdisjoint(row["environment"]["packages"])
 
 
 @pytest.mark.slow

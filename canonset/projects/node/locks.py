@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from canonset.model.tree import Tree
@@ -46,7 +46,7 @@ class LockFile(NamedTuple):
     @property
     def can_leave_out(self) -> bool:
         """Whether the tool still trusts the lock when package.json has lost some packages."""
-        return self.tool in ("npm", "yarn")
+        return self.tool != "pnpm"
 
     @property
     def packages(self) -> list[str]:
@@ -78,15 +78,10 @@ class LockFile(NamedTuple):
 
     def commands(self, unwanted: Collection[str], is_whole: bool, runs_scripts: bool) -> list[str]:
         """`is_whole` takes every member. `runs_scripts` is about the dependencies' own scripts."""
-        # The project's scripts need its sources, and its engines may not be this machine's.
-        keys = ["scripts", "engines", "devEngines", "packageManager"]
-        if self.can_leave_out:
-            development = sorted(self.package.development.keys() & unwanted)
-            keys += [f"devDependencies[{name}]" for name in development]
-        commands = [f"npm pkg delete --force {shlex.join(keys)}"]
+        commands = list(self._trimming(unwanted if self.can_leave_out else ()))
         if self.tool == "npm" and self.package.fields.get("workspaces"):
             commands.append("npm pkg delete --force --workspaces scripts")
-        if self.can_leave_out:
+        if self.tool in ("npm", "yarn"):
             # These locks name the index of whoever wrote them. Their hashes hold on any other.
             hosts = r"https\?://registry\.[a-z.]*"
             commands.append(f'sed -i "s,{hosts}/,{_REGISTRY}/," {self.name}')
@@ -101,6 +96,18 @@ class LockFile(NamedTuple):
             commands.append("node_modules/.bin/patch-package || true")
         folder = self.package.folder
         return [f"cd {shlex.quote(folder)} && {one}" if folder else one for one in commands]
+
+    def _trimming(self, unwanted: Collection[str]) -> Iterator[str]:
+        """The commands that take out of each package.json what the install should not see."""
+        for package in self.workspace.tested:
+            keys = [f"devDependencies[{name}]" for name in package.development if name in unwanted]
+            if package == self.package:
+                # Its scripts need the sources, and its engines may not be this machine's.
+                keys = ["scripts", "engines", "devEngines", "packageManager", *keys]
+                yield f"npm pkg delete --force {shlex.join(keys)}"
+            elif keys and package in self.workspace.members:
+                prefix = f"--prefix={package.folder.removeprefix(self.package.folder)}"
+                yield f"npm pkg delete --force {shlex.join([prefix, *keys])}"
 
     def _npm(self, members: list[str], runs_scripts: bool) -> str:
         words = ["npm", "ci", "--no-audit", "--no-fund", "--force"]

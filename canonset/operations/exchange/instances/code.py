@@ -14,6 +14,7 @@ from canonset import disk
 from canonset.environments import cache
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.formats.published.instance import Instance
+from canonset.git import clones
 from canonset.projects.git import Commit, Repository
 from canonset.runtime import Runtime
 
@@ -100,14 +101,10 @@ def _sources(instance: Instance, repos: list[str]) -> list[str]:
     if not repos and not instance.url:
         why = f'"{instance.repo}" is not the name of a GitHub repository. Give --repo'
         raise MalformedError(why)
-    names = [instance.repo, instance.repo.replace("/", "__"), instance.repo.rpartition("/")[2]]
     sources = []
     for source in repos:
-        folder = Path(source)
-        if not folder.is_dir() or (folder / ".git").exists() or (folder / "HEAD").exists():
-            sources.append(source)
-        else:
-            sources += [str(folder / name) for name in names if (folder / name).is_dir()]
+        is_local = Path(source).is_dir()
+        sources += map(str, clones.among([Path(source)], instance.repo)) if is_local else [source]
     return sources if repos else [instance.url]
 
 

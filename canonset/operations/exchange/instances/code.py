@@ -101,7 +101,7 @@ def _sources(instance: Instance, repos: list[str]) -> list[str]:
     if not repos and not instance.url:
         why = f'"{instance.repo}" is not the name of a GitHub repository. Give --repo'
         raise MalformedError(why)
-    sources = []
+    sources: list[str] = []
     for source in repos:
         is_local = Path(source).is_dir()
         sources += map(str, clones.among([Path(source)], instance.repo)) if is_local else [source]

@@ -1,7 +1,7 @@
 """Importing each row of a file, or picking it up where an earlier run left it."""
 
 import shutil
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from canonset.formats.published import rows
 from canonset.formats.published.instance import Instance
 from canonset.kinds import Task
 from canonset.model import text, tree
-from canonset.model.findings import Code
+from canonset.model.findings import Code, Finding
 from canonset.model.row import Row
 from canonset.operations.current import recorded_row
 from canonset.operations.exchange import unpack
@@ -141,7 +141,7 @@ class RowImporter:
             raise MachineError("\n".join([judgement.summary, *caveats]))
         self._write(made)
         self._record(row)
-        lines = [*(f"{found.code}: {found.message}" for found in row.findings), *caveats]
+        lines = [*_lines_of(row.findings), *caveats]
         message, fields = text.encodable("\n".join(lines)), judgement.model_dump()
         if row.verdict == "error":
             return [ImportedRow(id=name, state="error", message=message, **fields)]
@@ -195,6 +195,15 @@ class RowImporter:
     def _record(self, row: Row) -> None:
         if self._records:
             self._records.of(self._home()).add([row])
+
+
+def _lines_of(findings: Sequence[Finding]) -> Iterator[str]:
+    """A line for each finding. Most real suites skip some tests, so those share one line."""
+    skipped = [found for found in findings if found.code == Code.TEST_SKIPPED]
+    yield from (f"{found.code}: {found.message}" for found in findings if found not in skipped)
+    if skipped:
+        more = ". `canonset verify` lists the others" if skipped[1:] else ""
+        yield f"{skipped[0].code}: {skipped[0].message}{more}"
 
 
 def _failure(name: str, error: Exception) -> ImportedRow:

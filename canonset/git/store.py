@@ -10,7 +10,7 @@ import hashlib
 import os
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from canonset import disk
@@ -29,9 +29,12 @@ class AbsentError(MachineError):
     """Neither the store nor any of the clones has the whole of a commit."""
 
 
-def files_at(commit: str, clones: Iterable[Path] = ()) -> Tree:
+def files_at(
+    commit: str, clones: Iterable[Path] = (), is_needed: Callable[[str], bool] = lambda _: True
+) -> Tree:
     """The files of a commit, without its submodules. What the store lacks comes from `clones`.
 
+    A plain file that is not needed is given empty, so that a clone need not have its content.
     Raises AbsentError, or MalformedError if the commit cannot be a task's starting code.
     """
     objects = _Objects(list(clones))
@@ -52,8 +55,13 @@ def files_at(commit: str, clones: Iterable[Path] = ()) -> Tree:
             if entries > tree.MOST_FILES or prefix.count("/") > tree.MOST_DEPTH:
                 raise MalformedError(f"the commit {commit} has too many files, or too deep folders")
         folders = deeper
-    contents = objects.read({name for name, _ in blobs.values()}, b"blob")
-    files = {path: File(contents[name], mode) for path, (name, mode) in sorted(blobs.items())}
+    wanted = {
+        path: name for path, (name, mode) in blobs.items() if mode == "link" or is_needed(path)
+    }
+    contents = objects.read(set(wanted.values()), b"blob")
+    files = {
+        path: File(contents.get(name, b""), mode) for path, (name, mode) in sorted(blobs.items())
+    }
     if tree.size(files) > tree.MOST_BYTES:
         raise MalformedError(f"the files of {commit} take over {tree.MOST_BYTES >> 30} GiB")
     return files

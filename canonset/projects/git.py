@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from canonset.model.tree import File, Tree
 
 # One entry of `git ls-tree -z`: its mode, type, object id and path.
 _TREE_ENTRY = re.compile(rb"(\d+) (\w+) (\w+)\t([^\0]*)\0")
+_MOST_ABSENT = 0.01  # the share of a commit's files that a clone may lack
 _URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 
 
@@ -24,6 +26,14 @@ class Commit(NamedTuple):
     parents: list[str]
     date: datetime
     message: str
+
+
+class Snapshot(NamedTuple):
+    """The files of a commit, and the paths that have no content here."""
+
+    files: Tree
+    submodules: list[str]
+    absent: list[str]
 
 
 class Repository(NamedTuple):
@@ -73,8 +83,8 @@ class Repository(NamedTuple):
         problem = f'"{revisions}" is no range of {self.name}'
         return self._git("rev-list", *arguments, problem=problem).decode().split()
 
-    def changed_paths(self, sha: str) -> list[str]:
-        names = self._git("diff-tree", "-r", "-z", "--no-commit-id", "--name-only", sha)
+    def changed_paths(self, sha: str, parent: str) -> list[str]:
+        names = self._git("diff-tree", "-r", "-z", "--name-only", parent, sha)
         return [os.fsdecode(name) for name in names.split(b"\0") if name]
 
     def version_at(self, sha: str) -> str:
@@ -85,20 +95,24 @@ class Repository(NamedTuple):
             return ""
         return version[0] if (version := re.search(r"\d+(?:\.\d+)+", tag)) else ""
 
-    def snapshot(self, sha: str) -> tuple[Tree, list[str]]:
-        """The files of a commit, and the paths of its submodules."""
+    def snapshot(self, sha: str, needed: Collection[str] = ()) -> Snapshot:
+        """The files of a commit. A mirror may lack a few large ones, unless they are `needed`."""
         listing = _TREE_ENTRY.findall(self._git("ls-tree", "-r", "-z", "--full-tree", sha))
         entries = [(mode, kind, name, os.fsdecode(path)) for mode, kind, name, path in listing]
         blobs = [
             (mode, name.decode(), path) for mode, kind, name, path in entries if kind == b"blob"
         ]
         objects = plumbing.read_objects(self.folder, {name for _, name, _ in blobs}, online=True)
-        files = {}
-        for mode, name, path in blobs:
-            if name not in objects:
-                raise InputError(f"{self.name} lacks the content of {path}. Use a full clone")
-            files[path] = File(objects[name].data, plumbing.MODES.get(mode, "file"))
-        return files, [path for _, kind, _, path in entries if kind != b"blob"]
+        absent = [path for _, name, path in blobs if name not in objects]
+        is_minor = len(absent) <= max(1, _MOST_ABSENT * len(blobs))
+        for path in (path for path in absent if path in needed or not is_minor):
+            raise InputError(f"{self.name} lacks the content of {path}. Use a full clone")
+        files = {
+            path: File(objects[name].data, plumbing.MODES.get(mode, "file"))
+            for mode, name, path in blobs
+            if name in objects
+        }
+        return Snapshot(files, [path for _, kind, _, path in entries if kind != b"blob"], absent)
 
     def _resolve(self, revision: str, problem: str) -> str:
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")

@@ -27,7 +27,7 @@ def test_threads_get_what_git_lists_and_the_store_then_needs_no_clone(history, a
     history.git("init", "-q", f"--object-format={algorithm}")
     (history.folder / "link").symlink_to("a.py")
     commit = history.commit("Start", FILES)
-    listed, _ = Repository(history.folder, "project").snapshot(commit)
+    listed = Repository(history.folder, "project").snapshot(commit).files
     with ThreadPoolExecutor(4) as threads:
         trees = list(threads.map(store.files_at, [commit] * 4, [[history.folder]] * 4))
     assert [*trees, store.files_at(commit)] == [listed] * 5

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from functools import partial
 from pathlib import Path
 
 from canonset import patches
@@ -42,14 +43,16 @@ def read(spec: StartSpec, patch: bytes, task_folder: Path, may_fetch: bool) -> T
 def _commit_files(spec: StartSpec, task_folder: Path, may_fetch: bool) -> Tree:
     is_url = addresses.is_url(spec.repo)
     own = clones.cached(spec.repo) if is_url else _clone_at(spec.repo, task_folder)
+    without = set(spec.without)
+    files_in = partial(store.files_at, spec.commit, is_needed=lambda path: path not in without)
     try:
-        return store.files_at(spec.commit, filter(os.path.isdir, [*clones.given(spec.repo), own]))
+        return files_in(filter(os.path.isdir, [*clones.given(spec.repo), own]))
     except store.AbsentError as error:
         why = str(error)
     if is_url and may_fetch:
         why = _fetch(spec) or why
         with contextlib.suppress(store.AbsentError):
-            return store.files_at(spec.commit, [own])
+            return files_in([own])
     lines = [
         f"this machine lacks commit {spec.commit[:10]} of {addresses.public(spec.repo)}",
         why,

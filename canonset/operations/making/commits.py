@@ -1,7 +1,7 @@
 """Drafting a task from one commit of a repository."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -74,7 +74,8 @@ def draft_of(
     source = "" if options.statement else " The statement is its message."
     notes = [f"From commit {commit.sha} of {repository.name}.{source}"]
     parent = repository.commit(commit.parents[0]).sha
-    before, after = tree_at(repository, parent, notes), tree_at(repository, commit.sha, notes)
+    changed = repository.changed_paths(commit.sha, parent)
+    before, after = (tree_at(repository, sha, notes, changed) for sha in (parent, commit.sha))
     change = changes.split(before, after, changes.test_paths(before, after))
     removed = (path for path in before if path not in change.start)
     notes += [f"Left out: {path}, which only old tests used." for path in removed]
@@ -105,10 +106,13 @@ def shared_days(day: date) -> list[date]:
     return [date(day.year, day.month - (day.month - 1) % 3, 1), day]
 
 
-def tree_at(repository: Repository, sha: str, notes: list[str]) -> Tree:
+def tree_at(
+    repository: Repository, sha: str, notes: list[str], needed: Collection[str] = ()
+) -> Tree:
     """The commit's files. Any that a task cannot hold are left out, and listed in `notes`."""
-    tracked, submodules = repository.snapshot(sha)
+    tracked, submodules, absent = repository.snapshot(sha, needed)
     files, left_out = portable(tracked)
+    notes += [f"Left out: {path}, whose content the clone lacks." for path in absent]
     notes += [f"Left out: the submodule {path}." for path in submodules]
     notes += [f"Left out: {path}, a link out of the tree or an unusable name." for path in left_out]
     return files

@@ -102,10 +102,12 @@ class Miner:
         if folder.exists():  # An earlier run stopped after writing it, but before logging it.
             task = kinds.from_folder(folder, origin_of(folder))
             return MadeTask({}, proven([task], self.executor)[0])
-        paths = self.repository.changed_paths(commit.sha)
-        if commit.parents and not any(map(changes.may_hold_tests, paths)):
+        if not commit.parents:
+            raise MalformedError("it has no parent")
+        paths = self.repository.changed_paths(commit.sha, commit.parents[0])
+        if not any(map(changes.may_hold_tests, paths)):
             raise MalformedError("it changes no test")
-        if commit.parents and not any(map(changes.may_be_source, paths)):
+        if not any(map(changes.may_be_source, paths)):
             raise MalformedError("it changes no source")
         days = shared_days(commit.date.date())
         draft = draft_of(self.repository, commit, days, self.options, folder)

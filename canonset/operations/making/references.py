@@ -29,7 +29,7 @@ def reference_to(
     The task names `url`, or else the repository's own URL, or else the path to the clone.
     """
     try:
-        files = folder.portable(store.files_at(commit, [repository.folder]))[0]
+        files = folder.portable(store.files_at(commit, [repository.folder], start.__contains__))[0]
     except store.AbsentError as error:
         why = f"{repository.name} lacks part of commit {commit[:10]}. Use a full clone\n{error}"
         raise MachineError(why.strip()) from None

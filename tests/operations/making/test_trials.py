@@ -131,3 +131,22 @@ def test_only_an_install_that_reaches_no_index_is_the_machines_fault():
     output = "getaddrinfo ENOTFOUND index.invalid"
     assert diagnosis.is_offline(Failure(Recipe("node"), output))
     assert not diagnosis.is_offline(Failure(Recipe("node"), output, Run({"a": Outcome("fail")})))
+
+
+@pytest.mark.slow
+def test_a_file_that_the_clone_lacks_is_left_out_unless_the_commit_changes_it(here, history):
+    def lose(name):
+        blob = history.git("rev-parse", name)
+        (history.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+
+    history.commit("Start", {"calc.py": BUGGY, "docs/film.gif": b"GIF"})
+    history.commit("Fix", {"calc.py": FIXED, "tests/test_calc.py": TESTS})
+    lose("HEAD:docs/film.gif")
+    new("--environment", "bare.toml", "--by-reference")
+    assert spec(here)["start"]["without"] == ["docs/film.gif"]
+    assert "docs/film.gif, whose content the clone lacks" in (here / "t/notes.md").read_text()
+    cli("verify", "t", "--sandbox", "native")
+
+    history.commit("Drop the film", {"docs/film.gif": None, "tests/test_more.py": TESTS})
+    refusal = cli("new", "other", "--repo", "calc", status=2).said
+    assert "lacks the content of docs/film.gif" in refusal

@@ -191,3 +191,26 @@ def test_a_jest_from_before_circus_reports_each_test(pin, tmp_path, verify_once)
     }, row.runs
     assert (row.verdict, codes(row)) == ("valid", {"test-skipped"})
     assert [test.cause for test in row.tests if test.id == "a.test.js::high"] == ["assertion"]
+
+
+@pytest.mark.slow
+def test_vitest_runs_tests_that_need_a_dom(tmp_path, verify_once):
+    need("node", "npm")
+    files = {
+        "task.toml": """
+            title = "Name the page"
+            runner = "vitest"
+            environment.packages = ["happy-dom@18.0.1"]
+        """,
+        "statement.md": "The page has no title.",
+        "start/vitest.config.mjs": 'export default { test: { environment: "happy-dom" } };',
+        "start/page.mjs": "",
+        "reference/page.mjs": 'document.title = "Home";',
+        "hidden/page.test.mjs": """
+            import { expect, test } from "vitest";
+            import "./page.mjs";
+            test("title", () => expect(document.title).toBe("Home"));
+        """,
+    }
+    write(tmp_path / "task", files)
+    assert verify_once(tmp_path / "task").fail_to_pass == ["page.test.mjs::title"]

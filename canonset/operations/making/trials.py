@@ -70,11 +70,18 @@ class Repairer:
     def best_trial(self, detector: Detector) -> Trial:
         """Raises MachineError if the first guess needs something that this machine lacks."""
         seen: list[Recipe] = []
+        self.say(f"Finding out what the {detector.outline().runner} tests need")
         first = self._try(detector, Choices(detector.outline(), limits.GENEROUS), seen)
         assert first
-        best = current = first
-        repairs = self._repairs(current)
-        while len(seen) <= MOST_REPAIRS and (repair := next(repairs, None)):
+        # Each trial that got further, with its untried repairs. A dead end leads one step back.
+        best, path = first, [(first, self._repairs(first))]
+        while path and best.failure and len(seen) <= MOST_REPAIRS:
+            current, repairs = path[-1]
+            if not (repair := next(repairs, None)):
+                if current.score > path[max(len(path) - 2, 0)][0].score:
+                    break  # The repair that led here did help, so no other is tried in its place.
+                path.pop()
+                continue
             self.say(f"Trying a repair: {repair.note}")
             choices = current.choices._replace(notes=(*current.choices.notes, repair.note))
             try:
@@ -87,8 +94,9 @@ class Repairer:
                 seen.append(choices.recipe)
                 continue
             if trial and trial.is_beyond(current):
-                current, repairs = trial, self._repairs(trial)
-                if trial.score > best.score or not trial.failure or not any(trial.score[1:]):
+                path.append((trial, self._repairs(trial)))
+                # Of two installs that fail, the later one has the cause that is still to be cured.
+                if trial.score > best.score or not trial.failure or not best.run:
                     best = trial
         return best
 

@@ -27,6 +27,7 @@ _LACKS_OUTPUT = re.compile(
     r"(?i)failed to resolve entry|valid \"main\" entry"
     r"|(?:cannot find|ENOENT|failed to (?:resolve|load)|could not (?:resolve|locate))"
     r"[^\n]*/(?:dist|lib|build|out|cjs|esm|distribution)\b"
+    r"|cannot find module '\.[./]*(?:index(?:\.js)?)?'"  # The package's own entry point.
 )
 _LACKS_A_BINARY = re.compile(
     r"(?i)bindings file|\.node['\"]|postinstall|install script|failed to install correctly"

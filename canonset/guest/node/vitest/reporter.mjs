@@ -1,6 +1,7 @@
 // Runs in vitest's main process. It picks the files, installs runner.mjs in the workers, and
 // reports errors that belong to no test.
 import { createRequire } from "node:module";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const require = createRequire(import.meta.url);
@@ -25,7 +26,10 @@ export default class Reporter {
   #finished = false;
 
   onInit(vitest) {
-    for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
+    for (const project of [vitest, ...(vitest.projects ?? [])]) {
+      const { config } = project;
+      // With a DOM environment, vite serves no file from outside the tree, where the runner lies.
+      (project.vite ?? project.server)?.config.server.fs.allow.push(dirname(RUNNER));
       Object.assign(config, ONE_AT_A_TIME, { runner: RUNNER, bail: 0, allowOnly: true });
       Object.assign(config, { maxThreads: 1, minThreads: 1 });
       config.testTimeout = timeout(config.testTimeout, 5000);

@@ -104,6 +104,10 @@ class Runner(ABC):
         """Return the files and folders that the entries of `tests` name."""
         return suite.places
 
+    def unused_manifests(self, tests: Sequence[str], files: Tree) -> Collection[str]:
+        """Return the files that list packages which these tests cannot need."""
+        return ()
+
     def shared_with_code(self, reference: Tree, hidden: Tree) -> Collection[str]:
         """Return the hidden files that give a source file its tests, and leave its code alone."""
         return ()

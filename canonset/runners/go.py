@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from canonset.guest.selection import expression, within
 from canonset.model import lenient
@@ -13,6 +13,7 @@ from canonset.runners.base import Runner, Suite
 from canonset.runners.go_modules import GoPackage
 from canonset.sandbox.base import Request
 
+_REPLACED_BY_A_FOLDER = re.compile(rb"""=>\s*["`]?[./]""")
 _SETS_UP = re.compile(r"(?:^|/)(?:go\.(?:mod|sum|work|work\.sum)$|vendor(?:/|$))")
 _DECLARATION = re.compile(r"^func\s+((?:Test|Fuzz|Example)(?![a-z])\w*)\s*\(", re.MULTILINE)
 
@@ -54,6 +55,17 @@ class GoRunner(Runner):
         import_paths = {package.import_path for package in go_modules.packages(files)}
         entries = (_without_dots(entry) for entry in suite.tests if "::" not in entry)
         return [entry for entry in entries if entry not in import_paths]
+
+    def unused_manifests(self, tests: Sequence[str], files: Tree) -> Collection[str]:
+        """Other modules of the repository, such as its tools or examples, may need much more."""
+        chosen = (one for one in go_modules.packages(files) if _chosen(one, tests or ["."], files))
+        used = {go_modules.nearest("go.mod", package.folder, files) for package in chosen}
+        manifests = {path for path in files if path.rpartition("/")[2] in ("go.mod", "go.work")}
+        # A workspace, or a module that is replaced by a folder, ties one module to another.
+        is_tied = any(path.endswith("go.work") for path in manifests) or any(
+            _REPLACED_BY_A_FOLDER.search(files[path].data) for path in used if path
+        )
+        return () if is_tied else manifests - used
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         is_ignored = re.compile(expression(suite.ignore)).match

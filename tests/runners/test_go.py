@@ -271,3 +271,20 @@ def test_a_missing_or_old_go_is_named_with_the_cure(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
     with pytest.raises(MachineError, match=r"is version 1\.19\.8\. Install Go 1\.21"):
         find_go()
+
+
+@pytest.mark.parametrize(
+    ("tests", "more", "unused"),
+    [
+        (["example.com/a"], {}, {"tool/go.mod"}),
+        (["tool"], {}, {"go.mod"}),
+        ([], {}, set()),
+        (["example.com/a"], {"go.work": "use ."}, set()),
+        (["example.com/a"], {"go.mod": "module example.com/a\nreplace b => ./tool"}, set()),
+    ],
+)
+def test_a_module_without_a_chosen_test_is_not_downloaded_for(tests, more, unused):
+    texts = {"go.mod": "module example.com/a", "tool/go.mod": "module b", **more}
+    texts |= {"a_test.go": "package a", "tool/b_test.go": "package b"}
+    files = {path: File(text.encode()) for path, text in texts.items()}
+    assert set(RUNNERS["go"].unused_manifests(tests, files)) == unused

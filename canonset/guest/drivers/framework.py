@@ -31,6 +31,7 @@ _OPTIONS = {
 }
 # Each of these needs at least the given major release.
 _NEWER_OPTIONS = {
+    "vitest": {"--coverage.enabled=false": 2},  # Otherwise it needs its provider even to start.
     "jest": {f"--testSequencer={SCRIPTS}/jest/sequencer.cjs": 25},
     "mocha": {"--no-watch": 6, "--no-parallel": 8},
 }

@@ -205,7 +205,10 @@ def requirements_of(
         tools=tools_of([*wanted.build, spec.command]) if runner.runs_command else (),
     )
     toolchain = runner.toolchain.for_task(requirements, start)
-    manifests = toolchain.manifests([start, *others])
+    trees, (hidden, reference, *_) = [start, *others], others
+    if unused := runner.unused_manifests(spec.tests, {**reference, **hidden}):
+        trees = [{path: file for path, file in one.items() if path not in unused} for one in trees]
+    manifests = toolchain.manifests(trees)
     return requirements._replace(
         toolchain=toolchain, manifests=Context.of(manifests) if manifests else Context()
     )

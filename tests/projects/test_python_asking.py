@@ -15,8 +15,8 @@ from canonset.environments.base import Requirements
 from canonset.errors import InstallError, MachineError
 from canonset.model.tree import File
 from canonset.projects.python import metadata
+from canonset.projects.python.declaration import RUNTIME
 from canonset.projects.python.pins import pinned, pins_of
-from canonset.projects.python.requirements import RUNTIME
 from canonset.projects.python.wanted import wanted
 from canonset.toolchains.python import Python
 

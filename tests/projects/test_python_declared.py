@@ -11,7 +11,8 @@ from packaging.specifiers import SpecifierSet
 
 from canonset.model.tree import File
 from canonset.projects.python import locks, poetry
-from canonset.projects.python.requirements import RUNTIME, declared
+from canonset.projects.python.declaration import RUNTIME
+from canonset.projects.python.requirements import declared
 from canonset.projects.python.wanted import package_for, wanted
 
 GIT = "https://example.invalid/tools.git"

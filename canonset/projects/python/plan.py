@@ -17,6 +17,7 @@ from canonset.projects.detector import Project
 from canonset.projects.python import django, installing, interpreters, layout, wanted
 from canonset.projects.python.declaration import RUNTIME, Declared
 from canonset.projects.python.installing import Installation, Level
+from canonset.projects.python.lines import parsed
 
 
 class Revisions(NamedTuple):
@@ -118,11 +119,11 @@ class Plan:
                 copy.specifier = SpecifierSet(revisions.pytest)
             if name not in revisions.dropped:
                 chosen.append(interpreters.with_working_pytest(str(copy), self.python))
-        return wanted.parsed(sorted({*chosen, *revisions.added}))
+        return parsed(sorted({*chosen, *revisions.added}))
 
     def _first_requirements(self) -> list[Requirement]:
         if django.is_django(self.files):
-            own = wanted.parsed(self.found.groups[RUNTIME])
+            own = parsed(self.found.groups[RUNTIME])
             return [*own, *django.own_test_requirements(self.files)]
         chosen = wanted.wanted(layout.inside(self.project.change, self.folder).solved, self.found)
         # An app often leaves Django itself to tox, which tries several releases.

@@ -14,6 +14,7 @@ from canonset.projects.detector import text_of
 from canonset.projects.python import layout, wanted
 from canonset.projects.python.declaration import Declared
 from canonset.projects.python.installing import PACKAGING
+from canonset.projects.python.lines import parsed
 
 _NAMED_ALIKE = """
     aiohttp anyio babel boto3 certifi cffi chardet click cloudpickle colorama coverage cryptography
@@ -91,7 +92,7 @@ def of_module(module: str, files: Tree, found: Declared) -> str:
 
 def of_feature(name: str, files: Tree, found: Declared) -> str:
     """The plugin that gives pytest this fixture, option, setting or mark, or ""."""
-    declared = [one for group in found.groups.values() for one in wanted.parsed(group)]
+    declared = [one for group in found.groups.values() for one in parsed(group)]
     known = next((one for one, pattern in _PLUGINS.items() if re.fullmatch(pattern, name)), "")
     feature = f"{canonicalize_name(name)}-"
     for one in declared:

@@ -16,6 +16,7 @@ from canonset.projects.detector import Failure
 from canonset.projects.python import installing, interpreters, layout, providers, wanted
 from canonset.projects.python.declaration import RUNTIME
 from canonset.projects.python.installing import Level
+from canonset.projects.python.lines import parsed
 from canonset.projects.python.plan import Plan, Revisions
 
 _MISSING_MODULE = re.compile(
@@ -220,7 +221,7 @@ class Symptoms:
             settings = "".join(
                 files[name].data.decode("latin-1") for name in wanted.SETTINGS if name in files
             )
-            for plugin in wanted.parsed(names.split(", ")):
+            for plugin in parsed(names.split(", ")):
                 yield str(plugin) if plugin.name in settings else "", "pytest's required_plugins"
         if "invalid command 'bdist_wheel'" in text:
             yield "wheel", "building the project"
@@ -231,7 +232,7 @@ class Symptoms:
         plan = self.plan
         modules = layout.imports(self._files, layout.loaded_by(self._files, plan.tests))
         imported = filter(None, (wanted.package_for(module, plan.found) for module in modules))
-        needed = [*wanted.parsed([*plan.found.groups[RUNTIME], *self._revisions.added]), *imported]
+        needed = [*parsed([*plan.found.groups[RUNTIME], *self._revisions.added]), *imported]
         kept = {"pytest", *_names([*needed, *plan.installation.requirements])}
         return [name for name in _names(plan.requirements) if name not in kept]
 

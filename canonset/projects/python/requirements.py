@@ -13,10 +13,8 @@ from canonset.guest import layout
 from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects.python import declaration
-from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, UNKNOWN_ENTRY_POINTS, Declared
+from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, Declared
 from canonset.projects.python.lines import UNNAMED, only_if, parsed
-
-__all__ = ["RUNTIME", "UNKNOWN_ENTRY_POINTS", "Declared", "declared"]
 
 # The ways in which back ends, Hatch and PDM write the project's folder in a URL.
 _PROJECT_FOLDER = re.compile(rf"^(?:/*\$\{{PROJECT_ROOT\}}|\{{root:\w+\}}|/*{layout.TREE})(?=/|$)")

@@ -12,8 +12,6 @@ from canonset.projects.detector import text_of
 from canonset.projects.python.declaration import LISTED, RUNTIME, TEST_GROUP, TOX_FACTORS, Declared
 from canonset.projects.python.lines import parsed
 
-__all__ = ["SETTINGS", "package_for", "parsed", "wanted"]
-
 _UNUSUAL_GROUP = re.compile(r"min|old|lowest|nightly|upstream|factors|doc|lint|typ")
 # Development tools, and plugins that only report or reorder. No test depends on them.
 _TOOLS = re.compile(

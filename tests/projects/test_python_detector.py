@@ -428,3 +428,7 @@ def test_a_django_app_becomes_a_task(here, runner):
     start |= {"pytest.ini": "[pytest]"} if runner == "pytest" else {}
     row, spec = made(here, start, {"calc.py": code, "tests/test_a.py": test})
     assert (spec["runner"], len(row["fail_to_pass"]), row["findings"]) == (runner, 1, [])
+
+
+def test_a_tree_that_is_pytest_is_installed_so_that_no_other_pytest_meets_its_pins():
+    assert plan_of(name="pytest").installation.level is Level.INSTALLED

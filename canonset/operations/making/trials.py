@@ -34,12 +34,10 @@ class Trial(NamedTuple):
             return Failure(self.choices.recipe, self.error.output or str(self.error))
         failure = Failure(self.choices.recipe, run.output, run)
         _, own_passes, passes = self.score
-        curable = sum(map(_may_be_cured, failure.failing.values()))
-        is_unloaded = not run.broken.keys().isdisjoint(self.detector.project.change.hidden)
-        lacks_its_point = (
-            is_unloaded or not self.own.isdisjoint(failure.failing)
-        ) and not own_passes
-        if not passes or curable > passes or lacks_its_point or run.incomplete:
+        curable = {name for name, outcome in failure.failing.items() if _may_be_cured(outcome)}
+        its_point = {*self.own, *self.detector.project.change.hidden}
+        lacks_its_point = not own_passes and not curable.isdisjoint(its_point)
+        if not passes or len(curable) > passes or lacks_its_point or run.incomplete:
             return failure
         return failure._replace(is_fatal=False) if curable else None
 

@@ -34,6 +34,7 @@ class NodeDetector(Detector):
     day: date | None = None  # in place of the project's days
 
     sources = re.compile(r"\.[cm]?[jt]sx?$")
+    has_offline_repairs = True  # Only the lock, or a development package, may need that host.
 
     def changed_tests(self) -> list[str]:
         return self._changed

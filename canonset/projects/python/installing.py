@@ -60,7 +60,8 @@ def first_level(change: SplitChange, found: Declared, tests: Sequence[str]) -> L
         return Level.REBUILT if any(map(_is_compiled, changed)) else Level.INSTALLED
     if not is_installable(change.start, found):
         return Level.NOTHING
-    if _runs_a_script(files, found, tests):
+    # pytest's own tree must replace canonset's copy, which cannot start with the tree's pins.
+    if found.name == "pytest" or _runs_a_script(files, found, tests):
         return Level.INSTALLED
     has_plugins = re.search(r"(?m)^\[(?!console_scripts|gui_scripts)", found.entry_points)
     if has_plugins or _reads_its_metadata(files, found.name):

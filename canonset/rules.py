@@ -124,7 +124,8 @@ def _margins(matrix: Matrix) -> Iterator[Finding]:
 def _proof(matrix: Matrix) -> Iterator[Finding]:
     if not matrix.rows:
         yield finding(
-            Code.NO_TESTS, "no test ran. Check the tests' names, and `tests` and `ignore`"
+            Code.NO_TESTS,
+            "no test ran. Check the tests' names, and `tests`, `ignore` and any `reports`",
         )
     elif not matrix.fail_to_pass:
         why = "no test fails on the starting code and passes on the reference"

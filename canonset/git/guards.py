@@ -25,7 +25,7 @@ _GUARDS = {
 _AT_THE_TOP = {
     ATTRIBUTES: f"# The task's row holds only while git keeps every byte.\n* {VERBATIM}\n",
     IGNORE: "# The task's row holds only while git keeps every file.\n"
-    f"!/[!.]*\n!/[!.]*/**\n{_RESIDUE}",
+    f"!/{ATTRIBUTES}\n!/{IGNORE}\n!/[!.]*\n!/[!.]*/**\n{_RESIDUE}",
 }
 _CONVERTS = rb"\s(?:text|eol|crlf|ident|filter|export-\w+|working-tree-encoding)\b"
 

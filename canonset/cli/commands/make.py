@@ -27,6 +27,10 @@ Tests = Annotated[
 ChangedTests = Annotated[
     bool, Option("--changed-tests", help="Run only the test files that the commit changes.")
 ]
+Hidden = Annotated[
+    list[str] | None,
+    Option(metavar="PATH", help="Count the changes to this file or folder as tests. Repeatable."),
+]
 Command = Annotated[
     str, Option(metavar="LINE", help="Run the tests with this shell line. It must write JUnit XML.")
 ]
@@ -42,6 +46,7 @@ def new(
     commit: Annotated[str, Option(metavar="SHA", help="The commit. Default: HEAD.")] = "",
     tests: Tests = None,
     changed_tests: ChangedTests = False,
+    hidden: Hidden = None,
     environment: shared.Environment = None,
     command: Command = "",
     reports: Reports = None,
@@ -72,7 +77,12 @@ def new(
             "tests": tests,
             "changed-tests": changed_tests,
         }
-        flags |= {"environment": environment, "command": command, "reports": reports}
+        flags |= {
+            "environment": environment,
+            "hidden": hidden,
+            "command": command,
+            "reports": reports,
+        }
         for name, value in (flags | {"statement": statement, "by-reference": by_reference}).items():
             if value:
                 raise InputError(f"--{name} needs --repo")
@@ -92,6 +102,7 @@ def new(
         reports or [],
         statement,
         by_reference,
+        hidden or [],
     )
     started = time.monotonic()
     with shared.records(record) as records, shared.runtime(jobs, sandbox) as runtime:
@@ -115,6 +126,7 @@ def mine(
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Only the newest N.")] = None,
     tests: Tests = None,
     changed_tests: ChangedTests = False,
+    hidden: Hidden = None,
     environment: shared.Environment = None,
     command: Command = "",
     reports: Reports = None,
@@ -135,7 +147,13 @@ def mine(
     from canonset.projects.git import Repository
 
     options = TaskOptions.checked(
-        tests or [], changed_tests, environment, command, reports or [], by_reference=by_reference
+        tests or [],
+        changed_tests,
+        environment,
+        command,
+        reports or [],
+        by_reference=by_reference,
+        hidden=hidden or [],
     )
     with shared.records(record) as records, shared.executor(scheduler, jobs, sandbox) as executor:
         repository = Repository.open(repo, terminal.note)

@@ -64,6 +64,8 @@ def drive(request: DriverRequest, events: Events) -> int:
     if _was_killed(status, failures):
         return 1  # Its reports may be incomplete.
     if not results:
+        if not _reports(arguments):
+            print(f"No file matches `reports`: {', '.join(arguments['reports'])}")
         message = f"the command exited with status {status}, and its reports hold no test"
         fate = "error" if status else "pass"
         events.send("close", id="", group=True, status=fate, cause="import", message=message)

@@ -1,5 +1,6 @@
 """Drafting a task from one commit of a repository."""
 
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 from datetime import date
@@ -8,8 +9,9 @@ from typing import NamedTuple, Self
 
 from canonset import disk
 from canonset.errors import InputError, MalformedError
+from canonset.guest.selection import within
 from canonset.kinds.folder import portable
-from canonset.model import text
+from canonset.model import text, tree
 from canonset.model.tree import Tree
 from canonset.operations.making.draft import TaskDraft
 from canonset.operations.making.references import reference_to
@@ -31,6 +33,10 @@ class TaskOptions(NamedTuple):
     reports: Sequence[str] = ()
     statement: str = ""
     by_reference: bool = False
+    hidden: Sequence[str] = ()  # files and folders whose changes are tests, whatever their names
+
+    def is_hidden(self, path: str) -> bool:
+        return any(within(path, posixpath.normpath(place)) for place in self.hidden)
 
     @classmethod
     def checked(
@@ -42,6 +48,7 @@ class TaskOptions(NamedTuple):
         reports: Sequence[str],
         statement: Path | None = None,
         by_reference: bool = False,
+        hidden: Sequence[str] = (),
     ) -> Self:
         """Read the files that the flags name. Raises InputError for flags that do not agree."""
         if bool(command) != bool(reports):
@@ -51,7 +58,14 @@ class TaskOptions(NamedTuple):
             raise InputError(f"{flag} cannot reach into --command. Choose the tests in the command")
         told = _statement_in(statement) if statement else ""
         return cls(
-            tests, changed_tests, Overrides(environment), command, reports, told, by_reference
+            tests,
+            changed_tests,
+            Overrides(environment),
+            command,
+            reports,
+            told,
+            by_reference,
+            hidden,
         )
 
 
@@ -76,7 +90,13 @@ def draft_of(
     parent = repository.commit(commit.parents[0]).sha
     changed = repository.changed_paths(commit.sha, parent)
     before, after = (tree_at(repository, sha, notes, changed) for sha in (parent, commit.sha))
-    change = changes.split(before, after, changes.test_paths(before, after))
+    tests = {
+        *changes.test_paths(before, after),
+        *filter(options.is_hidden, tree.changed(before, after)),
+    }
+    change = changes.split(before, after, sorted(tests))
+    if not change.hidden:
+        raise MalformedError("it adds or changes no test. If it does, name the file with --hidden")
     removed = (path for path in before if path not in change.start)
     notes += [f"Left out: {path}, which only old tests used." for path in removed]
     message = _TRAILER.sub("", commit.message).strip() or commit.sha

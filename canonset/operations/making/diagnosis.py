@@ -41,7 +41,10 @@ def headline(failure: Failure) -> str:
             if outcome.message and outcome.cause != "exit":
                 return _one_line(f"{name or 'the run'}: {outcome.message}")
         if not failure.failing and not run.incomplete:
-            return "every test was skipped" if run.tests or run.scopes else "no test was found"
+            where = f" in {', '.join(failure.recipe.reports)}" if failure.recipe.reports else ""
+            return (
+                "every test was skipped" if run.tests or run.scopes else f"no test was found{where}"
+            )
     output = "\n" + ((run and run.build_error) or failure.output)[-_MOST_SEARCHED:].strip()
     for pattern in _CAUSES:
         if found := pattern.search(output):

@@ -1,7 +1,8 @@
 """Choosing the tests that a new task lists under `ignore`, each with its reason."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 from canonset.guest.selection import expression
@@ -19,17 +20,33 @@ def deleted(change: SplitChange) -> dict[str, str]:
     return {_literal(path): "the change deletes it" for path in change.deleted_tests}
 
 
-def unusable(matrix: Matrix, own: Collection[str]) -> dict[str, str]:
+def unusable(rounds: Sequence[Matrix], own: Collection[str]) -> dict[str, str]:
     """The tests that could not judge an answer, as patterns. `own` are the change's own tests.
 
     An own test is never ignored for being unstable, since the task would then lose its point. If
     nothing is fail-to-pass, an own test that fails is kept too, so that the row shows why.
     """
+    matrix = rounds[-1]
     kept = () if matrix.fail_to_pass else own
     return {
         **{_literal(name): why for name, why in _always_failing(matrix) if name not in kept},
-        **{_literal(name): why for name, why in _flaky(matrix) if name not in own},
+        **{_literal(name): why for name, why in flaky(rounds).items() if name not in own},
         **_unstable_ids(matrix, own),
+    }
+
+
+def flaky(rounds: Sequence[Matrix]) -> dict[str, str]:
+    """The tests that gave different results on the same code, each with the evidence."""
+    seen: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for row in (row for matrix in rounds for row in matrix.rows):
+        seen[row.test, "the reference"].update(dict.fromkeys(one.status for one in row.reference))
+        # It does not matter how a test fails on the starting code.
+        before = "fail" if row.start.status in FAILING else row.start.status
+        seen[row.test, "the starting code"][before] = None
+    return {
+        test: f"is flaky: it gives {', then '.join(statuses)} on {code}"
+        for (test, code), statuses in reversed(seen.items())
+        if len(statuses) > 1 and "missing" not in statuses
     }
 
 
@@ -67,13 +84,6 @@ def _always_failing(matrix: Matrix) -> Iterator[tuple[str, str]]:
     for scope, outcome in matrix.references[0].broken.items():
         if scope and scope not in ran and all(scope in run.broken for run in runs):
             yield scope, f"fails before and after the change: {_message(outcome)}"
-
-
-def _flaky(matrix: Matrix) -> Iterator[tuple[str, str]]:
-    for row in matrix.rows:
-        statuses = [outcome.status for outcome in row.reference]
-        if len(set(statuses)) > 1 and "missing" not in statuses:
-            yield row.test, f"is flaky: it gives {', then '.join(statuses)} on the reference"
 
 
 def _unstable_ids(matrix: Matrix, own: Collection[str]) -> dict[str, str]:

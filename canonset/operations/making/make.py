@@ -5,28 +5,20 @@ from typing import NamedTuple
 
 from canonset.environments.base import Say, last_lines
 from canonset.errors import MachineError, MalformedError
-from canonset.kinds import Origin, Task
-from canonset.kinds.harness import PlannedRun, run_all
+from canonset.kinds import Origin
 from canonset.model import text
-from canonset.model.candidate import RunOptions
 from canonset.model.findings import Code, finding
 from canonset.model.row import Row
-from canonset.model.run import Matrix, Run
 from canonset.model.tree import Tree
-from canonset.operations import proof
-from canonset.operations.making import diagnosis, ignoring, limits
+from canonset.operations.making import diagnosis
 from canonset.operations.making.draft import Choices, TaskBuilder, TaskDraft
-from canonset.operations.making.own_tests import own_tests
-from canonset.operations.making.trials import Repairer, Trial, stand_in
+from canonset.operations.making.settling import settle
+from canonset.operations.making.trials import Repairer, Trial
 from canonset.operations.proof import Proof
 from canonset.operations.verify import row_of
 from canonset.projects.detector import Failure
 from canonset.projects.detectors import detector_of
-from canonset.runners import RUNNERS
 from canonset.runtime import Runtime
-from canonset.sandbox.base import SEEDS
-
-_MOST_ROUNDS = 4  # Ignoring some tests can change the results of others.
 
 
 class MadeTask(NamedTuple):
@@ -71,7 +63,7 @@ def make(
             log = f"The last attempt ended with:\n\n```\n{last_lines(failure.output)}\n```"
             keep(latest._replace(notes=[*latest.notes, log]))
         else:
-            choices, result = _settle(builder, trial._replace(choices=latest), runtime, say)
+            choices, result = settle(builder, trial._replace(choices=latest), runtime, say)
             keep(choices)
     except MachineError as error:
         result = Proof([finding(Code.MACHINE_FAULT, str(error))])
@@ -95,42 +87,11 @@ def _unrunnable(failure: Failure, trial: Trial) -> Proof:
         "canonset could not work out how to run this project's tests",
         f"It tried {diagnosis.summary(failure.recipe)}{made}",
         f"{'The tests' if failure.run else 'Installing'} failed: {line}",
-        "Correct task.toml and run `canonset verify`, or make the task again with "
+        "Correct task.toml, for example by adding a missing package to `packages`, and run "
+        "`canonset verify`. Or remove the folder, and make the task again with "
         "--environment FILE, --tests PATH, or --command and --reports",
     )
     return Proof([finding(Code.NOT_DETECTED, "\n".join(lines))])
-
-
-def _settle(
-    builder: TaskBuilder, trial: Trial, runtime: Runtime, say: Say
-) -> tuple[Choices, Proof]:
-    """Fit the limits to the reference, ignore the tests that are of no use, and prove the task."""
-    assert trial.run
-    choices = trial.choices._replace(limits=limits.fitted(trial.choices.limits, trial.run))
-    # The trial stands for the first run of the reference, unless a test of it was given more time.
-    is_reusable = all(s < choices.limits["test_seconds"] for s in trial.run.elapsed.values())
-    first = trial.run if is_reusable else None
-    change, runner = builder.draft.project.change, RUNNERS[choices.recipe.runner]
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
-        say("Running the starting code and the reference")
-        task = builder.task(choices)
-        matrix, first = _matrix(task, first, runtime), None
-        unusable = ignoring.unusable(matrix, own_tests(matrix.tests, change, runner))
-        unusable |= ignoring.unpublished(matrix, builder.draft.published, change.solved)
-        if not rounds_left or not (more := unusable.keys() - choices.ignore.keys()):
-            break
-        say(f"Ignoring {text.count(len(more), 'test')} that cannot judge an answer")
-        choices = choices._replace(ignore={**choices.ignore, **unusable})
-    return choices, proof.of_matrix(task, matrix, runtime)
-
-
-def _matrix(task: Task, first: Run | None, runtime: Runtime) -> Matrix:
-    harness = task.harness(runtime)
-    reference = stand_in(harness.reference)
-    steps = [(harness.start, SEEDS[0]), (reference, SEEDS[1]), (reference, SEEDS[0])]
-    plan = [PlannedRun(harness, candidate, RunOptions(seed)) for candidate, seed in steps]
-    start, second, first = [*run_all(plan[:2]), first] if first else run_all(plan)
-    return Matrix.of(start, [first, second])
 
 
 def _warning(draft: TaskDraft, choices: Choices) -> str:

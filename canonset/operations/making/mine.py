@@ -105,7 +105,7 @@ class Miner:
         if not commit.parents:
             raise MalformedError("it has no parent")
         paths = self.repository.changed_paths(commit.sha, commit.parents[0])
-        if not any(map(changes.may_hold_tests, paths)):
+        if not any(changes.may_hold_tests(p) or self.options.is_hidden(p) for p in paths):
             raise MalformedError("it changes no test")
         if not any(map(changes.may_be_source, paths)):
             raise MalformedError("it changes no source")

@@ -12,7 +12,7 @@ DATA_FOLDER = re.compile(
 )
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?:unit|integration|functional)?[_-]?[Tt]ests?|specs?|test[_-]?(?:data|suite)"
-    r"|[^/]+\.\w*Tests|__(?:tests|snapshots|fixtures|mocks)__)/|^(?:testing|fixtures|e2e)/"
+    r"|[^/]+\.\w*Tests|__(?:tests|snapshots|fixtures|mocks)__)/|^(?:t|testing|fixtures|e2e)/"
 )
 # A product may have a package of its own with one of these names, as Django has django/test.
 _AMBIGUOUS_FOLDER = re.compile(r".+/(?:test|specs?)/")

@@ -135,7 +135,7 @@ class _Workspace:
             return ""
         if any(f"{path}/{file}" in self._files for file in _PACKAGING_FILES):
             return path
-        shown = path if name == UNNAMED else name
+        shown = posixpath.basename(path) if name == UNNAMED else name  # The path may be private.
         self._left_out[shown] = (
             f"{shown} is left out: its path is not a package in this repository."
         )

@@ -22,7 +22,7 @@ FIX = "t.py::test_fix"
 
 def unusable(start, first, second, own=(FIX,)):
     references = [Run({FIX: PASSED, **tests}) for tests in (first, second)]
-    return ignoring.unusable(Matrix.of(Run({FIX: FAILED, **start}), references), own)
+    return ignoring.unusable([Matrix.of(Run({FIX: FAILED, **start}), references)], own)
 
 
 def matches(patterns, test):
@@ -65,6 +65,13 @@ def test_a_flaky_test_is_ignored_unless_it_is_the_changes_own():
     assert unusable(*runs, own=["t.py::test_a"]) == {}
 
 
+def test_a_test_that_fails_on_the_starting_code_in_only_one_round_is_flaky():
+    after = [Run({"t.py::a": PASSED})] * 2
+    rounds = [Matrix.of(Run({"t.py::a": before}), after) for before in (PASSED, FAILED)]
+    why = "is flaky: it gives pass, then fail on the starting code"
+    assert ignoring.unusable(rounds, own=[]) == {"t.py::a": why}
+
+
 def test_an_own_test_with_an_unstable_id_is_not_ignored():
     first, second = {"t.py::test_a[1]": PASSED}, {"t.py::test_a[2]": PASSED}
     assert unusable(first, first, second, own=[*first, *second]) == {}
@@ -76,7 +83,7 @@ def test_a_test_that_the_change_breaks_is_not_ignored():
 
 def test_without_a_fix_the_changes_own_failure_stays_in_sight():
     run = Run({FIX: FAILED, "t.py::old": FAILED, "t.py::good": PASSED})
-    assert list(ignoring.unusable(Matrix.of(run, [run, run]), [FIX])) == ["t.py::old"]
+    assert list(ignoring.unusable([Matrix.of(run, [run, run])], [FIX])) == ["t.py::old"]
 
 
 @pytest.mark.parametrize(

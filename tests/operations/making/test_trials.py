@@ -1,5 +1,6 @@
 """What `new` does when its first guess, or the project's own tests, go wrong."""
 
+import shutil
 import tomllib
 
 import pytest
@@ -57,6 +58,19 @@ def test_tests_with_unstable_ids_or_results_are_ignored_with_the_reason(here, hi
 
 
 @pytest.mark.slow
+def test_a_commit_that_fixes_nothing_is_not_made_valid_by_lucky_random_tests(here, history):
+    coins = """
+        import random, pytest
+        @pytest.mark.parametrize("coin", range(6))
+        def test_coin(coin): assert random.SystemRandom().random() < 0.5
+    """
+    history.commit("Start", {"calc.py": FIXED, "tests/test_old.py": coins})
+    history.commit("Comment", {"calc.py": f"# Clamps.\n{FIXED}", "tests/test_calc.py": TESTS})
+    (row,) = rows(new("--environment", "bare.toml", "--json", status=1).stdout)
+    assert {"flaky", "no-fail-to-pass"} & {found["code"] for found in row["findings"]}
+
+
+@pytest.mark.slow
 def test_a_guess_that_fails_leaves_a_folder_and_blames_neither_task_nor_machine(here, history):
     history.commit("Start", {"calc.py": BUGGY})
     history.commit("Fix", {"calc.py": FIXED, "tests/test_calc.py": TESTS})
@@ -81,11 +95,15 @@ def test_a_command_of_the_users_runs_any_language_and_a_file_gives_the_statement
         echo "<testsuite><testcase classname='calc' name='doubles'>$failure</testcase></testsuite>"
     """
     history.commit("Start", {"calc.sh": "double() { echo $1; }"})
-    history.commit("Fix", {"calc.sh": "double() { echo $(($1 * 2)); }", "tests/run.sh": test})
+    history.commit("Fix", {"calc.sh": "double() { echo $(($1 * 2)); }", "checks/run.sh": test})
     (here / "issue.md").write_bytes(b"\xef\xbb\xbf# It does not double\r\n\r\nIt should.\r\n")
-    assert "--command" in new(status=2).said
+    assert "--hidden" in new(status=2).said
+    assert "--command" in new("--hidden", "checks/", status=2).said
 
-    words = ("--command", "sh tests/run.sh > out.xml", "--reports", "out.xml")
+    words = ("--hidden", "checks/", "--command", "sh checks/run.sh > out.xml", "--reports")
+    assert "no test was found in wrong.xml" in new(*words, "wrong.xml", status=3).said
+    shutil.rmtree(here / "t")
+    words = (*words, "out.xml")
     (row,) = rows(new(*words, "--statement", "issue.md", "--json").stdout)
     assert (row["title"], row["fail_to_pass"]) == ("It does not double", ["calc::doubles"])
     assert row["statement"] == "# It does not double\n\nIt should.\n"

@@ -8,27 +8,26 @@ from typing import NamedTuple
 
 from canonset import executors, record
 from canonset.errors import CanonsetError as CanonsetError
-from canonset.errors import InputError
 from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade
 from canonset.model.findings import Finding as Finding
 from canonset.model.row import Row
+from canonset.operations.check import check as checks_of
 from canonset.operations.current import current_row
+from canonset.operations.episodes.episode import CommandResult as CommandResult
+from canonset.operations.episodes.episode import Episode
 from canonset.operations.grade.judge import AnswerJudge
 from canonset.operations.verify import rows_of
 from canonset.record import Records
 from canonset.runtime import Runtime
 from canonset.sources import Selection
 
+_MOST_LISTED = 20
+
 
 def load_task(path: str | os.PathLike[str]) -> Task:
     """Read one task. A malformed one loads too: `verify` reports what is wrong with it."""
-    selection = Selection([Path(path)])
-    if len(selection) != 1:
-        raise InputError(
-            f"{path} holds {len(selection)} tasks. Name the folder of one, or use load_tasks"
-        )
-    return next(iter(selection))
+    return Selection([Path(path)]).only("", cure="Name the folder of one, or use load_tasks")
 
 
 def load_tasks(path: str | os.PathLike[str]) -> Iterator[Task]:
@@ -43,6 +42,28 @@ def verify(task: Task | str | os.PathLike[str], *, sandbox: str | None = None) -
     """
     with Runtime(executors.cores(), sandbox) as runtime:
         return rows_of([_loaded(task)], runtime)[0]
+
+
+def check(
+    path: str | os.PathLike[str],
+    *,
+    record: str | os.PathLike[str] | None = None,
+    strict: bool = False,
+) -> None:
+    """Raise CanonsetError unless every task has a valid row that is not stale. Nothing is run.
+
+    It is `canonset check`, for a project's own test suite.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line.
+    selection = Selection([Path(path)], one_record=bool(record))
+    with Records(Path(record) if record else None) as records:
+        faults = [
+            one for one in checks_of(selection, records, strict, None) if one.state != "current"
+        ]
+    if faults:
+        lines = [f"{one.id}: {one.state}: {one.message}" for one in faults[:_MOST_LISTED]]
+        more = [f"and {len(faults) - len(lines):,} more"] if faults[_MOST_LISTED:] else []
+        raise CanonsetError("\n".join([f"{path} does not match its record", *lines, *more]))
 
 
 class _Grading(NamedTuple):
@@ -85,8 +106,12 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
         """Judge the code for a function problem or a stdio task."""
         return self._grade(_loaded(task), Answer("completion", _bytes(code), language))
 
+    def episode(self, task: Task | str | os.PathLike[str]) -> Episode:
+        """A sandbox in which an agent can work on the task. Use it in `with` or `async with`."""
+        return Episode(_loaded(task), self._in_this_process().runtime, self._grade)
+
     def close(self) -> None:
-        """End this process's workers. Those of a parent or a child are not touched."""
+        """End this process's workers and episodes. Those of a parent or a child stay."""
         self._is_closed = True
         if own := self._by_process.get(os.getpid()):
             own.runtime.close()

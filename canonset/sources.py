@@ -46,12 +46,12 @@ class Selection:
     def __init__(
         self, paths: Iterable[Path], one_record: bool = False, shard: Shard | None = None
     ) -> None:
-        self._shard = shard
+        self._given, self._shard = list(paths), shard
         self.sets: dict[Path | None, None] = {}  # The folder of each set that was named as a whole.
         self._one_record = one_record
         self._known_sets: dict[str, TaskSet] = {}
         self._seen_by_set: dict[Path | None, SeenTasks] = {}
-        sources = (source for path in paths for source in self._find(path))
+        sources = (source for path in self._given for source in self._find(path))
         # The key includes the id, because a link gives the same folder a second id.
         unique = {(os.path.realpath(s.path), folder.id_of(s.path)): s for s in sources}
         self.homes = list(dict.fromkeys(source.task_set.folder for source in unique.values()))
@@ -90,6 +90,18 @@ class Selection:
                 task.register(seen)
                 if self.is_ours(task.id):
                     yield task
+
+    def only(self, name: str, cure: str) -> Task:
+        """The task with this id, or without an id the only task. `cure` is for a choice of many."""
+        place = ", ".join(map(str, self._given))
+        if not name and len(self) != 1:
+            raise InputError(f"{place} holds {len(self)} tasks. {cure}")
+        ids = []
+        for task in self:
+            if name in ("", task.id):
+                return task
+            ids.append(task.id)
+        raise InputError(f'{place} has no task "{name}"{suggestion(name, ids)}')
 
     def miscounts(self) -> list[Finding]:
         """Findings for categories with the wrong number of problems. Read the tasks first.

@@ -6,7 +6,7 @@ USER root
 # The worker that supervises each run is written in Python. A run's PATH lacks Go's own folder.
 RUN useradd --uid 10001 --user-group --create-home --shell /bin/sh sandbox \
  && apt-get update -qq \
- && apt-get install -qq --no-install-recommends python3 ca-certificates \
+ && apt-get install -qq --no-install-recommends python3 ca-certificates git patch procps \
  && rm -rf /var/lib/apt/lists/* \
  && ln -sf "$(go env GOROOT)/bin/go" "$(go env GOROOT)/bin/gofmt" /usr/local/bin \
  && install -d -o sandbox /opt/env

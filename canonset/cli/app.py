@@ -8,7 +8,17 @@ import typer
 from typer import Option
 
 from canonset.cli import streams, terminal
-from canonset.cli.commands import audit, exchange, grade, machine, make, report, stdio, verify
+from canonset.cli.commands import (
+    audit,
+    exchange,
+    grade,
+    machine,
+    make,
+    report,
+    shell,
+    stdio,
+    verify,
+)
 from canonset.cli.debug import Debug, DebuggableCommand
 from canonset.errors import CanonsetError, MachineError, StoppedError
 from canonset.version import __version__
@@ -70,6 +80,7 @@ for _command in (
     verify.check,
     verify.lint,
     grade.grade,
+    shell.shell,
     make.new,
     make.mine,
     exchange.export,

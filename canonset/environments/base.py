@@ -1,7 +1,7 @@
 """What a task requires of its sandbox, and the interface of the toolchains that provide it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -91,6 +91,7 @@ class Toolchain:
     describer: ClassVar[str] = "programs"  # A key of the table in `guest.drivers.describe`.
     has_python: ClassVar[bool] = False  # Whether a task may set `python` and `pythonpath`.
     forks_runs: ClassVar[bool] = False  # Whether task code can run in a fork of a warm worker.
+    variables: ClassVar[Mapping[str, str]] = {}  # What its programs need in an episode.
 
     def native(self, requirements: Requirements) -> NativePlan:
         """Find the toolchain on this machine, or raise MachineError with the cure."""

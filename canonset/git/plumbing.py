@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ def run(
     given: bytes = b"",
     problem: str = "git failed",
     online: bool = False,
+    variables: Mapping[str, str] = {},
 ) -> bytes:
     """Return git's output. If git fails, raise InputError with `problem` and what git said.
 
@@ -39,8 +40,13 @@ def run(
     """
     if not shutil.which("git"):
         raise MachineError("`git` is not on PATH. Install it")
-    variables = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
-    variables |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    variables = {
+        **inherited,
+        **variables,
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+    }
     if online:
         variables.setdefault("GIT_ALLOW_PROTOCOL", _PROTOCOLS)
     else:

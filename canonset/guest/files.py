@@ -17,13 +17,16 @@ from .wire import read_exactly
 _CHUNK = 1 << 20
 
 
-def unpack(entries: Iterable[FileEntry], body: BinaryIO, root: str) -> bool:
+def just_now() -> int:
+    return int(time.time()) - 1  # The kernel's clock for files lags, and new files must be newer.
+
+
+def unpack(entries: Iterable[FileEntry], body: BinaryIO, root: str, now: int) -> bool:
     """Write the entries, and return whether they fit. All of `body` is read either way.
 
-    All files get one modification time. Otherwise the tree's size would decide which of two files
-    is newer, and so what a tool such as make does.
+    All files get the modification time `now`. Otherwise the tree's size would decide which of two
+    files is newer, and so what a tool such as make does.
     """
-    now = int(time.time()) - 1  # The kernel's clock for files lags, and new files must be newer.
     folders = {root}
     fits = True
     for name, mode, size in entries:

@@ -18,17 +18,11 @@ NOBODY = 65534
 _OLD = "/.old"
 _KILL = 9
 
-_SYSTEM = (
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
-    "/nix/store", "/home/linuxbrew/.linuxbrew",
-)  # fmt: skip
 _SYSTEM_CONFIGURATION = (
     "alternatives", "ld.so.cache", "mime.types", "os-release", "protocols", "services",
     "ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust",
 )  # fmt: skip
 _NETWORK_CONFIGURATION = ("hosts", "resolv.conf")
-# Projects are often checked out here, and the sandbox must not see them.
-_MASKED = ("/usr/src", "/usr/local/src")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {
     "/dev/fd": "/proc/self/fd",
@@ -101,10 +95,10 @@ def _leave_root() -> None:
 
 
 def _build_root(shares: list[list[str]], network: bool) -> None:
-    links = {path: os.readlink(path) for path in _SYSTEM if os.path.islink(path)}
+    links = {path: os.readlink(path) for path in layout.SYSTEM if os.path.islink(path)}
     names = _SYSTEM_CONFIGURATION + (_NETWORK_CONFIGURATION if network else ())
     names += tuple(name for name in os.listdir("/etc") if name.startswith("java"))
-    system = [path for path in _SYSTEM if path not in links]
+    system = [path for path in layout.SYSTEM if path not in links]
     system += [f"/etc/{name}" for name in names] + [f"/dev/{name}" for name in _DEVICES]
     binds = [(os.path.realpath(path), path) for path in system if os.path.exists(path)]
     shared = [(os.path.realpath(source), target) for _, source, target in shares]
@@ -125,7 +119,7 @@ def _build_root(shares: list[list[str]], network: bool) -> None:
             file.write(text.encode())
     for source, target in binds:
         _bind(source, target)
-    masked = [path for path in _MASKED if os.path.isdir(path)]
+    masked = [path for path in layout.MASKED if os.path.isdir(path)]
     for path in masked:
         linux.mount_tmpfs(path, "mode=755")
     for source, target in shared:

@@ -20,6 +20,14 @@ SHARED_MEMORY = "/dev/shm"
 WRITABLE = (*DISK, SHARED_MEMORY)
 FILES_PER_MB = 256  # how many files a writable mount may hold, for each megabyte of its size
 
+# The native sandbox shows these folders of the host.
+SYSTEM = (
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+    "/nix/store", "/home/linuxbrew/.linuxbrew",
+)  # fmt: skip
+# Projects are often checked out here, and the sandbox must not see them.
+MASKED = ("/usr/src", "/usr/local/src")
+
 NEXT_ROOT = "/.next"  # where a native run builds its root
 RUN = "/run/canonset"
 EVENTS = f"{RUN}/events"  # a named pipe
@@ -28,6 +36,11 @@ ENV = "/opt/env"
 PRODUCTS = f"{ENV}/products"  # what `setup` commands added to the tree
 PROGRAMS = (f"{ENV}/bin", f"{ENV}/node_modules/.bin", f"{PRODUCTS}/node_modules/.bin")
 GUEST = "/opt/canonset"
+NODE_SCRIPTS = f"{GUEST}/{PACKAGE}/node"
+NODE_LOADERS = {  # The options with which Node compiles TypeScript, to either kind of module.
+    "esm": ["--import", f"{NODE_SCRIPTS}/register.mjs"],
+    "cjs": ["--require", f"{NODE_SCRIPTS}/commonjs.cjs"],
+}
 
 VARIABLES = {
     "HOME": HOME,

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-import resource
 import signal
 import sys
 import traceback
 from typing import BinaryIO, NoReturn, cast
 
-from . import drivers, events, files, layout, network, wire
+from . import drivers, events, files, layout, network, resources, wire
 from .isolation import Isolation
-from .protocol import HEARTBEAT, RunLimits, WorkerReply, WorkerRequest
+from .protocol import EPISODE, HEARTBEAT, WorkerReply, WorkerRequest
 from .watch import Watch
 
 
@@ -24,8 +23,13 @@ def serve(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
         raise OSError(f"it has the network interfaces {interfaces}, not loopback alone")
 
     isolation.prepare(request)
+    now = request["arguments"].get("modified_at") or files.just_now()
     with isolation.as_task():
-        fits = files.unpack(request["files"], requests, layout.TREE)
+        fits = files.unpack(request["files"], requests, layout.TREE, now)
+    if request["driver"] == EPISODE:
+        from .drivers import episode
+
+        return episode.serve(request, isolation, requests.fileno(), replies, fits, now)
     seals = files.seals(request["sealed"])
     watch = Watch(request, isolation, lambda: files.write_all(replies, wire.frame(HEARTBEAT, 0)))
     if fits:
@@ -69,7 +73,7 @@ def _become_task(
         os.dup2(reports, events.FD, inheritable=False)
         os.closerange(3, events.FD)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        _set_limits(request["limits"])
+        resources.set_limits(request["limits"])
         isolation.confine(request["limits"])
         os.chdir(layout.TREE)
         os.environ.update(request["variables"])
@@ -83,14 +87,3 @@ def _become_task(
             with contextlib.suppress(Exception):
                 stream.flush()
         os._exit(status)
-
-
-def _set_limits(limits: RunLimits) -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # This stops one huge allocation between two of the watch's checks. It is generous, because
-    # it counts address space that may never be used, such as threads' stacks.
-    most = (2 * limits["memory_mb"] + 8 * limits["processes"]) << 20
-    with contextlib.suppress(ValueError):  # The limit that we inherited is tighter already.
-        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
-    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as file:
-        file.write(b"1000")

@@ -4,13 +4,14 @@ The types say what a healthy guest sends. A task's code runs next to the guest, 
 checks every value that it receives.
 """
 
-from typing import Any, Dict, List, Literal, Mapping, Tuple, TypedDict
+from typing import Any, Dict, List, Literal, Mapping, Optional, Tuple, TypedDict
 
 JsonObject = Dict[str, Any]  # for data whose shape depends on the driver
 FileEntry = Tuple[str, str, int]  # the path; "file", "executable" or "link"; the size in bytes
 
 HEARTBEAT = {"running": True}  # a header without a body, which a long run sends before its reply
 STARVED = "starved"  # stands in place of a limit if the machine was too busy to finish the run
+EPISODE = "episode"  # the driver that stays open, and takes `EpisodeOrder`s until it is closed
 
 
 class NativeSettings(TypedDict, total=False):
@@ -103,3 +104,50 @@ class RunnerEvent(EventFields):
     event: Literal[
         "found", "open", "close", "pause", "failing", "hint", "absent", "alarm", "end", "exit"
     ]
+
+
+class JobSpec(TypedDict):
+    """One process to start in an episode."""
+
+    action: str  # "exec", or a function of `drivers.episode.actions`
+    arguments: JsonObject
+    seconds: Optional[float]  # of wall-clock time, after which it is killed
+    most_bytes: Optional[int]  # of output, after which it is killed
+    keeps_input_open: bool  # for more orders to "feed" it
+    terminal: Optional[Tuple[int, int]]  # its rows and columns, if it gets one
+
+
+class EpisodeOrder(TypedDict, total=False):
+    """What the host asks of an open episode.
+
+    start   job, spec    Start a job. The body is its input.
+    feed    job          The body is more input. An empty one ends the input.
+    resize  job, size    Its terminal has new rows and columns.
+    kill    job          End the job and all that it started.
+    close                End every process. The worker may then serve another request.
+    """
+
+    order: Literal["start", "feed", "resize", "kill", "close"]
+    job: int
+    spec: JobSpec
+    size: Tuple[int, int]
+
+
+class EpisodeNews(TypedDict, total=False):
+    """What an episode tells the host.
+
+    opened  fits, ...               The files are written.
+    output  job, stream             The body is what the job wrote to descriptor 1 or 2.
+    fed     job                     It has taken all of its input so far.
+    ended   job, exit_code, limit   Its first process has exited. Others may still run.
+    closed                          No process is left.
+    """
+
+    news: Literal["opened", "output", "fed", "ended", "closed"]
+    fits: bool
+    modified_at: int  # the time that the files were given
+    needs_furnishing: bool
+    job: int
+    stream: int
+    exit_code: int
+    limit: str  # "timeout", or the key under [limits] for which a process of the job was killed

@@ -9,8 +9,9 @@ import signal
 import time
 from typing import Callable, Dict
 
-from . import linux
+from . import linux, resources
 from .isolation import Isolation
+from .output import Output
 from .protocol import STARVED, WorkerRequest
 from .stopwatch import TICK, ProcessStopwatch
 
@@ -21,25 +22,6 @@ _HEARTBEAT_SECONDS = 10
 _PIPE = 1 << 16
 _HEAD, _TAIL = 8 * 1024, 24 * 1024
 _MOST_EVENTS = 128 << 20
-_PAGE_KB = os.sysconf("SC_PAGE_SIZE") // 1024
-
-
-class Output:
-    """Keeps the start and the end of a stream, and drops the middle."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self._kept = bytearray()
-
-    def add(self, data: bytes) -> None:
-        self.size += len(data)
-        self._kept += data
-        del self._kept[_HEAD:-_TAIL]
-
-    def __bytes__(self) -> bytes:
-        dropped = self.size - len(self._kept)
-        gap = b"\n[%d bytes left out]\n" % dropped if dropped else b""
-        return bytes(self._kept[:_HEAD] + gap + self._kept[_HEAD:])
 
 
 class Watch:
@@ -51,7 +33,7 @@ class Watch:
     def __init__(
         self, request: WorkerRequest, isolation: Isolation, heartbeat: Callable[[], None]
     ) -> None:
-        self.output = Output()
+        self.output = Output(_HEAD, _TAIL)
         self.events = bytearray()
         self.exit_code: int | None = None
         self.limit = ""
@@ -170,11 +152,8 @@ class Watch:
         pids = self._isolation.processes()
         if len(pids) > self._limits["processes"]:
             return "processes"
-        most_kb = self._limits["memory_mb"] * 1024
-        if sum(map(_resident_kb, pids)) <= most_kb:
-            return ""
-        with self._isolation.as_task():  # This is slower, but counts a shared page only once.
-            return "memory_mb" if sum(map(_proportional_kb, pids)) > most_kb else ""
+        is_over = resources.memory_if_over(pids, self._limits, self._isolation)
+        return "memory_mb" if is_over else ""
 
     def _reap(self, child: int, options: int) -> None:
         with contextlib.suppress(ChildProcessError):
@@ -190,19 +169,3 @@ class Watch:
         with contextlib.suppress(ProcessLookupError):
             self._isolation.kill_processes()
         self._reap(child, 0)
-
-
-def _resident_kb(pid: str) -> int:
-    try:
-        with open(f"/proc/{pid}/statm", "rb", buffering=0) as file:
-            return int(file.read(256).split()[1]) * _PAGE_KB
-    except (OSError, IndexError):
-        return 0
-
-
-def _proportional_kb(pid: str) -> int:
-    with contextlib.suppress(OSError), open(f"/proc/{pid}/smaps_rollup", "rb") as file:
-        for line in file:
-            if line.startswith(b"Pss:"):
-                return int(line.split()[1])
-    return _resident_kb(pid)

@@ -1,7 +1,7 @@
 """The one way to run a candidate. Each kind of task has a harness, and every command uses it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from canonset import rules
@@ -23,6 +23,16 @@ class Difference(NamedTuple):
 
     evidence: str = ""  # the simplest input on which they differ, with both results
     agreements: int = 0  # the number of inputs tried, if they never differ
+
+
+class Workspace(NamedTuple):
+    """What an episode starts with, besides the task's environment."""
+
+    files: Tree
+    limits: Limits
+    pythonpath: Sequence[str] = ()  # folders of the tree
+    variables: Mapping[str, str] = {}
+    build: Sequence[str] = ()  # shell commands
 
 
 class Harness(ABC):
@@ -72,6 +82,10 @@ class Harness(ABC):
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
         """What the runs of `verify` show to be wrong with the task."""
         return rules.judge(matrix)
+
+    @abstractmethod
+    def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
+        """Where an agent works. Only for an author are the reference or the tests laid in."""
 
     # The rest describes the task to an audit.
 

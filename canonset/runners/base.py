@@ -140,6 +140,10 @@ class Runner(ABC):
         """Return the ids of those tests whose text an answer can still change."""
         return tests.ids
 
+    def variables(self, files: Tree) -> Mapping[str, str]:
+        """Return what an agent's shell needs, to load this tree's code as the runner does."""
+        return {}
+
     @abstractmethod
     def request(self, files: Tree, suite: Suite) -> Request | None:
         """Return a request with this runner's arguments, or None if the tree has nothing to run."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from canonset.guest.layout import NODE_LOADERS
 from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
 from canonset.runners import npm_script
@@ -52,6 +53,11 @@ class NodeRunner(Runner):
         if _SETS_UP.search(path):
             return task.get(path)
         return npm_script.owned(path, edited, task, "node")
+
+    def variables(self, files: Tree) -> Mapping[str, str]:
+        if not has_typescript(files):
+            return {}
+        return {"NODE_OPTIONS": " ".join(["--enable-source-maps", *NODE_LOADERS[_format(files)]])}
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         found = {path for place in suite.places or ["."] for path in _under(files, place)}

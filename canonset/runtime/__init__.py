@@ -9,12 +9,15 @@ from canonset.environments.base import Requirements, Say
 from canonset.model.config import SandboxName
 from canonset.runtime import providers
 from canonset.runtime.threads import NestableThreads, OnceCache
+from canonset.sandbox.episodes import Connections
 from canonset.sandbox.pool import Pool, PreparedSandbox, Provision, Supply
 
 if TYPE_CHECKING:
     from canonset.environments.images import DockerProvider
 
 _log = logging.getLogger(__name__)
+
+_SPARE_WORKERS = 16  # This is enough for a usual group of rollouts.
 
 
 class Runtime(contextlib.AbstractContextManager["Runtime"]):
@@ -28,6 +31,7 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
     ) -> None:
         self.jobs, self.say, self._cold = jobs, say, cold
         self._pool = Pool(jobs, warm=not cold)
+        self.episodes = Connections(most_spares=max(_SPARE_WORKERS, 4 * jobs))
         self._threads = NestableThreads(jobs)
         self.map = self._threads.map
         self.once = OnceCache().get
@@ -61,6 +65,7 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
         return cast("DockerProvider", self.sandboxes.provider("docker"))
 
     def close(self) -> None:
+        self.episodes.close()
         self._pool.close()
         self._threads.close()
 

@@ -73,6 +73,10 @@ class Sandbox(Protocol):
     @property
     def always_cold(self) -> bool: ...
 
+    @property
+    def renews_itself(self) -> bool:
+        """Whether a worker gives every request a new sandbox, and need not clean up an old one."""
+
     def with_network(self) -> Sandbox:
         """The same environment, for asking package indexes. No test ever runs in it."""
 
@@ -80,6 +84,9 @@ class Sandbox(Protocol):
         """Requests of the same shape can use the same worker, one after another."""
 
     def launch(self, request: Request, warm: bool) -> Channel: ...
+
+    def shows(self, path: str) -> bool:
+        """Whether this path of the host can be read inside."""
 
     def hide_host(self, text: str) -> str:
         """Replace this machine's paths in `text` with neutral ones."""

@@ -80,6 +80,7 @@ class DockerSandbox:
     always_cold: bool = False
     inherited: Mapping[str, str] = field(default_factory=dict)  # A task's own image sets these.
     online: bool = False
+    renews_itself = False
 
     def with_network(self) -> "DockerSandbox":
         return replace(self, online=True)
@@ -113,6 +114,9 @@ class DockerSandbox:
         )
         with engine_errors("start a container"):
             return _Container(self.engine, self.engine.create_container_from_config(config)["Id"])
+
+    def shows(self, path: str) -> bool:
+        return False
 
     def hide_host(self, text: str) -> str:
         return text

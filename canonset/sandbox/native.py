@@ -3,7 +3,7 @@
 import contextlib
 import os
 import subprocess
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +35,7 @@ class NativeSandbox:
     aliases: tuple[tuple[str, str], ...] = ()  # Host paths, each with its stand-in for messages.
     online: bool = False
     always_cold: bool = False
+    renews_itself = True
 
     def with_network(self) -> "NativeSandbox":
         return replace(self, online=True)
@@ -54,6 +55,12 @@ class NativeSandbox:
             "variables": self._variables(request.seed),
         }
         return _Process(self._jail(worker_command(list(self.python), settings), request.seed))
+
+    def shows(self, path: str) -> bool:
+        real = f"{os.path.realpath(path)}/"
+        shared = [os.path.realpath(share.source) for share in self.shares]
+        shared += [] if real.startswith(_within(layout.MASKED)) else layout.SYSTEM
+        return real.startswith(_within(shared))
 
     def hide_host(self, text: str) -> str:
         for path, alias in self.aliases:
@@ -93,6 +100,10 @@ class NativeSandbox:
             )
         except OSError as error:
             raise MachineError(f"cannot start the native sandbox: {error.strerror}") from None
+
+
+def _within(folders: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"{folder}/" for folder in folders)
 
 
 class _Process:

@@ -190,6 +190,12 @@ class PreparedSandbox:
             _log.debug("a %s run was cold: %s", request.driver, reason)
         return execution
 
+    def intact(self) -> Sandbox:
+        """The sandbox, made again first if its environment has changed in the cache."""
+        if not (provision := self.supply.current).is_intact(False):
+            self.supply.renew(provision, self.provide)
+        return self.sandbox
+
     def for_one_answer(self) -> "PreparedSandbox":
         """A copy whose runs never share a container with those of another answer."""
         return replace(self, owner=os.urandom(8).hex())

@@ -20,7 +20,7 @@ from canonset.guest.protocol import (
 )
 from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.sandbox.base import Execution, Request, Sandbox
+from canonset.sandbox.base import Channel, Execution, Request, Sandbox
 
 _GRACE_SECONDS = 120  # for starting, unpacking and cleaning up on a busy machine
 _LARGEST_REPLY = 160 << 20
@@ -41,7 +41,7 @@ class Worker:
         overdue = threading.Event()
         backstop = self._backstop(request, overdue)
         try:
-            self._send(request)
+            send(request, self._channel, self.sandbox)
             while (frame := wire.read_header(self._channel.read, _LARGEST_REPLY))[0] == HEARTBEAT:
                 backstop.cancel()
                 backstop = self._backstop(request, overdue)
@@ -70,27 +70,6 @@ class Worker:
     def _end(self, overdue: threading.Event) -> None:
         overdue.set()
         self.kill()
-
-    def _send(self, request: Request) -> None:
-        header: WorkerRequest = {
-            "driver": request.driver,
-            "arguments": dict(request.arguments),
-            "limits": cast(RunLimits, vars(request.limits)),
-            "variables": request.variables,
-            "token": os.urandom(12).hex(),
-            "online": self.sandbox.online,
-            "cold": request.cold or self.sandbox.always_cold,
-            "modules": sorted(request.modules),
-            "sealed": list(request.sealed),
-            "files": _entries(request.files),
-        }
-        pending = bytearray(wire.frame(header, tree.size(request.files)))
-        for file in request.files.values():
-            pending += file.data
-            if len(pending) >= _WRITE_SIZE:
-                self._channel.write(bytes(pending))
-                pending.clear()
-        self._channel.write(bytes(pending))
 
     def _receive(self, header: object, size: int) -> Execution:
         reply = cast(WorkerReply, header)  # This is only a claim, so each value is converted below.
@@ -141,6 +120,28 @@ class Worker:
 
     def _neutral(self, text: str) -> str:
         return layout.with_testbed(self.sandbox.hide_host(text))
+
+
+def send(request: Request, channel: Channel, sandbox: Sandbox) -> None:
+    header: WorkerRequest = {
+        "driver": request.driver,
+        "arguments": dict(request.arguments),
+        "limits": cast(RunLimits, vars(request.limits)),
+        "variables": request.variables,
+        "token": os.urandom(12).hex(),
+        "online": sandbox.online,
+        "cold": request.cold or sandbox.always_cold,
+        "modules": sorted(request.modules),
+        "sealed": list(request.sealed),
+        "files": _entries(request.files),
+    }
+    pending = bytearray(wire.frame(header, tree.size(request.files)))
+    for file in request.files.values():
+        pending += file.data
+        if len(pending) >= _WRITE_SIZE:
+            channel.write(bytes(pending))
+            pending.clear()
+    channel.write(bytes(pending))
 
 
 def key_of(sandbox: Sandbox, request: Request) -> Hashable:

@@ -38,6 +38,7 @@ class Go(Toolchain):
 
     name = describer = "go"
     features = frozenset()
+    variables = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
     def manifests(self, trees: Sequence[Tree]) -> Tree:
         """The go.mod files that need downloads, with their companions, and what to compile."""

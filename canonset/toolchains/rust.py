@@ -16,6 +16,7 @@ from canonset.environments.native import bare_sandbox
 from canonset.environments.programs import HostProgram, is_older, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
+from canonset.guest.drivers import cargo_build
 from canonset.model import lenient
 from canonset.model.row import Environment
 from canonset.model.tree import File, Tree, outermost, overlay
@@ -40,6 +41,7 @@ class Rust(Toolchain):
 
     name = describer = "rust"
     features = frozenset({"order", "fail-fast"})
+    variables = cargo_build.VARIABLES
 
     def manifests(self, trees: Sequence[Tree]) -> Tree:
         """The toolchain that the task names, and an outline of each tree that needs crates."""

@@ -42,7 +42,7 @@ def _parquet_rows(path: Path) -> Iterator[JsonLine]:
 @contextlib.contextmanager
 def _parquet(path: Path) -> Iterator[Any]:
     try:
-        from pyarrow import parquet  # type: ignore[import-not-found,unused-ignore]
+        from pyarrow import parquet  # type: ignore[import-not-found,import-untyped,unused-ignore]
 
         yield parquet.ParquetFile(path)
     except ImportError:

@@ -2,6 +2,7 @@
 
 Each has `drive(request, events) -> exit status`. It may also have two steps that the worker
 takes before it forks: `warm_up()` at its start, and the slower `rehearse()` after a few requests.
+`episode` differs: it stays in the monitor's process, and starts the task's processes itself.
 """
 
 from __future__ import annotations
@@ -55,10 +56,14 @@ def drive(request: DriverRequest, shadowed: str = "") -> int:
 
 def hand_over(value: object) -> int:
     """Write the value to a nameless file as JSON, and return a descriptor for another program."""
-    path = f"{layout.HOME}/.handed-over"
+    return hand_over_bytes(json.dumps(value).encode())
+
+
+def hand_over_bytes(data: bytes) -> int:
+    path = f"{layout.HOME}/.handed-over-{os.getpid()}"
     handle = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
     os.unlink(path)
-    write_all(handle, json.dumps(value).encode())
+    write_all(handle, data)
     os.lseek(handle, 0, os.SEEK_SET)
     os.set_inheritable(handle, True)
     return handle

@@ -14,21 +14,17 @@ from ..ordering import arranged
 from ..protocol import DriverRequest, JsonObject
 from . import hand_over
 
-SCRIPTS = f"{layout.GUEST}/{layout.PACKAGE}/node"
+SCRIPTS = layout.NODE_SCRIPTS
 _PRELOADED_PACKAGE = re.compile(
     r"--(?:require|import|(?:experimental-)?loader)=((?:@[\w.-]+/)?\w[\w.-]*)(?:/|$)"
 )
-_LOADERS = {
-    "esm": ["--import", f"{SCRIPTS}/register.mjs"],
-    "cjs": ["--require", f"{SCRIPTS}/commonjs.cjs"],
-}
 
 
 def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     command = ["node", "--require", f"{SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
     if arguments["typescript"]:
-        command += ["--enable-source-maps", *_LOADERS[arguments["typescript"]]]
+        command += ["--enable-source-maps", *layout.NODE_LOADERS[arguments["typescript"]]]
     command += usable(arguments["node_flags"])
     # What NODE_OPTIONS loads comes first, and it may already declare a hook.
     variables = environment(arguments, f"--require={SCRIPTS}/reporter.cjs")

@@ -10,11 +10,11 @@ from canonset.errors import MachineError
 from canonset.guest import OLDEST_WORKER
 from canonset.guest.ordering import arranged
 from canonset.kinds import answers
-from canonset.kinds.function import differential, running, source
+from canonset.kinds.function import differential, running, source, values
 from canonset.kinds.function.completions import Stub
 from canonset.kinds.function.differential import SuiteResults
 from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Suites, Tests, needs_numpy
-from canonset.kinds.harness import Difference, Harness, PlannedRun
+from canonset.kinds.harness import Difference, Harness, PlannedRun, Workspace
 from canonset.lazy import lazy
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 SomeTests = TypeVar("SomeTests", bound=Tests)
 
 _FOR_EXPECTED_VALUES = RunOptions(SEEDS[0])
+_TEST_FIELDS = ("testCases", "checks", "suites")
 _NUMPY = re.compile(r"(?i)numpy(?![\w.-])")
 
 
@@ -103,6 +104,13 @@ class FunctionHarness(Harness):
         for seed, direction in zip(sorted(by_seed), (1, -1), strict=False):
             first.runtime.map(run_together, [some[::direction] for some in by_seed[seed].values()])
         return runs
+
+    def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
+        files = dict(self.reference.files if reference else start)
+        if tests:
+            hidden = {key: self._fields[key] for key in _TEST_FIELDS if key in self._fields}
+            files["tests.json"] = File(values.encode(hidden).encode())
+        return Workspace(files, self.limits, pythonpath=["."])
 
     @property
     def features(self) -> Collection[Feature]:

@@ -7,7 +7,7 @@ from canonset import patches, rules
 from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.kinds import answers
-from canonset.kinds.harness import Harness
+from canonset.kinds.harness import Harness, Workspace
 from canonset.kinds.repo import checks, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import Protected, match_tests, protect
@@ -108,6 +108,14 @@ class RepoHarness(Harness):
             for solution, run in solutions:
                 findings += rules.judge_solution(solution.role, solution.name, matrix.required, run)
         return findings
+
+    def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
+        parsed, toolchain = self._parsed, self.requirements.toolchain
+        files = self.reference.files if reference else start
+        files = parsed.with_tests(files) if tests else files
+        roots = [".", *parsed.suite.pythonpath] if toolchain.has_python else []
+        variables = {**toolchain.variables, **parsed.runner.variables(files)}
+        return Workspace(files, self.limits, roots, variables, parsed.suite.build)
 
     @property
     def features(self) -> Collection[Feature]:

@@ -5,12 +5,19 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from canonset.environments.base import Requirements
-from canonset.kinds.harness import Harness
+from canonset.kinds.harness import Harness, Workspace
 from canonset.kinds.stdio import checks
 from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import Source, language_of, source_at
 from canonset.kinds.stdio.parsed import Case, ParsedStdio
-from canonset.kinds.stdio.programs import Call, CompileError, Program, build, failure_of
+from canonset.kinds.stdio.programs import (
+    TOOL_LIMITS,
+    Call,
+    CompileError,
+    Program,
+    build,
+    failure_of,
+)
 from canonset.kinds.stdio.submissions import candidate_of
 from canonset.lazy import lazy
 from canonset.model.answer import Answer
@@ -126,6 +133,14 @@ class StdioHarness(Harness):
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
         runs = [(self._sources[candidate.name], run) for candidate, run in solutions]
         return checks.findings(self.parsed, self.case_judge, matrix, runs)
+
+    def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
+        files = {**start, **(self.parsed.primary.files if reference else {})}
+        for name, given, expected in self.parsed.cases if tests else ():
+            files |= {f"cases/{name}.in": File(given), f"cases/{name}.out": File(expected)}
+        # The problem's own limit is meant for the program, and a compiler needs more.
+        memory_mb = max(self.limits.memory_mb, TOOL_LIMITS.memory_mb)
+        return Workspace(files, self.limits.model_copy(update={"memory_mb": memory_mb}))
 
     @property
     def features(self) -> Collection[Feature]:

@@ -63,9 +63,9 @@ class AnswerJudge:
                 [fresh] = self.prepare([(task, recorded)])
             grade = self._grade(task, answer)
         except MachineError as error:
-            grade = _unrun(task, "error", finding(Code.MACHINE_FAULT, str(error)))
+            grade = unrun(task, "error", finding(Code.MACHINE_FAULT, str(error)))
         except MalformedError as error:  # The task's checker broke on this answer's output.
-            grade = _unrun(task, "error", finding(Code.INVALID_TASK, str(error)))
+            grade = unrun(task, "error", finding(Code.INVALID_TASK, str(error)))
         names = {"digest": task.digest, "key": self.key(task, answer)}
         return Graded(grade.model_copy(update=names), fresh)
 
@@ -102,14 +102,14 @@ class AnswerJudge:
     def _grade(self, task: Task, answer: Answer) -> Grade:
         tests, is_recorded, obstacle = self._required[_key_of(task)]
         if obstacle:
-            return _unrun(task, "error", obstacle)
+            return unrun(task, "error", obstacle)
         if answer.is_empty:
             return Grade(id=task.id, outcome="unresolved", cause="empty")
         harness = task.harness(self._runtime)
         try:
             candidate = harness.candidate(answer)
         except PatchError as error:
-            return _unrun(task, "patch-error", finding(Code.PATCH_FAILED, str(error)))
+            return unrun(task, "patch-error", finding(Code.PATCH_FAILED, str(error)))
         run = harness.run(candidate, RunOptions(required=tests, guarded=True))
         if is_recorded and shortfall(tests, run):
             # Before a failure counts against an answer, the reference must pass on this machine.
@@ -158,8 +158,9 @@ def _not_here(why: str) -> str:
     )
 
 
-def _unrun(task: Task, outcome: GradeOutcome, why: Finding) -> Grade:
-    return Grade(id=task.id, outcome=outcome, cause=why.code, findings=[why])
+def unrun(task: Task, outcome: GradeOutcome, why: Finding) -> Grade:
+    """The grade of an answer whose tests could not be run."""
+    return Grade(id=task.id, outcome=outcome, cause=why.code, findings=[why], digest=task.digest)
 
 
 def _timed_out(run: Run) -> bool:

@@ -1,0 +1,1 @@
+"""Thin adapters to agent frameworks and trainers. Each imports its framework, which is an extra."""

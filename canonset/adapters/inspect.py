@@ -1,0 +1,1 @@
+"""Runs canonset tasks in Inspect."""

@@ -1,0 +1,29 @@
+"""Keeps a sandbox open for an agent, and starts a confined process for each thing that it does."""
+
+from __future__ import annotations
+
+from ... import layout
+from ...isolation import Isolation
+from ...protocol import WorkerRequest
+from . import actions, git_index
+from .disk import Baseline
+from .server import Host, Server
+
+
+def serve(
+    request: WorkerRequest, isolation: Isolation, orders: int, news: int, fits: bool, now: int
+) -> bool:
+    """Serve an episode whose files are written. Return whether the worker may serve another."""
+    host = Host(orders, news)
+    if not fits:
+        host.tell({"news": "opened", "fits": False})
+        return False
+    if request["arguments"]["is_committed"]:
+        with isolation.as_task():
+            git_index.mark_as_unchanged(layout.TREE)
+    baseline = Baseline([path for path, _, _ in request["files"]])
+    needs = actions.needs_furnishing()
+    host.tell({"news": "opened", "fits": True, "modified_at": now, "needs_furnishing": needs})
+    Server(request, isolation, host, baseline).run()
+    host.tell({"news": "closed"})
+    return isolation.clean()

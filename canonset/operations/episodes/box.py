@@ -1,0 +1,222 @@
+"""An open sandbox with a task's files in it: commands, files, and what has changed."""
+
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from canonset.errors import InputError, MachineError
+from canonset.git import repository
+from canonset.guest import wire
+from canonset.guest.protocol import EPISODE, JobSpec
+from canonset.kinds import Task
+from canonset.kinds.harness import Workspace
+from canonset.model import tree
+from canonset.model.findings import Code, errors_in
+from canonset.model.tree import File, Tree
+from canonset.operations.episodes import residue
+from canonset.patches import PatchError
+from canonset.runtime import Runtime
+from canonset.sandbox.base import Request
+from canonset.sandbox.episodes import Connection, Job, Sink
+
+MOST_CHANGED_MB = 64
+
+_ACTION_SECONDS = 600
+_LISTING_BYTES = 256 << 20
+_KEPT_REPOSITORIES = 16
+
+
+class Layers(NamedTuple):
+    """What an author has asked to see besides the starting code. An agent gets neither."""
+
+    reference: bool = False
+    tests: bool = False
+
+
+class Box:
+    """The sandbox of one episode. Its methods may be called from any thread."""
+
+    def __init__(
+        self, task: Task, runtime: Runtime, layers: Layers, original: "Box | None" = None
+    ) -> None:
+        """With `original`, the box starts as a copy of that one's files."""
+        _check(task)
+        harness = task.harness(runtime)
+        self.start = task.starting_files
+        self._workspace = harness.workspace(self.start, *layers)
+        self._residue = residue.Residue(self.start, harness.reference.files)
+        # What opening the box added to the tree or changed in it is not the agent's work.
+        self._furnished: Mapping[str, File | None] = original._furnished if original else {}
+        self.limits = self._workspace.limits
+
+        disk = original._act("pack", most_bytes=self._disk_bytes) if original else b""
+        request = _request(self._workspace, _repositories.of(task, self.start), layers)
+        if original:
+            arguments = {**request.arguments, "modified_at": original._connection.modified_at}
+            request = replace(request, arguments=arguments)
+        sandbox = harness.sandbox.intact()
+        if sandbox.shows(task.origin.place):
+            raise MachineError(
+                f"an agent could read {task.origin.place} in the native sandbox, which shows the "
+                "folders of the host's toolchain. Move the task, or use the Docker sandbox"
+            )
+        self._connection: Connection = runtime.episodes.open(sandbox, request)
+        try:
+            if original:
+                self._act("restore", given=disk)
+            elif self._connection.needs_furnishing or self._workspace.build:
+                self._furnish()
+        except BaseException:
+            self.close()
+            raise
+
+    def start_command(
+        self,
+        command: str | Sequence[str] | None,
+        sink: Sink,
+        *,
+        cwd: str = "",
+        env: Mapping[str, str] = {},
+        given: bytes | None = b"",
+        seconds: float | None = None,
+        most_bytes: int | None = None,
+        terminal: tuple[int, int] | None = None,
+    ) -> Job:
+        """With no command, start a shell. With `given` as None, the job is fed as it runs."""
+        words = command if command is None or isinstance(command, str) else list(command)
+        spec: JobSpec = {
+            "action": "exec",
+            "arguments": {"command": words, "cwd": cwd, "env": dict(env)},
+            "seconds": seconds,
+            "most_bytes": most_bytes,
+            "keeps_input_open": given is None,
+            "terminal": terminal,
+        }
+        return self._connection.start(spec, given or b"", sink)
+
+    def read(self, path: str) -> bytes:
+        return self._act("read", path=path, most_bytes=self._disk_bytes)
+
+    def write(self, path: str, data: bytes) -> None:
+        self._act("write", path=path, given=data)
+
+    def files(self) -> Tree:
+        """The starting code with the agent's changes. Raises PatchError if those are too large."""
+        listing = json.loads(self._act("list_changes"))
+        sizes = listing["sizes"]
+        unbuilt = [path for path in sizes if self._furnished.get(path, True)]
+        paths = self._residue.kept(unbuilt, set(listing["programs"]))
+        if sum(sizes[path] for path in paths) > MOST_CHANGED_MB << 20:
+            largest = max(paths, key=sizes.get)
+            raise PatchError(
+                f"the changed files have over {MOST_CHANGED_MB} MB, of which {largest} has most. "
+                "Remove what is not part of the answer"
+            )
+        fetched = self._fetch(paths)
+        changed = {
+            path: file for path, file in fetched.items() if file != self._furnished.get(path)
+        }
+        gone = {*listing["gone"], *(set(paths) - fetched.keys())}
+        gone -= {path for path, file in self._furnished.items() if not file}
+        return tree.overlay({p: f for p, f in self.start.items() if p not in gone}, changed)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @property
+    def _disk_bytes(self) -> int:
+        """More than the disk and /dev/shm can hold, with an archive's header for every file."""
+        return 4 * (self.limits.disk_mb << 20) + tree.size(self.start)
+
+    def _furnish(self) -> None:
+        """Give the tree what a run of the tests has: installed packages, and a build."""
+        self._act("furnish", rebuilds=bool(self._workspace.build))
+        for command in self._workspace.build:
+            job = self.start_command(command, lambda *_: None, seconds=self.limits.run_seconds)
+            if job.wait().exit_code:
+                break  # Starting code that does not build may be what the task is about.
+        listing = json.loads(self._act("list_changes"))
+        added = listing["sizes"].keys() - self._workspace.files.keys()
+        added = {path for path in added if not path.startswith(".git/")}
+        if unignored := self._residue.kept(added, ()):
+            path = ".git/info/exclude"
+            self.write(path, self.read(path) + residue.as_patterns(unignored).encode())
+        rewritten = self._fetch([path for path in listing["sizes"] if path in self.start])
+        products = self._residue.unknown(added)
+        self._furnished = {**dict.fromkeys([*products, *listing["gone"]]), **rewritten}
+
+    def _fetch(self, paths: Sequence[str]) -> Tree:
+        if not paths:
+            return {}
+        most = (MOST_CHANGED_MB << 20) + 1
+        data = self._act("fetch", paths=paths, most_bytes=_LISTING_BYTES, most_in_a_file=most)
+        frames, files = io.BytesIO(data), {}
+        while frames.tell() < len(data):
+            header, size = wire.read_header(frames.read)
+            files[header["path"]] = File(frames.read(size), header["mode"])
+        return files
+
+    def _act(
+        self, action: str, given: bytes = b"", most_bytes: int = _LISTING_BYTES, **arguments: Any
+    ) -> bytes:
+        """Run one of `guest.drivers.episode.actions`. An error about a `path` is an OSError."""
+        spec: JobSpec = {
+            "action": action,
+            "arguments": arguments,
+            "seconds": _ACTION_SECONDS,
+            "most_bytes": most_bytes,
+            "keeps_input_open": False,
+            "terminal": None,
+        }
+        streams = {1: bytearray(), 2: bytearray()}
+        job = self._connection.start(spec, given, lambda number, data: streams[number].extend(data))
+        exit_code, limit = job.wait()
+        if not exit_code and not limit:
+            return bytes(streams[1])
+        reason = streams[2].decode(errors="replace").strip()
+        if exit_code == 1:
+            number, reason = json.loads(reason)
+            if "path" in arguments:
+                raise OSError(number, reason, arguments["path"])
+        if limit == "output_mb":
+            reason = "they are larger than its disk, so some are sparse"
+        why = reason.rpartition("\n")[2] or limit or "a process in the episode killed the attempt"
+        raise MachineError(f"could not {action.replace('_', ' ')} in the episode's files: {why}")
+
+
+class _Repositories:
+    """The git repositories of the tasks that were opened last. Making one takes three programs."""
+
+    def __init__(self) -> None:
+        self._made: dict[str, Tree] = {}
+
+    def of(self, task: Task, start: Tree) -> Tree:
+        excluded = "".join(f"{pattern}\n" for pattern in residue.PATTERNS)
+        made = self._made.pop(task.digest, None) or repository.of(start, excluded)
+        self._made[task.digest] = made
+        for digest in list(self._made)[:-_KEPT_REPOSITORIES]:
+            self._made.pop(digest, None)
+        return made
+
+
+_repositories = _Repositories()
+
+
+def _check(task: Task) -> None:
+    for found in errors_in(task.lint()):
+        fault = MachineError if found.code == Code.MACHINE_FAULT else InputError
+        raise fault(f"{task.origin.place}: no episode can be opened. {found.code}: {found.message}")
+
+
+def _request(workspace: Workspace, git: Tree, layers: Layers) -> Request:
+    disk_mb = workspace.limits.disk_mb + math.ceil(tree.size(git) / (1 << 20))
+    return Request(
+        EPISODE,
+        {"pythonpath": workspace.pythonpath, "is_committed": not any(layers)},
+        workspace.limits.model_copy(update={"disk_mb": disk_mb}),
+        {**workspace.files, **git},
+        variables=workspace.variables,
+    )

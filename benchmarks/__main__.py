@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import audit, banks, fuzz, grade, long_runs, repo
+from benchmarks import audit, banks, episodes, fuzz, grade, long_runs, repo
 from benchmarks.measure import Ratio, Setup
 
 BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
@@ -23,6 +23,8 @@ BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
     "ten-thousand": long_runs.ten_thousand,
     "cluster": long_runs.cluster,
     "audit": audit.audit,
+    "episode": episodes.speed,
+    "many-episodes": episodes.memory,
 }
 
 

@@ -52,9 +52,11 @@ class Ratio(NamedTuple):
             target, met = f"at least {self.at_least:g}", ratio >= self.at_least
         else:
             ratio = self.ours / self.theirs
-            target, met = f"at most {self.at_most:g}", ratio <= (self.at_most or 0)
+            target, met = f"at most {self.at_most or 0:g}", ratio <= (self.at_most or 0)
         figures = f"{self.ours:8.2f} against {self.theirs:7.2f} {self.unit:2}"
-        return f"{self.name:46}{figures} {ratio:6.2f} x  ({target}: {'met' if met else 'MISSED'})"
+        line = f"{self.name:46}{figures} {ratio:6.2f} x"
+        has_target = self.at_least or self.at_most
+        return f"{line}  ({target}: {'met' if met else 'MISSED'})" if has_target else line
 
 
 def run(step: Step) -> Cost:

@@ -1,11 +1,14 @@
 """The fixtures that give tests a sandbox. support/tiers.py decides which tests run."""
 
+import contextlib
+import functools
 import os
 
 import pytest
 from hypothesis import settings
 from support import need, verify_with
 
+from canonset import Grader
 from canonset.errors import MachineError
 from canonset.runtime import Runtime
 
@@ -53,6 +56,18 @@ def sandbox(request, runtimes):
 @pytest.fixture
 def runtime(runtimes, sandbox):
     return runtimes(sandbox)
+
+
+@pytest.fixture(scope="session")
+def graders(runtimes):
+    """Gives the shared Grader for a sandbox's name."""
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda name: stack.enter_context(Grader(sandbox=name, jobs=2)))
+
+
+@pytest.fixture
+def grader(graders, sandbox):
+    return graders(sandbox)
 
 
 @pytest.fixture

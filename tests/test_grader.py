@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import BUGGY, FIXED, diff, eventually, messages, task, write
+from support import BUGGY, FIXED, cli, diff, eventually, messages, task, write
 
 import canonset
 from canonset.runtime.threads import OnceCache
@@ -93,3 +93,16 @@ def test_ctrl_c_is_not_remembered_and_does_not_reach_a_waiting_thread():
         cache.get("key", interrupted)
     assert eventually(lambda: results, seconds=10) == ["made"]
     assert cache.get("key", lambda: "made again") == "made"
+
+
+def test_check_raises_unless_the_record_is_current(here):
+    folder = task(here / "tasks/t")
+    with pytest.raises(canonset.CanonsetError, match="t: missing: "):
+        canonset.check("tasks")
+    cli("verify", "tasks")
+    assert canonset.check("tasks") is None
+    (here / "samples.jsonl").rename("other.jsonl")
+    canonset.check("tasks", record="other.jsonl", strict=True)
+    (folder / "statement.md").write_text("Something else.")
+    with pytest.raises(canonset.CanonsetError, match=r"t: stale: .*Run `canonset verify`"):
+        canonset.check("tasks", record="other.jsonl")

@@ -1,7 +1,7 @@
-"""What every sandbox promises. Each test runs on both."""
+"""What every sandbox promises. Each test runs on both, and most also in an episode."""
 
-import contextlib
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -9,28 +9,50 @@ import sys
 import tempfile
 import textwrap
 import uuid
-from pathlib import Path
 
 import pytest
-from support import ROOT, codes, command, eventually, matrix, task
+import tomli_w
+from support import ROOT, codes, command, eventually, matrix, processes_with, task
 
+import canonset
 from canonset.environments.base import Requirements
 from canonset.model.config import Limits
 from canonset.model.tree import File
-from canonset.sandbox.base import Request
+from canonset.operations.episodes.episode import Episode
+from canonset.operations.exchange.unpack import write_files
+from canonset.sandbox.base import Execution, Request
 from canonset.toolchains.python import Python
 
 pytestmark = pytest.mark.always_on_docker
 
+SCRIPT = ["python3", "script.py"]
+
+
+@pytest.fixture(params=["run", "episode"])
+def place(request):
+    return request.param
+
 
 @pytest.fixture
-def run(runtime):
+def run(runtime, place, tmp_path_factory):
+    def in_a_run(files, limits):
+        request = Request("command", {"commands": [SCRIPT]}, Limits(**limits), files)
+        return runtime.prepare(Requirements(Python())).run(request)
+
+    def in_an_episode(files, limits):
+        folder = task(tmp_path_factory.mktemp("task"), toml=tomli_w.dumps({"limits": limits}))
+        write_files(files, folder / "start")
+        try:
+            with Episode(canonset.load_task(folder), runtime, judge=None) as box:
+                done = box.exec(SCRIPT, max_output=32 * 1024)
+        except canonset.CanonsetError as error:
+            return Execution(1, re.search(r"does not fit .*(disk_mb)", str(error))[1], 0, [], "")
+        limit = "run_seconds" if done.timed_out else done.limit
+        return Execution(done.exit_code, limit, 0, [], done.stdout + done.stderr)
+
     def run(script, files=(), **limits):
         files = {"script.py": File(textwrap.dedent(script).encode()), **dict(files)}
-        request = Request(
-            "command", {"commands": [["python3", "script.py"]]}, Limits(**limits), files
-        )
-        return runtime.prepare(Requirements(Python())).run(request)
+        return (in_a_run if place == "run" else in_an_episode)(files, limits)
 
     return run
 
@@ -38,15 +60,6 @@ def run(runtime):
 def succeeds(execution):
     assert (execution.exit_code, execution.limit) == (0, ""), execution.output
     return execution.output
-
-
-def processes_with(mark):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
-            if mark.encode() in path.read_bytes():
-                found.append(path.parent.name)
-    return found
 
 
 def test_a_listener_outside_is_unreachable_while_loopback_inside_works(run):
@@ -88,7 +101,7 @@ def test_the_hosts_files_variables_and_processes_are_not_seen(run, tmp_path, mon
         """)
     )
     names = ["HOME", "LANG", "PATH", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED", "TZ", "USER"]
-    output = output.replace("'LD_LIBRARY_PATH', ", "")
+    output = output.replace("'LD_LIBRARY_PATH', ", "").replace("'PYTHONPATH', ", "")
     assert output.splitlines() == ["[False, False]", str(names), "True sandbox"]
 
 
@@ -199,7 +212,7 @@ def test_memory_that_forks_share_counts_once(run):
     succeeds(run(script, memory_mb=150))
 
 
-def test_the_process_limit_holds(run):
+def test_the_process_limit_holds(run, place):
     script = """
         import os, signal
         for started in range(100):
@@ -209,7 +222,8 @@ def test_the_process_limit_holds(run):
                 break
         print(started)
     """
-    assert int(succeeds(run(script, processes=20))) == 18  # besides the driver and the script
+    others = 2 if place == "run" else 1  # the script, and in a run its driver
+    assert int(succeeds(run(script, processes=20))) == 20 - others
 
 
 @pytest.mark.parametrize("folder", [".", "/tmp", "/home/sandbox", "/dev/shm"])
@@ -289,8 +303,9 @@ def test_all_of_this_holds_for_an_ordinary_user_too(runtimes):
     with tempfile.TemporaryDirectory() as home:
         os.chmod(home, 0o777)
         tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "native"]
+        files = [__file__, ROOT / "tests/operations/episodes/test_episode.py"]
         done = subprocess.run(
-            [sys.executable, ROOT / "tests/support/as_ordinary_user.py", *tests, __file__],
+            [sys.executable, ROOT / "tests/support/as_ordinary_user.py", *tests, *files],
             cwd=home,
             env=os.environ | {"HOME": home, "TMPDIR": home, "CANONSET_CACHE": f"{home}/cache"},
             capture_output=True,

@@ -196,6 +196,16 @@ def descendants(pid):
     return found + [inner for child in found for inner in descendants(child)]
 
 
+def processes_with(mark):
+    """The ids of this machine's processes that have the mark in their command line."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if mark.encode() in path.read_bytes():
+                found.append(path.parent.name)
+    return found
+
+
 def are_gone(pids):
     """Whether all of these processes have ended."""
 

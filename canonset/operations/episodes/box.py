@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -212,7 +211,7 @@ def _check(task: Task) -> None:
 
 
 def _request(workspace: Workspace, git: Tree, layers: Layers) -> Request:
-    disk_mb = workspace.limits.disk_mb + math.ceil(tree.size(git) / (1 << 20))
+    disk_mb = workspace.limits.disk_mb + (tree.size(git) >> 20)  # The repository is not the task's.
     return Request(
         EPISODE,
         {"pythonpath": workspace.pythonpath, "is_committed": not any(layers)},

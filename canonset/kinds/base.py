@@ -77,6 +77,11 @@ class Task(ABC):
         return ""
 
     @property
+    def directions(self) -> str:
+        """Tells an agent in an episode where its answer belongs."""
+        return "The code is in the current folder. Make your changes there."
+
+    @property
     @abstractmethod
     def digest(self) -> str:
         """A hash of everything that can change a result, and of the statement."""

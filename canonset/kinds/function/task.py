@@ -71,6 +71,10 @@ class FunctionTask(Task):
         return self._text("description")
 
     @property
+    def directions(self) -> str:
+        return f"Write your answer in {SOLUTION} in the current folder, which has the starter code."
+
+    @property
     def metadata(self) -> Metadata:
         return _metadata(self._text("difficulty"), self._text("category"))
 

@@ -24,6 +24,19 @@ class StdioTask(FolderTask):
         return layout.is_part(name) or name == MARKS
 
     @property
+    def directions(self) -> str:
+        from canonset.kinds.stdio.languages import known
+
+        parsed, languages = self.examined[0], known(self.settings)
+        allowed = parsed.spec.answer_languages if parsed else None
+        endings = [languages[name].extensions[0] for name in allowed or () if name in languages]
+        names = " or ".join(f"main{ending}" for ending in endings)
+        return (
+            "Write one program that reads standard input and writes standard output. Save it in "
+            f"the current folder as {names or 'main.EXT, such as main.py or main.cpp'}."
+        )
+
+    @property
     def starting_files(self) -> Tree:
         return layout.visible(self.files)
 

@@ -1,1 +1,0 @@
-"""Runs canonset tasks in Inspect."""

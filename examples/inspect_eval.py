@@ -6,7 +6,7 @@ With no model, a script stands in for one. It needs no network, and solves only 
 import sys
 
 from inspect_ai import eval
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ChatMessage, ModelOutput, ModelUsage, get_model
 
 from canonset.adapters.inspect import task_set
 
@@ -21,7 +21,7 @@ END
 """
 
 
-def scripted(messages, *_):
+def scripted(messages: list[ChatMessage], *_: object) -> ModelOutput:
     has_acted = messages[-1].role == "tool"
     call = ("submit", {"answer": "Done."}) if has_acted else ("bash", {"command": FIX})
     output = ModelOutput.for_tool_call("mockllm", *call)
@@ -32,7 +32,5 @@ def scripted(messages, *_):
 model = sys.argv[2] if sys.argv[2:] else get_model("mockllm/model", custom_outputs=scripted)
 [log] = eval(task_set(sys.argv[1]), model=model)
 for sample in log.samples or ():
-    print(
-        sample.id, sample.error.message if sample.error else sample.scores["resolved"].explanation
-    )
+    print(sample.id, sample.scores["resolved"].explanation if sample.scores else "error")
 sys.exit(log.status != "success")

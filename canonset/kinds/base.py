@@ -53,7 +53,10 @@ class Origin(NamedTuple):
 
 
 class Task(ABC):
-    """A task, read into memory. Its public attributes are id, kind, title, statement and digest."""
+    """A task, read into memory.
+
+    Its public attributes are id, kind, title, statement, directions and digest.
+    """
 
     kind: str
     batch_size = 1  # how many tasks of this kind are best proved together

@@ -23,8 +23,6 @@ NAME = "canonset"
 TASK_KEY, DIGEST_KEY = "canonset_task", "canonset_digest"  # in a sample's metadata
 
 _CANNOT_RUN = 126
-# Inspect's tools start login shells, and an image's /etc/profile takes the task's tools off PATH.
-_KEEP_PATH = """printf 'export PATH=%q\\n' "$PATH" >> ~/.bash_profile"""
 
 
 class SandboxConfig(BaseModel, frozen=True):
@@ -85,13 +83,7 @@ class CanonsetSandbox(SandboxEnvironment):
                 f'{own.path}: the task "{name}" is gone or has changed since its sample was made. '
                 "Make the data set again, and keep each sample's metadata"
             )
-        episode = await grader.episode(tasks[name]).__aenter__()
-        try:
-            await episode.exec(_KEEP_PATH)
-        except BaseException:
-            await episode.close()
-            raise
-        return {"default": cls(episode)}
+        return {"default": cls(await grader.episode(tasks[name]).__aenter__())}
 
     @classmethod
     async def sample_cleanup(

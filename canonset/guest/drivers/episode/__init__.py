@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import shlex
+
 from ... import layout
 from ...isolation import Isolation
 from ...protocol import WorkerRequest
@@ -18,8 +21,11 @@ def serve(
     if not fits:
         host.tell({"news": "opened", "fits": False})
         return False
-    if request["arguments"]["is_committed"]:
-        with isolation.as_task():
+    with isolation.as_task():
+        # In a login shell, an image's /etc/profile would take the task's programs off PATH.
+        with open(f"{layout.HOME}/.profile", "w") as profile:
+            profile.write(f"export PATH={shlex.quote(os.environ['PATH'])}\n")
+        if request["arguments"]["is_committed"]:
             git_index.mark_as_unchanged(layout.TREE)
     baseline = Baseline([path for path, _, _ in request["files"]])
     needs = actions.needs_furnishing()

@@ -124,10 +124,11 @@ class EpisodeOrder(TypedDict, total=False):
     feed    job          The body is more input. An empty one ends the input.
     resize  job, size    Its terminal has new rows and columns.
     kill    job          End the job and all that it started.
+    purge                End every process, and stay open.
     close                End every process. The worker may then serve another request.
     """
 
-    order: Literal["start", "feed", "resize", "kill", "close"]
+    order: Literal["start", "feed", "resize", "kill", "purge", "close"]
     job: int
     spec: JobSpec
     size: Tuple[int, int]

@@ -19,11 +19,12 @@ from canonset.operations.episodes import residue
 from canonset.patches import PatchError
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
-from canonset.sandbox.episodes import Connection, Job, Sink
+from canonset.sandbox.episodes import Connection, Ending, Job, Sink
 
 MOST_CHANGED_MB = 64
 
-_ACTION_SECONDS = 600
+_ACTION_SECONDS = 300
+_KILLED = 128  # An exit code above this stands for a signal.
 _LISTING_BYTES = 256 << 20
 _KEPT_REPOSITORIES = 16
 
@@ -104,7 +105,7 @@ class Box:
 
     def files(self) -> Tree:
         """The starting code with the agent's changes. Raises PatchError if those are too large."""
-        listing = json.loads(self._act("list_changes"))
+        listing = json.loads(self._act("compare"))
         sizes = listing["sizes"]
         unbuilt = [path for path in sizes if self._furnished.get(path, True)]
         paths = self._residue.kept(unbuilt, set(listing["programs"]))
@@ -137,7 +138,7 @@ class Box:
             job = self.start_command(command, lambda *_: None, seconds=self.limits.run_seconds)
             if job.wait().exit_code:
                 break  # Starting code that does not build may be what the task is about.
-        listing = json.loads(self._act("list_changes"))
+        listing = json.loads(self._act("compare"))
         added = listing["sizes"].keys() - self._workspace.files.keys()
         added = {path for path in added if not path.startswith(".git/")}
         if unignored := self._residue.kept(added, ()):
@@ -170,20 +171,26 @@ class Box:
             "keeps_input_open": False,
             "terminal": None,
         }
-        streams = {1: bytearray(), 2: bytearray()}
-        job = self._connection.start(spec, given, lambda number, data: streams[number].extend(data))
-        exit_code, limit = job.wait()
+        (exit_code, limit), result, reason = self._attempt(spec, given)
+        if exit_code > _KILLED and limit != "output_mb":
+            # An agent must not escape its grade by leaving a process that kills all others.
+            self._connection.send({"order": "purge"})
+            (exit_code, limit), result, reason = self._attempt(spec, given)
         if not exit_code and not limit:
-            return bytes(streams[1])
-        reason = streams[2].decode(errors="replace").strip()
+            return result
         if exit_code == 1:
             number, reason = json.loads(reason)
             if "path" in arguments:
                 raise OSError(number, reason, arguments["path"])
         if limit == "output_mb":
             reason = "they are larger than its disk, so some are sparse"
-        why = reason.rpartition("\n")[2] or limit or "a process in the episode killed the attempt"
-        raise MachineError(f"could not {action.replace('_', ' ')} in the episode's files: {why}")
+        why = reason.rpartition("\n")[2] or limit or f"exit status {exit_code}"
+        raise MachineError(f"could not {action} the episode's files: {why}")
+
+    def _attempt(self, spec: JobSpec, given: bytes) -> tuple[Ending, bytes, str]:
+        streams = {1: bytearray(), 2: bytearray()}
+        job = self._connection.start(spec, given, lambda number, data: streams[number].extend(data))
+        return job.wait(), bytes(streams[1]), streams[2].decode(errors="replace").strip()
 
 
 class _Repositories:

@@ -68,6 +68,7 @@ def test_a_command_takes_a_folder_variables_and_input(box):
     assert box.exec("true", input=bytes(5 << 20)).exit_code == 0
     assert box.exec(r"printf 'a\377'").stdout == "a\ufffd"
     assert box.exec("yes | head -1").stderr == ""
+    assert box.exec(["bash", "-lc", "pytest --version"]).exit_code == 0
     assert box.exec("kill -TERM $$").exit_code == 143
     assert box.exec(f"cat <<END | wc -c\n{'x' * 300_000}\nEND").stdout.strip() == "300001"
 
@@ -123,6 +124,12 @@ def test_the_episode_survives_what_an_agent_breaks(grader, tmp_path):
             box.write("/tmp/more", bytes(1 << 20))
         box.exec(["python", "-c", "import os, time\nwhile os.fork(): pass\ntime.sleep(600)"])
         assert box.grade().resolved
+
+
+def test_a_process_that_kills_all_others_does_not_save_an_agent_from_its_grade(box):
+    box.write("calc.py", "wrong")
+    box.exec("(for n in $(seq 300000); do kill -9 -1; done) 2> /dev/null &")
+    assert box.grade().outcome == "unresolved"
 
 
 def test_files_are_read_and_written_with_the_agents_rights(box):

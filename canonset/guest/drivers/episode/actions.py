@@ -54,7 +54,7 @@ def write(call: Call) -> None:
         shutil.copyfileobj(call.given, file)
 
 
-def list_changes(call: Call) -> None:
+def compare(call: Call) -> None:
     """List the tree's new or changed files, with their sizes, and those that are gone."""
     new, gone = call.baseline.compare([layout.TREE])
     files = [(path, status) for path, status in new if _mode(status)]

@@ -90,7 +90,9 @@ class Server:
         """Carry out an order, and return whether the episode stays open."""
         if order["order"] == "close":
             return False
-        if order["order"] == "start":
+        if order["order"] == "purge":
+            self._kill_all()
+        elif order["order"] == "start":
             self._start(order["job"], order["spec"], body)
         elif job := self._jobs.get(order["job"]):
             if order["order"] == "feed":

@@ -45,6 +45,7 @@ class Code(StrEnum):
     PATCH_FAILED = "patch-failed"
     PATCH_REPAIRED = "patch-repaired", "warning"
     PROTECTED_PATH = "protected-path", "warning"
+    FILES_LEFT_OUT = "files-left-out", "warning"
     TAMPERING = "tampering"
     INVALID_TASK = "invalid-task"
     # Function problems

@@ -22,7 +22,7 @@ def shell(
     sandbox: shared.SandboxOption = None,
 ) -> int:
     """Open a shell where an agent would work on a task. Exits with the shell's status."""
-    from canonset.cli import console
+    from canonset.cli import console, terminal
     from canonset.operations.episodes.box import Box, Layers
 
     task = shared.selection([path]).only(name, cure="Name the folder of one, or give --id")
@@ -30,4 +30,6 @@ def shell(
         shared.runtime(1, sandbox) as runtime,
         contextlib.closing(Box(task, runtime, Layers(reference, tests))) as box,
     ):
+        if box.failed_build:
+            terminal.note(f"The task's build command failed: {box.failed_build}")
         return console.attach(box, command)

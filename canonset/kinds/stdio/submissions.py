@@ -61,7 +61,10 @@ def candidate_of(answer: Answer, start: Tree, settings: Settings) -> Candidate:
     sources = [path for path in added if languages.language_of(path, settings)]
     mains = [path for path in sources if path.lower().startswith(("main.", "solution."))]
     if len(chosen := sources if len(sources) == 1 else mains) != 1:
-        raise PatchError("it must add one program in a known language, or call one of them main")
+        found = f"; it adds {', '.join(sources[:5])}" if sources else ""
+        raise PatchError(
+            f"it must add one program in a known language, or call just one main{found}"
+        )
     return Candidate("answer", files, chosen[0], repairs)
 
 

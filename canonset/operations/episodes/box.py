@@ -15,13 +15,10 @@ from canonset.kinds.harness import Workspace
 from canonset.model import tree
 from canonset.model.findings import Code, errors_in
 from canonset.model.tree import File, Tree
-from canonset.operations.episodes import residue
-from canonset.patches import PatchError
+from canonset.operations.episodes import changes, residue
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
 from canonset.sandbox.episodes import Connection, Ending, Job, Sink
-
-MOST_CHANGED_MB = 64
 
 _ACTION_SECONDS = 300
 _KILLED = 128  # An exit code above this stands for a signal.
@@ -51,6 +48,7 @@ class Box:
         # What opening the box added to the tree or changed in it is not the agent's work.
         self._furnished: Mapping[str, File | None] = original._furnished if original else {}
         self.limits = self._workspace.limits
+        self.failed_build = ""  # the build command that failed as the box was opened, if any
 
         disk = original._act("pack", most_bytes=self._disk_bytes) if original else b""
         request = _request(self._workspace, _repositories.of(task, self.start), layers)
@@ -103,25 +101,8 @@ class Box:
     def write(self, path: str, data: bytes) -> None:
         self._act("write", path=path, given=data)
 
-    def files(self) -> Tree:
-        """The starting code with the agent's changes. Raises PatchError if those are too large."""
-        listing = json.loads(self._act("compare"))
-        sizes = listing["sizes"]
-        unbuilt = [path for path in sizes if self._furnished.get(path, True)]
-        paths = self._residue.kept(unbuilt, set(listing["programs"]))
-        if sum(sizes[path] for path in paths) > MOST_CHANGED_MB << 20:
-            largest = max(paths, key=sizes.get)
-            raise PatchError(
-                f"the changed files have over {MOST_CHANGED_MB} MB, of which {largest} has most. "
-                "Remove what is not part of the answer"
-            )
-        fetched = self._fetch(paths)
-        changed = {
-            path: file for path, file in fetched.items() if file != self._furnished.get(path)
-        }
-        gone = {*listing["gone"], *(set(paths) - fetched.keys())}
-        gone -= {path for path, file in self._furnished.items() if not file}
-        return tree.overlay({p: f for p, f in self.start.items() if p not in gone}, changed)
+    def answer(self) -> changes.Changes:
+        return changes.of(self._compare(), self._residue, self._furnished, self._fetch)
 
     def close(self) -> None:
         self._connection.close()
@@ -137,21 +118,25 @@ class Box:
         for command in self._workspace.build:
             job = self.start_command(command, lambda *_: None, seconds=self.limits.run_seconds)
             if job.wait().exit_code:
-                break  # Starting code that does not build may be what the task is about.
-        listing = json.loads(self._act("compare"))
-        added = listing["sizes"].keys() - self._workspace.files.keys()
-        added = {path for path in added if not path.startswith(".git/")}
-        if unignored := self._residue.kept(added, ()):
+                self.failed_build = command  # That may be what the task is about.
+                break
+        listing = self._compare()
+        added = self._residue.without_caches(listing.sizes.keys() - self._workspace.files, ())
+        if unignored := self._residue.not_ignored(added, {}):
             path = ".git/info/exclude"
             self.write(path, self.read(path) + residue.as_patterns(unignored).encode())
-        rewritten = self._fetch([path for path in listing["sizes"] if path in self.start])
+        rewritten = self._fetch([path for path in listing.sizes if path in self.start])
         products = self._residue.unknown(added)
-        self._furnished = {**dict.fromkeys([*products, *listing["gone"]]), **rewritten}
+        self._furnished = {**dict.fromkeys([*products, *listing.gone]), **rewritten}
+
+    def _compare(self) -> changes.Listing:
+        listing = json.loads(self._act("compare"))
+        return changes.Listing(listing["sizes"], set(listing["programs"]), listing["gone"])
 
     def _fetch(self, paths: Sequence[str]) -> Tree:
         if not paths:
             return {}
-        most = (MOST_CHANGED_MB << 20) + 1
+        most = (changes.MOST_MB << 20) + 1
         data = self._act("fetch", paths=paths, most_bytes=_LISTING_BYTES, most_in_a_file=most)
         frames, files = io.BytesIO(data), {}
         while frames.tell() < len(data):

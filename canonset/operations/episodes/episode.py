@@ -11,7 +11,8 @@ from canonset.errors import InputError, MachineError
 from canonset.guest.output import Output
 from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade
-from canonset.model.findings import Code, finding
+from canonset.model.findings import Code, Finding, finding
+from canonset.model.text import encodable
 from canonset.operations.grade.judge import unrun
 from canonset.patches import PatchError
 from canonset.runtime import Runtime
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 Text = str | os.PathLike[str]
 
 KEPT_OUTPUT = 1 << 20
+_MOST_NAMED = 5
 _LONGEST_TIMEOUT = 365 * 24 * 3600
 
 
@@ -113,16 +115,21 @@ class Episode:
     def diff(self) -> str:
         """What has changed since the starting code, without caches and build output."""
         box = self._box
-        return patches.between(box.start, box.files())
+        return patches.between(box.start, box.answer().files)
 
     def grade(self) -> Grade:
         """Judge `diff()` in a fresh sandbox, like any other answer. The episode stays open."""
         try:
-            return self._judge(self.task, Answer("patch", self.diff().encode()))
+            files, left_out = self._box.answer()
+            patch = patches.between(self._box.start, files)
         except PatchError as error:
             return unrun(self.task, "patch-error", finding(Code.PATCH_FAILED, str(error)))
         except MachineError as error:
             return unrun(self.task, "error", finding(Code.MACHINE_FAULT, str(error)))
+        grade = self._judge(self.task, Answer("patch", patch.encode()))
+        if left_out and not grade.resolved:
+            grade = grade.model_copy(update={"findings": [*grade.findings, _warning(left_out)]})
+        return grade
 
     def fork(self) -> "Episode":
         """Open another episode with a copy of this one's files. No process is copied."""
@@ -191,6 +198,13 @@ class Episode:
             most_bytes=max(box.limits.output_mb << 20, 2 * max_output),
         )
         return running
+
+
+def _warning(left_out: Sequence[str]) -> Finding:
+    more = f" and {len(left_out) - _MOST_NAMED:,} more" if left_out[_MOST_NAMED:] else ""
+    names = encodable(", ".join(left_out[:_MOST_NAMED]))
+    why = "A new file is left out if it is ignored, very large, or a link that leaves the tree"
+    return finding(Code.FILES_LEFT_OUT, f"the diff lacks {names}{more}. {why}")
 
 
 def _command(command: object) -> str | list[str]:

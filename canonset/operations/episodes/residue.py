@@ -3,7 +3,7 @@
 import contextlib
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec, Pattern
@@ -12,25 +12,30 @@ from canonset.errors import MalformedError
 from canonset.kinds.folder import RESIDUE
 from canonset.lazy import lazy
 from canonset.model import lenient, tree
-from canonset.model.tree import Tree
+from canonset.model.tree import File, Tree
 
-# These apply where the task's own .gitignore files say nothing, and are written as theirs are.
-PATTERNS = (
+# These are written as in a .gitignore, and apply where the task's own say nothing.
+_CACHES = (
     *sorted(RESIDUE - {".git"}),
     *("*.py[co]", "*.egg-info/", ".eggs/", ".hypothesis/", ".tox/", ".nox/", ".cache/"),
-    *(".coverage", ".coverage.*", "/htmlcov/", "/coverage/", "/coverage.xml", ".nyc_output/"),
+    *(".coverage", ".coverage.*", "/htmlcov/", "/coverage.xml", ".nyc_output/"),
     *("node_modules", "*.tsbuildinfo", "Cargo.lock", "CMakeFiles/", "CMakeCache.txt", ".gradle/"),
-    *("*.o", "*.a", "*.so", "*.class", "/build/", "/dist/", "/target/"),
-    *("*.orig", "*.rej", "*.swp", "nohup.out"),
+    *("*.o", "*.a", "*.so", "*.class"),
+    *("*.orig", "*.rej", "*.bak", "*.swp", "*~", ".#*", r"\#*#", "nohup.out"),
 )
-# A folder with one of these files is a cache, a virtual environment or a build folder.
-_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"})
+_BUILD_FOLDERS = ("/build/", "/dist/", "/target/", "/coverage/")
+PATTERNS = (*_CACHES, *_BUILD_FOLDERS)
+_VENV = "pyvenv.cfg"
+# A folder with one of these files is a cache, a virtual environment, a build folder or a worktree.
+_MARKERS = frozenset({"CACHEDIR.TAG", _VENV, "CMakeCache.txt", ".git"})
+_IN_A_VENV = (_VENV, "bin", "include", "lib", "lib64", "share")
 
 
 class Rule(NamedTuple):
     """A line of a .gitignore."""
 
     folder: str  # of that file, with a final slash unless it is the root
+    line: str
     pattern: Pattern
 
     def matches(self, path: str) -> bool:
@@ -41,41 +46,59 @@ class Rule(NamedTuple):
 class Residue:
     """Decides which new files are no part of an answer.
 
-    To leave out a file that the answer needs would give a wrong verdict. So only the starting
-    code's own .gitignore files count, and no rule applies in a folder where it would leave out a
-    file of the starting code or the reference.
+    To leave out a file that the answer needs would give a wrong verdict. So an agent can lift a
+    rule but not add one, and no rule applies in a folder where it would leave out a file of the
+    starting code or the reference.
     """
 
     def __init__(self, start: Tree, reference: Tree) -> None:
-        self._start, self._known = start, start.keys() | reference.keys()
-        self._overruled: dict[int, set[str]] = {}  # for each rule, the folders where it is void
-
-    def kept(self, paths: Collection[str], programs: Collection[str]) -> list[str]:
-        """Choose among all new or changed files. `programs` are the compiled ones."""
-        marked = {posixpath.dirname(p) for p in paths if posixpath.basename(p) in _MARKERS}
-        marked -= self._folders
-
-        def is_work(path: str) -> bool:
-            if path in self._known:
-                return True
-            is_built = path in programs or not marked.isdisjoint(tree.parents(path))
-            return not is_built and _fits_in_a_patch(path) and not self._is_ignored(path)
-
-        return sorted(filter(is_work, paths))
+        self.start, self._known = start, start.keys() | reference.keys()
+        self._overruled: dict[tuple[str, str], set[str]] = {}  # the folders where a rule is void
 
     def unknown(self, paths: Iterable[str]) -> list[str]:
         """Leave out the files of the starting code and of the reference."""
         return [path for path in paths if path not in self._known]
 
-    def _is_ignored(self, path: str) -> bool:
+    def without_caches(self, paths: Collection[str], programs: Collection[str]) -> list[str]:
+        """Leave out what only a tool writes. `paths` are all files that are new or changed."""
+        marked = set()
+        for folder, name in map(posixpath.split, paths):
+            marked.update([folder] if name in _MARKERS else [])
+            marked.update(posixpath.join(folder, part) for part in _IN_A_VENV if name == _VENV)
+        marked -= self._folders
+        rules = [rule for rule in self._rules if rule.line in _CACHES or not rule.pattern.include]
+
+        def is_cache(path: str) -> bool:
+            places = (path, *tree.parents(path))
+            if path in programs or not marked.isdisjoint(places) or ".git" in path.split("/"):
+                return True
+            return self._is_ignored(path, rules)
+
+        return sorted(path for path in paths if path in self._known or not is_cache(path))
+
+    def not_ignored(self, paths: Iterable[str], edited: Tree) -> list[str]:
+        """Apply the .gitignore files, less the lines that the `edited` ones no longer have."""
+        lines = {posixpath.dirname(path): _lines(file) for path, file in edited.items()}
+        rules = [
+            rule
+            for rule in self._rules
+            if rule.line in PATTERNS or rule.line in lines.get(rule.folder[:-1], [rule.line])
+        ]
+        return [
+            path
+            for path in paths
+            if path in self._known or (_fits_in_a_patch(path) and not self._is_ignored(path, rules))
+        ]
+
+    def _is_ignored(self, path: str, rules: Sequence[Rule]) -> bool:
         home = next((folder for folder in tree.parents(path) if folder in self._folders), "")
-        for number, rule in reversed(list(enumerate(self._rules))):
+        for rule in reversed(rules):
             if rule.matches(path):
                 if not rule.pattern.include:
                     return False
-                if number not in self._overruled:
-                    self._overruled[number] = tree.folders_of(filter(rule.matches, self._known))
-                if home not in self._overruled[number]:
+                if (key := (rule.folder, rule.line)) not in self._overruled:
+                    self._overruled[key] = tree.folders_of(filter(rule.matches, self._known))
+                if home not in self._overruled[key]:
                     return True
         return False
 
@@ -87,10 +110,9 @@ class Residue:
     def _rules(self) -> list[Rule]:
         """The rules from the weakest to the strongest."""
         rules = list(_rules_in("", PATTERNS))
-        own = (path for path in self._start if posixpath.basename(path) == ".gitignore")
+        own = (path for path in self.start if posixpath.basename(path) == ".gitignore")
         for path in sorted(own, key=len):
-            lines = lenient.text(self._start[path].data).splitlines()
-            rules += _rules_in(path.removesuffix(".gitignore"), lines)
+            rules += _rules_in(path.removesuffix(".gitignore"), _lines(self.start[path]))
         return rules
 
 
@@ -99,11 +121,15 @@ def as_patterns(paths: Iterable[str]) -> str:
     return "".join("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n" for path in paths)
 
 
+def _lines(file: File) -> list[str]:
+    return lenient.text(file.data).splitlines()
+
+
 def _rules_in(folder: str, lines: Iterable[str]) -> Iterator[Rule]:
     for line in lines:
         with contextlib.suppress(ValueError, re.error):  # git passes over a broken line too.
             patterns = GitIgnoreSpec.from_lines([line], backend="simple").patterns
-            yield from (Rule(folder, one) for one in patterns if one.include is not None)
+            yield from (Rule(folder, line, one) for one in patterns if one.include is not None)
 
 
 def _fits_in_a_patch(path: str) -> bool:

@@ -78,16 +78,41 @@ def test_what_the_tasks_own_build_makes_is_there_and_is_no_change(opened):
             assert changed(box).keys() == changed(copy).keys() == {"calc.py"}
 
 
-def test_changes_that_are_too_large_are_a_patch_error(opened):
+@pytest.mark.parametrize(
+    ("leave", "named"),
+    [
+        ("truncate -s 9G huge.txt", "huge.txt"),
+        ("ln -s /tmp out; ln -s out further", "further, out"),
+        ("touch own.secret; mkdir build; touch build/main.py", "build/main.py, own.secret"),
+        ("python -m venv --without-pip .; git worktree add -q copy; touch calc.py~", None),
+    ],
+)
+def test_a_leftover_spoils_no_answer_and_is_named_if_the_answer_fails(opened, leave, named):
+    with opened({"start/.gitignore": "*.secret\n"}) as box:
+        assert box.exec(leave).exit_code == 0
+        warnings = [found.message.partition(". A new")[0] for found in box.grade().findings]
+        assert warnings == ([f"the diff lacks {named}"] if named else [])
+        box.write("calc.py", FIXED)
+        assert (changed(box).keys() - {".gitignore"}, box.grade().resolved) == ({"calc.py"}, True)
+
+
+def test_an_agent_may_lift_a_rule_of_the_gitignore(opened):
+    with opened({"start/.gitignore": "*.secret\n*.log\n"}) as box:
+        box.exec("sed -i /secret/d .gitignore; touch own.secret own.log")
+        assert changed(box).keys() == {".gitignore", "own.secret"}
+
+
+def test_too_large_a_change_to_the_starting_code_is_a_patch_error(opened):
     with opened() as box:
-        box.exec("truncate -s 9G huge.txt")
+        box.exec("truncate -s 9G calc.py")
         grade = box.grade()
-        assert (grade.outcome, "huge.txt" in grade.findings[0].message) == ("patch-error", True)
+        assert (grade.outcome, "calc.py" in grade.findings[0].message) == ("patch-error", True)
 
 
 def kept(paths, start, reference=()):
     files = {name: File(text.encode()) for name, text in start.items()}
-    return Residue(files, dict.fromkeys(reference, File(b""))).kept(paths, ())
+    residue = Residue(files, dict.fromkeys(reference, File(b"")))
+    return residue.not_ignored(residue.without_caches(paths, ()), {})
 
 
 def test_no_rule_drops_a_file_of_the_kind_that_the_task_itself_has():

@@ -49,6 +49,12 @@ def add(files: Tree, folder: Path) -> None:
         (folder / name).write_bytes(content.encode())
 
 
+def unedited(folder: Path) -> set[str]:
+    """The names of the guards at the top of a task's folder that are still as `add` wrote them."""
+    found = (name for name in _AT_THE_TOP if (folder / name).is_file())
+    return {name for name in found if (folder / name).read_bytes() == _AT_THE_TOP[name].encode()}
+
+
 def _ignores_any(folder: Path) -> bool:
     """Whether the .gitignore files beneath the folder name any file that is there."""
     import tempfile

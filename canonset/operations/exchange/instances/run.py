@@ -10,6 +10,7 @@ from canonset import disk, executors, kinds
 from canonset.errors import InputError, MachineError, MalformedError
 from canonset.formats.published import rows
 from canonset.formats.published.instance import Instance
+from canonset.git import guards
 from canonset.kinds import Task
 from canonset.model import text, tree
 from canonset.model.findings import Code, Finding
@@ -184,6 +185,7 @@ class RowImporter:
             return False
         with disk.errors("read", self._output / task.id):
             names = {path.name for path in (self._output / task.id).iterdir()}
+            names -= guards.unedited(self._output / task.id)
         # A task leaves out any file beside its own parts, but replacing it would lose that file.
         parts = {path.partition("/")[0] for path in task.files}
         return names == parts and logged.files == tree.digest(task.files)

@@ -49,6 +49,9 @@ class Container(Isolation):
             os.seteuid(0)
             os.setegid(0)
 
+    def restrict(self) -> None:
+        """The engine has done so for the whole container."""
+
     def confine(self, limits: RunLimits) -> None:
         os.setgroups([])
         os.setgid(layout.UID)

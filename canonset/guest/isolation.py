@@ -24,6 +24,9 @@ class Isolation(Protocol):
     def as_task(self) -> ContextManager[None]:
         """Act on files with the rights of the task's user."""
 
+    def restrict(self) -> None:
+        """Take now, for all later forks, those steps of `confine` that a monitor can live with."""
+
     def confine(self, limits: RunLimits) -> None:
         """Give up every privilege. This is called in the task's process."""
 

@@ -105,12 +105,15 @@ def prctl(option: int, first: int, second: int = 0) -> None:
     _check(_libc.prctl(option, *arguments), f"set process option {option}")
 
 
-def drop_capabilities() -> None:
-    """Give up every capability for good. Needs CAP_SETPCAP."""
+def empty_bounding_set() -> None:
+    """Make sure that no program can gain a capability. Needs CAP_SETPCAP."""
     with open("/proc/sys/kernel/cap_last_cap", "rb") as file:
         last = int(file.read())
     for capability in range(last + 1):
         prctl(DROP_BOUNDING_CAPABILITY, capability)
+
+
+def drop_capabilities() -> None:
     header = (ctypes.c_uint32 * 2)(_CAPABILITIES_V3, 0)
     _check(_libc.capset(header, (ctypes.c_uint32 * 6)()), "drop capabilities")
 

@@ -3,37 +3,38 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import signal
 import sys
 import traceback
-from typing import BinaryIO, NoReturn, cast
+from typing import NoReturn, cast
 
-from . import drivers, events, files, layout, network, resources, wire
+from . import drivers, events, files, layout, network, resources, unpacking, wire
 from .isolation import Isolation
 from .protocol import EPISODE, HEARTBEAT, WorkerReply, WorkerRequest
 from .watch import Watch
 
 
-def serve(requests: BinaryIO, replies: int, isolation: Isolation) -> bool:
+def serve(requests: int, replies: int, isolation: Isolation) -> bool:
     """Serve the next request, and return whether the worker may serve another."""
-    request = cast(WorkerRequest, wire.read_header(requests.read)[0])
+    request = cast(WorkerRequest, wire.read_header(functools.partial(os.read, requests))[0])
     interfaces = network.interfaces()
     if interfaces != ["lo"] and not request["online"]:
         raise OSError(f"it has the network interfaces {interfaces}, not loopback alone")
 
     isolation.prepare(request)
-    now = request["arguments"].get("modified_at") or files.just_now()
+    now = request["arguments"].get("modified_at") or unpacking.just_now()
     with isolation.as_task():
-        fits = files.unpack(request["files"], requests, layout.TREE, now)
+        fits = unpacking.unpack(request["files"], requests, layout.TREE, now)
     if request["driver"] == EPISODE:
         from .drivers import episode
 
-        return episode.serve(request, isolation, requests.fileno(), replies, fits, now)
+        return episode.serve(request, isolation, requests, replies, fits, now)
     seals = files.seals(request["sealed"])
     watch = Watch(request, isolation, lambda: files.write_all(replies, wire.frame(HEARTBEAT, 0)))
     if fits:
-        watch.follow(*_start(request, isolation), host=requests.fileno())
+        watch.follow(*_start(request, isolation), host=requests)
     reply: WorkerReply = {
         "exit_code": 1 if watch.exit_code is None else watch.exit_code,
         "limit": watch.limit if fits else "disk_mb",

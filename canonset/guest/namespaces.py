@@ -22,6 +22,7 @@ class Namespaces(Isolation):
         self._toolchain = toolchain
         self._has_landlock = landlock.is_available()
         self._filter = seccomp.build()
+        self._is_restricted = False
         # Older kernels count a user's processes across the whole machine.
         version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
         self._counts_by_namespace = version >= (5, 14)
@@ -68,18 +69,25 @@ class Namespaces(Isolation):
     def as_task(self) -> ContextManager[None]:
         return contextlib.nullcontext()
 
+    def restrict(self) -> None:
+        if self._is_restricted:
+            return
+        if self._has_landlock:
+            # The task owns the root, so a mode alone would not keep it from writing there.
+            # Each mount of the toolchain is read-only, unless this run is building it.
+            landlock.allow_changes_in([*layout.WRITABLE, *filter(os.path.isdir, self._toolchain)])
+        linux.empty_bounding_set()
+        seccomp.install(self._filter)
+        self._is_restricted = True
+
     def confine(self, limits: RunLimits) -> None:
         if self._counts_by_namespace:
             most = limits["processes"] + 1  # The watcher counts too.
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             most = most if hard == resource.RLIM_INFINITY else min(most, hard)
             resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
-        if self._has_landlock:
-            # The task owns the root, so a mode alone would not keep it from writing there.
-            # Each mount of the toolchain is read-only, unless this run is building it.
-            landlock.allow_changes_in([*layout.WRITABLE, *filter(os.path.isdir, self._toolchain)])
+        self.restrict()
         linux.drop_capabilities()
-        seccomp.install(self._filter)
 
     def clean(self) -> bool:
         return True

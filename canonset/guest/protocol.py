@@ -7,7 +7,8 @@ checks every value that it receives.
 from typing import Any, Dict, List, Literal, Mapping, Optional, Tuple, TypedDict
 
 JsonObject = Dict[str, Any]  # for data whose shape depends on the driver
-FileEntry = Tuple[str, str, int]  # the path; "file", "executable" or "link"; the size in bytes
+# The path; "file", "executable" or "link"; the size in the body; and a link's target, in hex.
+FileEntry = Tuple[str, str, int, str]
 
 HEARTBEAT = {"running": True}  # a header without a body, which a long run sends before its reply
 STARVED = "starved"  # stands in place of a limit if the machine was too busy to finish the run

@@ -62,7 +62,7 @@ def _serve(requests: int, replies: int, isolation: Isolation) -> NoReturn:
     is_reusable = False
     try:
         isolation.enter()
-        is_reusable = monitor.serve(os.fdopen(requests, "rb", closefd=False), replies, isolation)
+        is_reusable = monitor.serve(requests, replies, isolation)
     except (EOFError, BrokenPipeError):
         pass
     except Exception as error:

@@ -18,7 +18,6 @@ from canonset.guest.protocol import (
     WorkerReply,
     WorkerRequest,
 )
-from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.sandbox.base import Channel, Execution, Request, Sandbox
 
@@ -135,12 +134,16 @@ def send(request: Request, channel: Channel, sandbox: Sandbox) -> None:
         "sealed": list(request.sealed),
         "files": _entries(request.files),
     }
-    pending = bytearray(wire.frame(header, tree.size(request.files)))
-    for file in request.files.values():
-        pending += file.data
-        if len(pending) >= _WRITE_SIZE:
+    contents = [file.data for file in request.files.values() if file.mode != "link"]
+    pending = bytearray(wire.frame(header, sum(map(len, contents))))
+    for data in contents:
+        if len(pending) + len(data) > _WRITE_SIZE:
             channel.write(bytes(pending))
             pending.clear()
+        if len(data) > _WRITE_SIZE:
+            channel.write(data)
+        else:
+            pending += data
     channel.write(bytes(pending))
 
 
@@ -149,4 +152,7 @@ def key_of(sandbox: Sandbox, request: Request) -> Hashable:
 
 
 def _entries(files: Tree) -> list[FileEntry]:
-    return [(path, file.mode, len(file.data)) for path, file in files.items()]
+    return [
+        (path, mode, 0, data.hex()) if mode == "link" else (path, mode, len(data), "")
+        for path, (data, mode) in files.items()
+    ]

@@ -1,5 +1,6 @@
 """What every sandbox promises. Each test runs on both, and most also in an episode."""
 
+import hashlib
 import os
 import re
 import signal
@@ -150,6 +151,23 @@ def test_files_arrive_with_their_modes(run):
         subprocess.run(["./go"], check=True)
     """
     assert succeeds(run(script, files)) == "ran\n"
+
+
+def test_a_large_tree_arrives_whole_and_in_a_fixed_order(run):
+    files = {f"many/{n * 7 % 900}": File(b"%d," % n * (n % 7) ** 5) for n in range(900)}
+    files |= {"many/link": File(b"0", "link"), "many/large": File(bytes(range(251)) * 2000)}
+    script = """
+        import hashlib, os
+        paths = [f"many/{name}" for name in os.listdir("many")]
+        content = b"".join(open(path, "rb").read() for path in sorted(paths))
+        print(hashlib.sha256(content).hexdigest())
+        print(len({os.lstat(path).st_mtime for path in paths}), paths)
+    """
+    content = b"".join(files[path].data for path in sorted(files) if path != "many/link")
+    output = succeeds(run(script, files))
+    assert output.startswith(f"{hashlib.sha256(content).hexdigest()}\n1 [")
+    assert succeeds(run(script, files)) == output
+    assert run(script, files, disk_mb=4).limit == "disk_mb"
 
 
 @pytest.mark.parametrize(

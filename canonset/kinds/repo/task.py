@@ -30,6 +30,10 @@ class RepoTask(FolderTask):
 
     @property
     def starting_files(self) -> Tree:
+        return self._start
+
+    @lazy
+    def _start(self) -> Tree:
         return tree.subtree(self.files, "start")
 
     @property

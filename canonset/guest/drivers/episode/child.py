@@ -7,7 +7,6 @@ import errno
 import fcntl
 import json
 import os
-import shutil
 import signal
 import sys
 import termios
@@ -23,6 +22,7 @@ from .disk import Baseline
 
 CANNOT_RUN, NOT_FOUND = 126, 127  # as a shell exits
 
+_SHELLS = ("/bin/bash", "/usr/local/bin/bash", "/bin/sh")
 _LONGEST_ARGUMENT = 128 * 1024 - 1  # the kernel's limit
 _IGNORABLE = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE, signal.SIGXFSZ)
 
@@ -45,15 +45,12 @@ def become(
         os.closerange(3, 1 + max(map(int, os.listdir("/proc/self/fd"))))
         if spec["terminal"]:
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-        if spec["action"] == "exec":
+        if is_command := spec["action"] == "exec":
             resources.set_limits(request["limits"])
         isolation.confine(request["limits"])
         with contextlib.suppress(OSError):
             os.mkdir(layout.TREE)  # In a container, `rm -rf /tmp/*` removes it.
-        if spec["action"] == "exec":
-            status = _execute(spec["arguments"], request)
-        else:
-            status = _act(spec, baseline)
+        status = _execute(spec["arguments"]) if is_command else _act(spec, baseline)
     except BaseException:
         traceback.print_exc()
     finally:
@@ -62,13 +59,8 @@ def become(
         os._exit(status)
 
 
-def _execute(arguments: JsonObject, request: WorkerRequest) -> int:
+def _execute(arguments: JsonObject) -> int:
     """Become the command. This returns only if it cannot start, with the status for that."""
-    variables = {**os.environ, **request["variables"]}
-    if roots := request["arguments"]["pythonpath"]:
-        folders = (os.path.normpath(f"{layout.TREE}/{root}") for root in roots)
-        variables["PYTHONPATH"] = os.pathsep.join(folders)
-    variables.update(arguments["env"])
     for number in _IGNORABLE:
         signal.signal(number, signal.SIG_DFL)
     folder = os.path.join(layout.TREE, arguments["cwd"])
@@ -79,7 +71,8 @@ def _execute(arguments: JsonObject, request: WorkerRequest) -> int:
     words = arguments["command"]
     try:
         words = words if isinstance(words, list) else _in_a_shell(words)
-        os.execvpe(words[0], words, variables)
+        os.environ.update(arguments["env"])
+        os.execvp(words[0], words)
     except (OSError, ValueError) as error:
         status = NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_RUN
         return _refuse(words[0] if isinstance(words, list) else "the shell", error, status)
@@ -87,7 +80,7 @@ def _execute(arguments: JsonObject, request: WorkerRequest) -> int:
 
 def _in_a_shell(line: str | None) -> list[str]:
     """With no line, the shell reads its commands from its input."""
-    shell = shutil.which("bash") or "/bin/sh"
+    shell = next((path for path in _SHELLS if os.path.exists(path)), _SHELLS[-1])
     if line is None:
         return [shell]
     if len(os.fsencode(line)) > _LONGEST_ARGUMENT:  # An agent writes whole files as here-documents.

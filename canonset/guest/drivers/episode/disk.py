@@ -5,26 +5,33 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-from typing import Iterable, Iterator, Tuple
+from typing import Dict, Iterable, Iterator, Tuple
 
 from ... import layout
 
 Entry = Tuple[str, os.stat_result]
+Written = Dict[str, os.stat_result]  # the status of each file, by its path in the tree
+
+
+def statuses(names: Iterable[str]) -> Written:
+    root = os.open(layout.TREE, os.O_PATH)
+    written = {name: os.lstat(name, dir_fd=root) for name in names}
+    os.close(root)
+    return written
 
 
 class Baseline:
     """The tree's files as they were written. Paths here are absolute."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        paths = (f"{layout.TREE}/{name}" for name in names)
-        self._seals = {path: _seal(os.lstat(path)) for path in paths}
+    def __init__(self, written: Written) -> None:
+        self._written = written
 
     def compare(self, roots: Iterable[str]) -> tuple[list[Entry], list[str]]:
         """Return the entries that are new or changed, and the files that are gone or changed.
 
         Every folder counts as new.
         """
-        new, gone = [], dict(self._seals)
+        new, gone = [], {f"{layout.TREE}/{name}": _seal(one) for name, one in self._written.items()}
         for path, status in (entry for root in roots for entry in _walk(root)):
             if gone.get(path) == _seal(status):
                 del gone[path]
@@ -34,7 +41,7 @@ class Baseline:
 
     def folders(self) -> set[str]:
         found = {layout.TREE}
-        for folder in map(os.path.dirname, self._seals):
+        for folder in (os.path.dirname(f"{layout.TREE}/{name}") for name in self._written):
             while folder not in found:
                 found.add(folder)
                 folder = os.path.dirname(folder)

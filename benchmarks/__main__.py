@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import audit, banks, episodes, fuzz, grade, long_runs, repo
+from benchmarks import audit, banks, episodes, fuzz, grade, long_runs, project, repo
 from benchmarks.measure import Ratio, Setup
 
 BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
@@ -33,13 +33,14 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--rounds", type=int, help="turns for each side; the median counts")
     parser.add_argument("--task", type=Path, help="measure this pytest task of your own instead")
+    parser.add_argument("--sandbox", default="native", help="the sandbox for --task")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - BENCHMARKS.keys():
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
 
     chosen = [BENCHMARKS[name] for name in arguments.names or BENCHMARKS]
     if arguments.task:
-        chosen = [lambda setup: repo.own_task(setup, arguments.task.resolve())]
+        chosen = [lambda setup: project.project(setup, arguments.task.resolve(), arguments.sandbox)]
     with tempfile.TemporaryDirectory() as scratch:
         setup = Setup(Path(scratch), arguments.rounds)
         for benchmark in chosen:

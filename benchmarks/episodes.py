@@ -9,20 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import canonset
-from benchmarks.measure import Cost, Ratio, Setup, Side, Step, side
+from benchmarks.measure import Ratio, Setup, Step, side, timed
 from benchmarks.repo import FIVE_TESTS
 
 IMAGE = "canonset-sandbox-python:1"
 OPEN_AT_ONCE = 64
-
-
-def timed(work: Callable[[], object]) -> Side:
-    def measure() -> Cost:
-        started = time.perf_counter()
-        work()
-        return Cost(time.perf_counter() - started, 0)
-
-    return measure
 
 
 def run_true(box: canonset.Episode) -> None:

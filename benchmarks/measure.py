@@ -85,6 +85,17 @@ def side(steps: Sequence[Step], at_a_time: int = 1) -> Side:
     return measure
 
 
+def timed(work: Callable[[], object]) -> Side:
+    """A side that does its work in this process."""
+
+    def measure() -> Cost:
+        started = time.perf_counter()
+        work()
+        return Cost(time.perf_counter() - started, 0)
+
+    return measure
+
+
 @dataclass
 class Setup:
     """The scratch folder and tools that all benchmarks share."""
@@ -96,9 +107,12 @@ class Setup:
         # Compile the bytecode first, as an installer would.
         subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "canonset"], check=True)
 
+    def step(self, *argv: str | Path) -> Step:
+        return Step([Path(sys.executable).with_name("canonset"), *argv], self.scratch)
+
     def canonset(self, *argv: str | Path, status: int = 0) -> Side:
         """A side that runs canonset. Except for `check`, each run starts with no record."""
-        step = Step([Path(sys.executable).with_name("canonset"), *argv], self.scratch, status)
+        step = self.step(*argv)._replace(status=status)
 
         def measure() -> Cost:
             if argv[0] != "check":

@@ -133,13 +133,3 @@ def scale(setup: Setup) -> Iterator[Ratio]:
         5, setup.canonset("check", lots), side(plain_pytest(setup, FIVE_TESTS))
     )
     yield Ratio("check of 2,000 tasks / three pytest runs", own.seconds, base.seconds, at_most=3)
-
-
-def own_task(setup: Setup, folder: Path) -> Iterator[Ratio]:
-    task = canonset.load_task(folder)
-    assert isinstance(task, RepoTask)
-    ours = setup.canonset("verify", folder, "--sandbox", "native")
-    ours()
-    plain = side(plain_pytest(setup, folder, *task.parsed.requirements.packages))
-    own, base = setup.in_turns(9, ours, plain)
-    yield Ratio(f"{task.id}, native / three pytest runs", own.seconds, base.seconds, at_most=0.8)

@@ -29,6 +29,8 @@ _CAPABILITIES_V3 = 0x20080522
 _SIGCHLD = 17
 _CLONE = {"x86_64": 56, "aarch64": 220}
 _PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
+_MEMFD_CREATE = {"x86_64": 319, "aarch64": 279}
+_ALLOW_SEALING, _ADD_SEALS, _ALL_SEALS = 2, 1033, 0b1111
 
 _libc = ctypes.PyDLL(None, use_errno=True)
 
@@ -116,6 +118,15 @@ def empty_bounding_set() -> None:
 def drop_capabilities() -> None:
     header = (ctypes.c_uint32 * 2)(_CAPABILITIES_V3, 0)
     _check(_libc.capset(header, (ctypes.c_uint32 * 6)()), "drop capabilities")
+
+
+def memory_file() -> int:
+    """Some builds of Python lack `os.memfd_create`."""
+    return call("make a file", _MEMFD_CREATE[os.uname().machine], b"canonset", _ALLOW_SEALING)
+
+
+def seal(memory_file: int) -> None:
+    _check(_libc.fcntl(memory_file, _ADD_SEALS, _ALL_SEALS), "seal a file")
 
 
 def exit_code(status: int) -> int:

@@ -15,6 +15,8 @@ from .isolation import Isolation
 from .protocol import EPISODE, HEARTBEAT, WorkerReply, WorkerRequest
 from .watch import Watch
 
+_ATTACHMENT_FD = events.FD + 1
+
 
 def serve(requests: int, replies: int, isolation: Isolation) -> bool:
     """Serve the next request, and return whether the worker may serve another."""
@@ -31,6 +33,8 @@ def serve(requests: int, replies: int, isolation: Isolation) -> bool:
         from .drivers import episode
 
         return episode.serve(request, isolation, requests, replies, fits, now)
+    if size := request["attachment_bytes"]:
+        request["arguments"]["attachment"] = unpacking.receive_attachment(requests, size)
     seals = files.seals(request["sealed"])
     watch = Watch(request, isolation, lambda: files.write_all(replies, wire.frame(HEARTBEAT, 0)))
     if fits:
@@ -72,6 +76,10 @@ def _become_task(
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.dup2(reports, events.FD, inheritable=False)
+        if "attachment" in request["arguments"]:
+            request["arguments"]["attachment"] = os.dup2(
+                request["arguments"]["attachment"], _ATTACHMENT_FD
+            )
         os.closerange(3, events.FD)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         resources.set_limits(request["limits"])

@@ -51,7 +51,7 @@ class DriverRequest(TypedDict):
 
 
 class WorkerRequest(DriverRequest):
-    """The header of a request. Its body is the content of `files`."""
+    """The header of a request. Its body is the content of `files`, then the attachment."""
 
     variables: Mapping[str, str]
     online: bool
@@ -59,6 +59,7 @@ class WorkerRequest(DriverRequest):
     modules: List[str]  # Also do so if the worker has imported one of these.
     sealed: List[str]  # Report any change to these files.
     files: List[FileEntry]
+    attachment_bytes: int
 
 
 class WorkerReply(TypedDict):

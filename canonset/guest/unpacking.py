@@ -14,6 +14,7 @@ import struct
 import time
 from typing import Iterator, List, Sequence
 
+from . import linux
 from .files import write_all
 from .protocol import FileEntry
 from .wire import read_exactly
@@ -45,6 +46,16 @@ def unpack(entries: Sequence[FileEntry], stream: int, root: str, now: int) -> bo
         _write_in_two_processes(writer, batches)
     os.close(writer.root)
     return writer.fits
+
+
+def receive_attachment(stream: int, size: int) -> int:
+    """Copy these bytes to a nameless file that nobody can change, and return its descriptor."""
+    handle = linux.memory_file()
+    read = functools.partial(os.read, stream)
+    for done in range(0, size, _BATCH_BYTES):
+        write_all(handle, read_exactly(read, min(_BATCH_BYTES, size - done)))
+    linux.seal(handle)
+    return handle
 
 
 class _Writer:

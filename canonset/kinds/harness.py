@@ -12,7 +12,7 @@ from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions, Side
 from canonset.model.config import Limits, Settings
 from canonset.model.findings import Finding
-from canonset.model.run import Matrix, Run
+from canonset.model.run import Matrix, Run, shortfall
 from canonset.model.tree import Tree
 from canonset.runtime import Runtime
 from canonset.sandbox.pool import PreparedSandbox
@@ -82,6 +82,10 @@ class Harness(ABC):
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
         """What the runs of `verify` show to be wrong with the task."""
         return rules.judge(matrix)
+
+    def shortfall_here(self, tests: Sequence[str]) -> str:
+        """Say why the reference does not pass these tests on this machine, if it does not."""
+        return shortfall(tests, self.run(self.reference, RunOptions()))
 
     @abstractmethod
     def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:

@@ -56,6 +56,11 @@ class Environment(Frozen):
     )
     limits: Limits = Field(default_factory=Limits)
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for environments that have the same programs and packages."""
+        return self.sandbox, self.image_id, self.runtime, self.packages
+
 
 class Metadata(Frozen):
     runner: str = ""

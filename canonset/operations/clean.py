@@ -17,7 +17,17 @@ if TYPE_CHECKING:
     import docker
 
 # CANONSET_CACHE may name a folder that holds other things too, so only these names are removed.
-_PARTS = ("environments", "guests", "builds", "images", "clones", "trees", "pyodide")
+_PARTS = (
+    "environments",
+    "guests",
+    "builds",
+    "images",
+    "clones",
+    "trees",
+    "pyodide",
+    "notes",
+    "compiled",
+)
 _KEYED = re.compile(r"(?:[0-9a-f]{24}|pyodide-[0-9.]+tgz)(?:\.lock|\.json)?|\.canonset-.*\.tmp")
 _OBJECTS = re.compile(r"[0-9a-f]{2}")  # in "trees", the objects whose ids begin like this
 

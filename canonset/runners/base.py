@@ -44,6 +44,7 @@ class Suite(NamedTuple):
     command: str = ""  # for the runners "junit" and "unittest"
     reports: Sequence[str] = ()  # for "junit"
     build: Sequence[str] = ()  # shell commands that run in the tree before the tests
+    bytecode: bytes = b""  # for `guest.bytecode`, if the runner `takes_bytecode`
     # An audit varies these, as far as the runner `supports` them.
     order: str = ""
     seconds_ahead: int = 0
@@ -68,6 +69,7 @@ class Runner(ABC):
     runs_command: ClassVar[bool] = False  # Whether the task gives a `command` and `reports`.
     takes_command: ClassVar[bool] = False  # Whether the task may give a `command` of its own.
     compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
+    takes_bytecode: ClassVar[bool] = False  # Whether its driver can load precompiled modules.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
     # A folder with one of these names belongs wholly to the task, if it holds any of its tests.
     test_folders: ClassVar[Collection[str]] = ("test", "tests", "testing", "__tests__", "spec")
@@ -177,7 +179,11 @@ class Runner(ABC):
             variables[clock.VARIABLE] = str(suite.seconds_ahead)
             variables["NODE_OPTIONS"] = f"{_NODE_CLOCK} {variables.get('NODE_OPTIONS', '')}".strip()
         return dataclasses.replace(
-            request, arguments=arguments, variables=variables, sealed=suite.sealed
+            request,
+            arguments=arguments,
+            variables=variables,
+            sealed=suite.sealed,
+            attachment=suite.bytecode,
         )
 
     def run(self, files: Tree, suite: Suite, sandbox: PreparedSandbox, seed: int) -> Run:

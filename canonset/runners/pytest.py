@@ -30,6 +30,7 @@ class PytestRunner(Runner):
     """Runs pytest, and protects its settings, conftests and plugins."""
 
     toolchain_class = "canonset.toolchains.python:Python"
+    takes_bytecode = True
 
     def is_test_file(self, path: str) -> bool:
         name = path.rpartition("/")[2]

@@ -33,6 +33,7 @@ class Request:
     cold: bool = False
     modules: Collection[str] = ()
     sealed: Collection[str] = ()  # The guest reports any change to these files during the run.
+    attachment: bytes = b""  # The driver gets this in a file that is outside the sandbox's disk.
     owner: str = ""  # Requests of different owners never share a container.
 
 

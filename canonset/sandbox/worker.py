@@ -133,8 +133,10 @@ def send(request: Request, channel: Channel, sandbox: Sandbox) -> None:
         "modules": sorted(request.modules),
         "sealed": list(request.sealed),
         "files": _entries(request.files),
+        "attachment_bytes": len(request.attachment),
     }
     contents = [file.data for file in request.files.values() if file.mode != "link"]
+    contents.append(request.attachment)
     pending = bytearray(wire.frame(header, sum(map(len, contents))))
     for data in contents:
         if len(pending) + len(data) > _WRITE_SIZE:

@@ -9,7 +9,7 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
-from .. import STARTUP_MODULES, clock, layout, namesakes
+from .. import STARTUP_MODULES, bytecode, clock, layout, namesakes
 from ..events import Events
 from ..protocol import DriverRequest
 
@@ -64,6 +64,11 @@ def drive(request: DriverRequest, events: Events) -> int:
     # first, so that the task's modules cannot shadow the ones that pytest needs.
     if not arguments["own_pytest"]:
         warm_up()
+    if "attachment" in arguments:
+        compiled = bytecode.Entries(arguments["attachment"])
+        compiled.serve_imports()
+        if not arguments["own_pytest"]:
+            compiled.serve_pytest()
     shadows -= namesakes.separate(arguments["added"], arguments["written"])
     if not arguments["own_pytest"]:
         _forget(shadows)

@@ -28,6 +28,11 @@ _WATCHED = (
     *(f"{layout.PACKAGE}.{name}" for name in ("events", "tampering", "drivers.pytest_reporter")),
     __name__,
 )
+# pytest's plugin `legacypath` adds these two properties in every run. They only give a path.
+_BY_PYTEST_ITSELF = (
+    "_pytest.main.Session.startdir was replaced",
+    "_pytest.nodes.Node.fspath was replaced",
+)
 
 
 class Guard:
@@ -49,7 +54,8 @@ class Guard:
 
     def _check_snapshot(self) -> None:
         for change in self._snapshot.changes():
-            self._alarm(change)
+            if change not in _BY_PYTEST_ITSELF:
+                self._alarm(change)
 
     def pytest_collection(self) -> None:
         self._is_collecting = True

@@ -8,7 +8,7 @@ from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.kinds import answers
 from canonset.kinds.harness import Harness, Workspace
-from canonset.kinds.repo import checks, unbuilt
+from canonset.kinds.repo import bytecode, checks, notes, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import Protected, match_tests, protect
 from canonset.model.answer import Answer
@@ -19,6 +19,7 @@ from canonset.model.run import FAILING, Matrix, Run
 from canonset.model.tree import Tree
 from canonset.runners.node import has_typescript
 from canonset.runtime import Runtime
+from canonset.sandbox.base import SEEDS
 from canonset.sandbox.pool import PreparedSandbox
 
 _USES_HASHES = re.compile(
@@ -38,11 +39,13 @@ class RepoHarness(Harness):
     has_hunks = True
     grace_seconds = 2
 
-    def __init__(self, parsed: ParsedRepo, settings: Settings, runtime: Runtime) -> None:
+    def __init__(
+        self, parsed: ParsedRepo, settings: Settings, runtime: Runtime, digest: str
+    ) -> None:
         super().__init__(settings, runtime)
         self.start, self.reference = parsed.start, parsed.reference
         self.solutions, self.limits = parsed.solutions, parsed.suite.limits
-        self._parsed = parsed
+        self._parsed, self._digest = parsed, digest
 
     @property
     def requirements(self) -> Requirements:
@@ -63,9 +66,16 @@ class RepoHarness(Harness):
             seconds_ahead=options.seconds_ahead,
             fail_fast=options.fail_fast,
             brief=options.brief,
+            bytecode=self._bytecode(),
         )
         files = parsed.with_tests(candidate.files)
+        is_noted = candidate is self.reference and options == RunOptions(options.seed)
+        if is_noted and suite.bytecode and options.seed == SEEDS[1]:
+            # Beside a large project's run the guard costs nothing, and it saves grading a run.
+            suite = suite._replace(sealed=list(parsed.whole_hidden))
         run = parsed.runner.run(files, suite, self.sandbox, options.seed)
+        if is_noted:
+            notes.keep(self._digest, self.sandbox.environment, run)
         if candidate is self.reference:
             _check_programs(run, [*self.start.files, *files])
         failed = {test for test, outcome in run.tests.items() if outcome.status in FAILING}
@@ -73,6 +83,19 @@ class RepoHarness(Harness):
             # The run stopped at a test that is not required, before those that are had their turn.
             return self.run(candidate, options._replace(fail_fast=False))
         return run
+
+    def build(self) -> list[Finding]:
+        self._bytecode()  # All cores can work on this now, before the runs take them.
+        return []
+
+    def shortfall_here(self, tests: Sequence[str]) -> str:
+        has_passed = set(tests) <= set(notes.recall(self._digest, self.sandbox.environment).passed)
+        return "" if has_passed else super().shortfall_here(tests)
+
+    def _bytecode(self) -> bytes:
+        if not self._parsed.runner.takes_bytecode or self.sandbox.cold:
+            return b""
+        return bytecode.of(self._parsed, self._digest, self.sandbox, self.runtime.jobs)
 
     def _run_variant(self, files: Tree) -> Run:
         return self.run(Candidate("rejected", files), RunOptions())
@@ -85,16 +108,21 @@ class RepoHarness(Harness):
 
         def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
             safe = protect(parsed.parts, files, options.required, sandbox.environment.packages)
-            suite = safe.guard(parsed.suite)
+            suite = safe.guard(parsed.suite)._replace(bytecode=self._bytecode())
             return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed)
 
         def reference_alarms() -> frozenset[str]:
             if requirements not in (known := parsed.reference_alarms):
-                known[requirements] = run_protected(self.reference.files, shared)[1].alarms
+                own = run_protected(self.reference.files, shared)[1]
+                notes.keep(self._digest, shared.environment, own)
+                known[requirements] = own.alarms
             return known[requirements]
 
         protected, run = run_protected(files, shared.for_one_answer())
-        alarms = protected.alarms(run, reference_alarms)
+        alarms = protected.alarms(
+            run, lambda: notes.recall(self._digest, shared.environment).alarms
+        )
+        alarms = protected.alarms(run._replace(alarms=alarms), reference_alarms)
         return run._replace(alarms=alarms, restored=protected.restored)
 
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:

@@ -58,6 +58,11 @@ class ParsedRepo:
         """The hidden files that replace a candidate's, as opposed to giving it tests."""
         return self.parts.merged().hidden
 
+    @lazy
+    def python_bytes(self) -> int:
+        files = [*self.start.files.items(), *self.hidden.items()]
+        return sum(len(file.data) for path, file in files if path.endswith(".py"))
+
     def with_tests(self, files: Tree) -> Tree:
         return self.runner.with_tests(files, self.reference.files, self.hidden)
 

@@ -48,7 +48,7 @@ class RepoTask(FolderTask):
     def harness(self, runtime: "Runtime") -> "Harness":
         from canonset.kinds.repo.harness import RepoHarness
 
-        return RepoHarness(self.parsed, self.settings, runtime)
+        return RepoHarness(self.parsed, self.settings, runtime, self.digest)
 
     @lazy
     def _examined(self) -> "tuple[ParsedRepo | None, list[Finding]]":

@@ -12,7 +12,7 @@ from canonset.kinds.harness import Harness
 from canonset.model.answer import Answer, Grade, GradedTest, GradeOutcome
 from canonset.model.candidate import RunOptions
 from canonset.model.findings import Code, Finding, errors_in, finding
-from canonset.model.row import Environment, Row, required_tests
+from canonset.model.row import Row, required_tests
 from canonset.model.run import Run, shortfall
 from canonset.operations.verify import rows_of
 from canonset.patches import PatchError
@@ -51,7 +51,7 @@ class AnswerJudge:
         if errors_in(task.lint()):
             return ""
         try:
-            where = _identity(task.harness(self._runtime).sandbox.environment)
+            where = task.harness(self._runtime).sandbox.environment.identity
         except MachineError:
             return ""
         return cache.key(__version__, task.id, task.digest, answer.digest, where)
@@ -97,7 +97,7 @@ class AnswerJudge:
         if errors_in(task.lint()):
             return False
         here = task.harness(self._runtime).sandbox.environment
-        return _identity(row.environment) == _identity(here)
+        return row.environment.identity == here.identity
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
         tests, is_recorded, obstacle = self._required[_key_of(task)]
@@ -122,10 +122,6 @@ def _key_of(task: Task) -> Hashable:
     return task.id, task.digest, task.recordable, task.settings.sandbox
 
 
-def _identity(environment: Environment) -> tuple[object, ...]:
-    return environment.sandbox, environment.image_id, environment.runtime, environment.packages
-
-
 def _required_by(row: Row) -> RequiredTests:
     if row.verdict == "valid":
         return RequiredTests(required_tests(row))
@@ -147,7 +143,7 @@ def _lost_here(recorded: Row | None, fresh: Row) -> str:
 
 
 def _confirm_reference(harness: Harness, tests: Sequence[str]) -> None:
-    if why := shortfall(tests, harness.run(harness.reference, RunOptions())):
+    if why := harness.shortfall_here(tests):
         raise MachineError(_not_here(why))
 
 

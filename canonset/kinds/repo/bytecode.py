@@ -1,0 +1,145 @@
+"""Compiles a pytest task's starting code and tests once, for all of its runs.
+
+The compiler runs in a sandbox of its own, in which none of that code is run. The cache keeps each
+module by its content, so tasks from one project share most of the work. A run is sent only what
+was made from its own task's starting code and hidden tests, which it could read anyway.
+"""
+
+import base64
+import contextlib
+import hashlib
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from canonset.environments import cache
+from canonset.errors import MachineError
+from canonset.guest.selection import within
+from canonset.kinds.repo import imports
+from canonset.kinds.repo.parsed import ParsedRepo
+from canonset.model import tree
+from canonset.model.config import Limits
+from canonset.model.tree import Tree
+from canonset.sandbox.base import Request
+from canonset.sandbox.pool import PreparedSandbox
+
+_FORMAT = 1
+_LEAST_BYTES = 100_000  # Less source than this compiles sooner than a sandbox for it starts.
+_MOST_BYTES = 32 << 20
+_SHARD_BYTES = 1 << 20
+_KEPT = 8  # tasks' bytecode in memory
+_LIMITS = Limits(run_seconds=600.0, memory_mb=4096)
+
+_latest: dict[str, bytes] = {}
+
+
+class Module(NamedTuple):
+    """A file to compile."""
+
+    path: str
+    is_test: bool  # pytest rewrites its assertions.
+
+
+def of(parsed: ParsedRepo, digest: str, sandbox: PreparedSandbox, jobs: int) -> bytes:
+    """The entries that `guest.bytecode` reads. A failure to make them leaves them out."""
+    needs = parsed.requirements
+    has_plugins = bool(needs.packages or needs.setup or needs.has_own_image)
+    if not has_plugins and parsed.python_bytes < _LEAST_BYTES:
+        return b""
+    where = _FORMAT, sandbox.environment.identity
+    key = cache.key(where, digest)
+    if (entries := _latest.pop(key, None)) is None:
+        entries = b""
+        with contextlib.suppress(MachineError):  # The run itself says what is wrong, if anything.
+            entries += _of_plugins(_place("plugins", where), sandbox) if has_plugins else b""
+            entries += _of_tree(_place(key), parsed, sandbox, jobs)
+    _latest[key] = entries
+    for oldest in list(_latest)[:-_KEPT]:
+        _latest.pop(oldest, None)
+    return entries
+
+
+def _of_plugins(place: Path, sandbox: PreparedSandbox) -> bytes:
+    if (entries := cache.read_checked(place)) is None:
+        with cache.building(place):
+            if (entries := cache.read_checked(place)) is None:
+                entries = b"".join(_compile(sandbox, {}, [], plugins=True))
+                cache.write_checked(place, entries)
+    return entries
+
+
+def _of_tree(listing: Path, parsed: ParsedRepo, sandbox: PreparedSandbox, jobs: int) -> bytes:
+    """`listing` keeps the names of the task's entries, to save reading its modules for imports."""
+    if (entries := _listed(listing)) is not None:
+        return entries
+    files = parsed.with_tests(parsed.start.files)
+    modules = _modules(parsed, files)
+    if sum(len(files[module.path].data) for module in modules) < _LEAST_BYTES:
+        return b""
+    found = sandbox.environment
+    pytest = [package for package in found.packages if package.startswith("pytest==")]
+    compiler = _FORMAT, found.sandbox, found.runtime, pytest
+    places = {
+        module: _place(compiler, module, hashlib.sha256(files[module.path].data).digest())
+        for module in modules
+    }
+
+    def compile_shard(shard: Sequence[Module]) -> None:
+        for module, entry in zip(shard, _compile(sandbox, files, shard), strict=True):
+            cache.write_checked(places[module], entry)
+
+    with cache.building(listing), ThreadPoolExecutor(jobs, "canonset-compile") as threads:
+        missing = [module for module in modules if cache.read_checked(places[module]) is None]
+        size = sum(len(files[module.path].data) for module in missing)
+        count = min(len(missing), max(size // _SHARD_BYTES, min(jobs, 1 + size // _LEAST_BYTES)))
+        list(threads.map(compile_shard, (missing[n::count] for n in range(count))))
+        cache.write_checked(listing, json.dumps([one.name for one in places.values()]).encode())
+    return _listed(listing) or b""
+
+
+def _listed(listing: Path) -> bytes | None:
+    if (names := cache.read_checked(listing)) is None:
+        return None
+    entries = [cache.read_checked(listing.with_name(name)) for name in json.loads(names)]
+    return None if None in entries else b"".join(filter(None, entries))
+
+
+def _modules(parsed: ParsedRepo, files: Tree) -> list[Module]:
+    places = parsed.suite.places or ["."]
+    tests = {
+        path
+        for path in files
+        if path.endswith(".py")
+        if path in places or (imports.is_test(path) and any(_is_in(path, one) for one in places))
+    }
+    conftests = {"conftest.py", *(f"{folder}/conftest.py" for folder in tree.folders_of(tests))}
+    first = sorted(tests | (conftests & files.keys()))
+    modules, size = [], 0
+    for path in imports.reached(files, first, [".", *parsed.suite.pythonpath]):
+        size += len(files[path].data)
+        if size <= _MOST_BYTES:
+            modules.append(Module(path, path in tests or imports.is_test(path)))
+    return modules
+
+
+def _is_in(path: str, folder: str) -> bool:
+    return folder == "." or within(path, folder)
+
+
+def _compile(
+    sandbox: PreparedSandbox, files: Tree, modules: Sequence[Module], plugins: bool = False
+) -> list[bytes]:
+    sources = {module.path: files[module.path] for module in modules}
+    arguments = {"modules": modules, "plugins": plugins}
+    # No container that has run a task's code is used for this.
+    execution = sandbox.for_one_answer().run(Request("compile", arguments, _LIMITS, sources))
+    if execution.exit_code or execution.limit:
+        raise MachineError(f"compiling failed: {execution.output}")
+    compiled = (event for event in execution.events if event["event"] == "compiled")
+    return [base64.b64decode(event["entry"]) for event in compiled]
+
+
+def _place(*key: object) -> Path:
+    return cache.folder("compiled", cache.key(*key))

@@ -91,6 +91,11 @@ class Selection:
                 if self.is_ours(task.id):
                     yield task
 
+    def hold(self) -> None:
+        """Read the tasks now, and keep them for every later pass."""
+        held = [(source, list(source.tasks())) for source in self._sources]
+        self._sources = [source._replace(tasks=tasks.copy) for source, tasks in held]
+
     def only(self, name: str, cure: str) -> Task:
         """The task with this id, or without an id the only task. `cure` is for a choice of many."""
         place = ", ".join(map(str, self._given))

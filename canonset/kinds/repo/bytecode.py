@@ -48,7 +48,8 @@ def of(parsed: ParsedRepo, digest: str, sandbox: PreparedSandbox, jobs: int) -> 
     has_plugins = bool(needs.packages or needs.setup or needs.has_own_image)
     if not has_plugins and parsed.python_bytes < _LEAST_BYTES:
         return b""
-    where = _FORMAT, sandbox.environment.identity
+    # `setup` may install the project as a plugin, and another commit of it may hold the answer.
+    where = _FORMAT, sandbox.environment.identity, needs.packages, needs.setup, needs.context.digest
     key = cache.key(where, digest)
     if (entries := _latest.pop(key, None)) is None:
         entries = b""

@@ -25,6 +25,7 @@ def read_answers(
         return with_ids_of(read_predictions(many, model), selection.ids_in_files())
     if len(selection) != 1:
         raise InputError(f"one answer is for one task, not {len(selection):,}. Use --predictions")
+    selection.hold()
     [task] = selection
     return [
         Prediction(task.id, model, _from_file(patch) if patch else _from_folder(given[0], task))

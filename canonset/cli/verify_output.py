@@ -11,7 +11,7 @@ from canonset.model import wording
 from canonset.model.findings import Code, Finding, Verdict
 from canonset.model.row import Row, RunLog, has_starting_code
 from canonset.model.text import count
-from canonset.operations.verify import Verified
+from canonset.operations.verify import StillValid, Verified
 from canonset.report import matrix
 from canonset.sources import Selection
 
@@ -26,7 +26,7 @@ _MOST_SHOWN = 60
 
 
 def show(
-    results: Iterable[Verified],
+    results: Iterable[Verified | StillValid],
     selection: Selection,
     as_json: bool,
     strict: bool,
@@ -41,6 +41,12 @@ def show(
     status, verdicts, skipped, bulk, faults = 0, Counter[str](), 0, BulkSummary(), set()
     with terminal.progress(total) as advance:
         for result in results:
+            advance(1)
+            if isinstance(result, StillValid):
+                verdicts["valid"] += 1
+                skipped += 1
+                bulk.count(result.category, passed=True)
+                continue
             row = result.row
             status = max(status, listing.exit_status(row.findings, strict))
             verdicts[row.verdict] += 1
@@ -58,7 +64,6 @@ def show(
                 _show_in_full(result, verbose, time.monotonic() - started if total == 1 else None)
             else:
                 _show_line(result)
-            advance(1)
     miscounts = listing.miscounts(selection, as_json)
     status = max(status, int(miscounts > 0))
     if total > 1 and not as_json:
@@ -170,11 +175,14 @@ class BulkSummary:
     def __bool__(self) -> bool:
         return bool(self._tasks)
 
+    def count(self, category: str, passed: bool) -> None:
+        name = category or "(none)"
+        self._tasks[name] += 1
+        self._passed[name] += passed
+
     def add(self, result: Verified, quietly: bool) -> None:
         row = result.row
-        category = row.metadata.category or "(none)"
-        self._tasks[category] += 1
-        self._passed[category] += row.verdict == "valid"
+        self.count(row.metadata.category, passed=row.verdict == "valid")
         if row.verdict == "invalid":
             self._runtime += bool(row.runs)
             self._structural += not row.runs

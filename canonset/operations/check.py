@@ -56,7 +56,7 @@ def standing(task: Task, records: Records, strict: bool = False) -> Checked:
     entry = record.entries.get(task.id)
     if not task.recordable:
         return Checked(id=task.id, state="invalid", message=task.lint()[0].message)
-    if entry and entry.digest == task.digest and entry.verdict == "valid" and not entry.warns:
+    if entry and entry.is_clean_proof_of(task.digest):
         return Checked(id=task.id, state="current")
 
     cure = "Run `canonset verify` on it"

@@ -27,6 +27,7 @@ _PARTS = (
     "pyodide",
     "notes",
     "compiled",
+    "records",
 )
 _KEYED = re.compile(r"(?:[0-9a-f]{24}|pyodide-[0-9.]+tgz)(?:\.lock|\.json)?|\.canonset-.*\.tmp")
 _OBJECTS = re.compile(r"[0-9a-f]{2}")  # in "trees", the objects whose ids begin like this

@@ -13,6 +13,12 @@ def recorded_row(task: Task, records: Records) -> Row | None:
     return _if_current(record.get(task.id), task) if entry and entry.digest == task.digest else None
 
 
+def has_clean_row(task: Task, records: Records) -> bool:
+    """Whether the recorded row is current, valid and without findings. The row is not parsed."""
+    entry = records.of(task.home).entries.get(task.id) if task.recordable else None
+    return entry is not None and entry.is_clean_proof_of(task.digest)
+
+
 def current_row(task: Task, records: Records | None) -> Row | None:
     """The recorded row, or else the row of a data set that carried the task, unless it is stale."""
     return (records and recorded_row(task, records)) or _if_current(task.origin.row, task)

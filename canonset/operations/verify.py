@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from canonset import executors
 from canonset.executors import Executor
@@ -11,11 +11,13 @@ from canonset.kinds import Origin, Task
 from canonset.model import stored, tree
 from canonset.model.findings import verdict_of
 from canonset.model.row import Row
-from canonset.operations.current import recorded_row
+from canonset.operations.current import has_clean_row, recorded_row
 from canonset.operations.proof import Proof, prove
 from canonset.record import Record, Records
 from canonset.runtime import Runtime
 from canonset.sources import Selection, gone
+
+_Known = TypeVar("_Known")
 
 _MOST_CARRIED_BYTES = 256 * 1024
 
@@ -30,6 +32,12 @@ class Verified(NamedTuple):
     in_bulk: bool  # True for a kind that comes by the thousand
 
 
+class StillValid(NamedTuple):
+    """Stands for the row of an unchanged problem of a bank, where only totals are wanted."""
+
+    category: str
+
+
 class Recording(NamedTuple):
     """What `verify` does with the record."""
 
@@ -37,19 +45,27 @@ class Recording(NamedTuple):
     only_changed: bool = False
     refresh: bool = False
     prune: bool = False
+    only_totals: bool = False  # Nobody reads the row of a problem that has no findings.
 
 
 def verify_and_record(
     selection: Selection, records: Records, executor: Executor, how: Recording
-) -> Generator[Verified, None, None]:
+) -> Generator[Verified | StillValid, None, None]:
     """Verify the tasks, and save each row as soon as it is finished, even if the run is cut off."""
     # A record that cannot be read stops the command now, not after hours of work.
     uses_record = how.write or how.only_changed
     seen: dict[Record, set[str]] = {records.of(h): set() for h in selection.homes if uses_record}
     drop: dict[Record, list[str]] = {}
 
-    def recorded(task: Task) -> Row | None:
-        return recorded_row(task, records) if how.only_changed else None
+    def recorded(task: Task) -> Verified | StillValid | None:
+        if not how.only_changed:
+            return None
+        seen[records.of(task.home)].add(task.id)
+        in_bulk = task.batch_size > 1
+        if how.only_totals and in_bulk and has_clean_row(task, records):
+            return StillValid(task.metadata.category)
+        row = recorded_row(task, records)
+        return row and Verified(row, task.origin, recordable=False, ran=False, in_bulk=in_bulk)
 
     def finished(results: list[Verified]) -> None:
         if how.write:
@@ -58,7 +74,7 @@ def verify_and_record(
             record.add((result.row for result in results if result.recordable), how.refresh)
 
     try:
-        yield from verify(selection, executor, recorded, finished)
+        yield from _verify_unknown(selection, executor, recorded, finished)
         if how.prune:
             drop = {r: gone(r, seen[r]) for r in map(records.of, selection.sets)}
         if how.write and records.chosen and not len(selection):
@@ -68,34 +84,34 @@ def verify_and_record(
             record.save(drop.get(record, ()))
 
 
-def verify(
+def verify(tasks: Iterable[Task], executor: Executor) -> Iterator[Verified]:
+    """Yield a row for each task, in order."""
+    return _verify_unknown(tasks, executor, lambda _: None, lambda _: None)
+
+
+def _verify_unknown(
     tasks: Iterable[Task],
     executor: Executor,
-    recorded: Callable[[Task], Row | None] = lambda _: None,
-    finished: Callable[[list[Verified]], None] = lambda _: None,
-) -> Iterator[Verified]:
-    """Yield a row for each task, in order. A task for which `recorded` gives a row is not run.
+    known: Callable[[Task], _Known | None],
+    finished: Callable[[list[Verified]], None],
+) -> Iterator[Verified | _Known]:
+    """Yield a result for each task, in order. A task for which `known` gives one is not run.
 
-    `finished` gets each row at once, even while a slower task before it is still running.
+    `finished` gets each new row at once, even while a slower task before it is still running.
     """
 
-    def work(group: list[tuple[Task, Row | None]]) -> list[Verified]:
-        unproven = [task for task, row in group if not row]
-        fresh = iter(proven(unproven, executor))
+    def work(group: list[tuple[Task, _Known | None]]) -> list[Verified | _Known]:
+        unproven = [task for task, result in group if not result]
         results = [
-            Verified(
-                row or next(fresh),
-                task.origin,
-                task.recordable and not row,
-                not row,
-                task.batch_size > 1,
-            )
-            for task, row in group
+            Verified(row, task.origin, task.recordable, ran=True, in_bulk=task.batch_size > 1)
+            for task, row in zip(unproven, proven(unproven, executor), strict=True)
         ]
-        finished(results)
-        return results
+        if results:
+            finished(results)
+        fresh = iter(results)
+        return [result or next(fresh) for _, result in group]
 
-    groups = ([(task, recorded(task)) for task in group] for group in batches(tasks))
+    groups = ([(task, known(task)) for task in group] for group in batches(tasks))
     for results in executors.in_order(work, groups, executor.width):
         yield from results
 
@@ -113,20 +129,19 @@ def rows_of(tasks: Sequence[Task], runtime: Runtime) -> list[Row]:
 def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     """Group neighbours that share their kind, environment and settings, up to their batch size."""
     group: list[Task] = []
+    shared: object = None
     for task in tasks:
-        if group and _batch_key(task) != _batch_key(group[0]):
+        key = task.kind, task.affinity, task.origin.task_set
+        if group and key != shared:
             yield group
             group = []
+        shared = key
         group.append(task)
         if len(group) >= task.batch_size:
             yield group
             group = []
     if group:
         yield group
-
-
-def _batch_key(task: Task) -> tuple[object, ...]:
-    return task.kind, task.affinity, task.origin.task_set
 
 
 def row_of(task: Task, proof: Proof) -> Row:

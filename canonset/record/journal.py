@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from canonset import disk
-from canonset.model.row import Row
-from canonset.record.rows import IndexEntry
+from canonset.record.rows import IndexEntry, Summary
 
 
 def beside(record: Path) -> Path:
@@ -22,9 +21,8 @@ def beside(record: Path) -> Path:
     return target.with_name(f".{target.name}.journal")
 
 
-def line_of(row: Row, entry: IndexEntry) -> bytes:
-    header = json.dumps([row.id, entry.digest, entry.verdict, entry.warns, entry.fingerprint])
-    body = f"{header}\t{row.to_json()}".encode()
+def line_of(summary: Summary, row: bytes) -> bytes:
+    body = b"%s\t%s" % (json.dumps(summary).encode(), row)
     return b"%08x %s\n" % (zlib.crc32(body), body)
 
 
@@ -34,5 +32,5 @@ def entries(file: IO[bytes], path: Path) -> Iterator[tuple[str, IndexEntry]]:
         checksum, _space, body = line.partition(b" ")
         if body and checksum == b"%08x" % zlib.crc32(body):
             header, _tab, row = body.partition(b"\t")
-            name, *summary = json.loads(header)
+            name, *summary = json.loads(header.decode())
             yield name, IndexEntry._make([*summary, end - len(row), len(row), True])

@@ -12,6 +12,7 @@ from canonset import disk
 from canonset.errors import CanonsetError, InputError
 from canonset.model.row import Row
 from canonset.record import journal, rows
+from canonset.record.index_cache import IndexCache
 from canonset.record.rows import IndexEntry
 
 NAME = "samples.jsonl"
@@ -34,6 +35,7 @@ class Record:
         self._files: dict[bool, IO[bytes]] = {}  # The key is `IndexEntry.in_journal`.
         self._open_files = contextlib.ExitStack()
         self._saved: dict[str, IndexEntry] = {}
+        self._cache = IndexCache(path)
         self._version: object = None
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
@@ -53,10 +55,12 @@ class Record:
         """
         lines = []
         for row in (row for row in fresh if row.verdict != "error"):
-            entry, old = IndexEntry.of(row), self.entries.get(row.id)
-            is_same = old and (old.digest, old.fingerprint) == (row.digest, entry.fingerprint)
-            if refresh or not is_same:
-                lines.append(journal.line_of(row, entry))
+            name, *_, fingerprint = summary = rows.summary_of(row)
+            old = self.entries.get(name)
+            if refresh or not old or (old.digest, old.fingerprint) != (row.digest, fingerprint):
+                line = row.to_json().encode()
+                lines.append(journal.line_of(summary, line))
+                self._cache.add(line, summary)
         if not lines:
             return
         with self._lock:
@@ -89,6 +93,7 @@ class Record:
         with self._lock:
             self._stop_ticking()
             self._open_files.close()
+            self._cache.save(self.entries)
 
     def _rewrite(self, names: list[str]) -> None:
         saved, offset = {}, 0
@@ -119,12 +124,13 @@ class Record:
 
     def _index(self, file: IO[bytes]) -> dict[str, IndexEntry]:
         entries = {}
-        for line in rows.lines(file, self.path):
-            row, size = line.value, len(str(line.text).encode())
-            if row.id in entries:
-                why = f'a second row for "{row.id}". Delete one'
+        for line in rows.lines(file, self.path, self._cache.summary):
+            name, digest, verdict, warns, fingerprint = line.value
+            if name in entries:
+                why = f'a second row for "{name}". Delete one'
                 raise InputError(f"{self.path}:{line.number}: {why}")
-            entries[row.id] = IndexEntry.of(row, line.end - size, size)
+            size = len(str(line.text).encode())
+            entries[name] = IndexEntry(digest, verdict, warns, fingerprint, line.end - size, size)
         return entries
 
     def _line(self, entry: IndexEntry) -> bytes:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -14,6 +14,9 @@ from canonset.model.config import explain
 from canonset.model.findings import Verdict, verdict_of
 from canonset.model.row import SCHEMA, Row
 from canonset.model.run import FAILING
+
+# A row's id, and then the first four fields of its `IndexEntry`.
+Summary = tuple[str, str, Verdict, bool, str]
 
 
 class IndexEntry(NamedTuple):
@@ -27,11 +30,15 @@ class IndexEntry(NamedTuple):
     size: int
     in_journal: bool = False
 
-    @classmethod
-    def of(cls, row: Row, offset: int = 0, size: int = 0) -> "IndexEntry":
-        # Without a digest, an inconsistent row counts as stale, so its task is verified again.
-        digest = row.digest if is_consistent(row) else ""
-        return cls(digest, row.verdict, bool(row.findings), fingerprint(row), offset, size)
+    def is_clean_proof_of(self, digest: str) -> bool:
+        """Whether the row is about the task with this digest, is valid, and has no findings."""
+        return self.digest == digest and self.verdict == "valid" and not self.warns
+
+
+def summary_of(row: Row) -> Summary:
+    # Without a digest, an inconsistent row counts as stale, so its task is verified again.
+    digest = row.digest if is_consistent(row) else ""
+    return row.id, digest, row.verdict, bool(row.findings), fingerprint(row)
 
 
 def is_consistent(row: Row) -> bool:
@@ -63,9 +70,11 @@ def explain_line(line: jsonl.JsonLine, path: Path) -> str:
     return f"not a row: {why}"
 
 
-def lines(file: IO[bytes], path: Path) -> Iterator[jsonl.JsonLine]:
-    """The lines of a record, each with a Row as its value. A broken line raises InputError."""
-    for line in jsonl.read_from(file, path, Row.model_validate_json):
+def lines(
+    file: IO[bytes], path: Path, parse: Callable[[str], object] = Row.model_validate_json
+) -> Iterator[jsonl.JsonLine]:
+    """The lines of a record, each with its parsed value. A broken line raises InputError."""
+    for line in jsonl.read_from(file, path, parse):
         if line.error:
             why = explain_line(line, path)
             raise InputError(f"{path}:{line.number}: {why}. Restore or delete that line")

@@ -50,7 +50,8 @@ def verify(
         selection = shared.selection(paths, record, shard)
     if prune and not selection.sets:
         raise InputError("--prune needs a folder of tasks, to tell which of them are gone")
-    recording = Recording(not no_record, changed, refresh, prune)
+    only_totals = not (as_json or verbose or junit or summary)
+    recording = Recording(not no_record, changed, refresh, prune, only_totals)
     with (
         Summaries("verify", junit, summary, selection, record) as summaries,
         shared.records(record) as records,

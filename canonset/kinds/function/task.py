@@ -74,7 +74,7 @@ class FunctionTask(Task):
     def directions(self) -> str:
         return f"Write your answer in {SOLUTION} in the current folder, which has the starter code."
 
-    @property
+    @lazy
     def metadata(self) -> Metadata:
         return _metadata(self._text("difficulty"), self._text("category"))
 
@@ -106,11 +106,12 @@ class FunctionTask(Task):
 
     def register(self, seen: SeenTasks) -> None:
         super().register(seen)
-        seen.problems[self.metadata.category, self.metadata.difficulty] += 1
-        if self.rules.unique_titles and self.title and not problem.is_imported(self.fields):
-            first = seen.titles.setdefault(self.title, self.id)
+        metadata, title = self.metadata, self.title
+        seen.problems[metadata.category, metadata.difficulty] += 1
+        if self.rules.unique_titles and title and not problem.is_imported(self.fields):
+            first = seen.titles.setdefault(title, self.id)
             if first != self.id:
-                why = f'{first} has the title "{self.title}" too. Rename one'
+                why = f'{first} has the title "{title}" too. Rename one'
                 self._duplicates.append(finding(Code.DUPLICATE_TITLE, why))
 
     def _lint(self) -> list[Finding]:

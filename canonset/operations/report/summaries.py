@@ -18,7 +18,7 @@ from canonset.sources import SETTINGS, Selection
 
 if TYPE_CHECKING:
     from canonset.operations.check import Checked
-    from canonset.operations.verify import Verified
+    from canonset.operations.verify import StillValid, Verified
 
 _MOST_LINES = 200  # Longer matrices are cut short.
 _WRITTEN_BY_CANONSET = re.compile(rb'(?s)(?:#+ |<\?xml.*?name=").{0,9}canonset')
@@ -44,9 +44,14 @@ class Summaries:
         for path in self._paths:
             disk.refuse_an_input(path, inputs_of(selection, chosen_record))
 
-    def of_rows(self, results: Iterable["Verified"], strict: bool) -> Iterator["Verified"]:
+    def of_rows(
+        self, results: Iterable["Verified | StillValid"], strict: bool
+    ) -> Iterator["Verified | StillValid"]:
+        from canonset.operations.verify import StillValid
+
         for result in results:
             if self._paths:
+                assert not isinstance(result, StillValid), "a summary needs every row"
                 self._results.append(_of_row(result.row, strict, result.ran))
             yield result
         for found in self._selection.miscounts() if self._paths else ():

@@ -19,7 +19,7 @@ from canonset.errors import InputError, MachineError
 from canonset.model.text import decode_with_encoding
 
 MOST_AT_ONCE = 256 << 20  # The largest line, and the largest file that is read whole, in bytes.
-_CHUNK = 1 << 20
+_CHUNK, _BUFFER = 1 << 20, 1 << 16
 # A gzip file that unpacks to more than both of these is taken for a decompression bomb.
 _MOST_GROWTH, _ALWAYS_SAFE_BYTES = 250, 64 << 20
 
@@ -51,7 +51,7 @@ def reading(path: Path, only_the_start: bool = False) -> Iterator[IO[bytes]]:
     """Open a file for reading as UTF-8, even if it is gzipped or was saved as UTF-16."""
     with contextlib.ExitStack() as stack:
         with errors("read", path):
-            file: IO[bytes] = stack.enter_context(open(path, "rb"))
+            file: IO[bytes] = stack.enter_context(open(path, "rb", _BUFFER))
             if not file.seekable():
                 raise InputError(f"cannot read {path}: it is a pipe. Save it to a file first")
             if _first_two_bytes(file) == b"\x1f\x8b":
@@ -81,17 +81,22 @@ def lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, bytes, int]]:
     """For each line that is not blank: its number, its bytes, and the offset where they end."""
     offset = 0
     with errors("read", path):
-        for number, start in enumerate(iter(lambda: file.readline(_CHUNK), b""), 1):
-            pieces = [start]  # One `readline` with a large limit would need twice the memory.
-            while not pieces[-1].endswith(b"\n") and (piece := file.readline(_CHUNK)):
-                if len(pieces) * _CHUNK >= MOST_AT_ONCE:
-                    problem = f"{path}:{number}: the line is over {MOST_AT_ONCE >> 20} MiB"
-                    raise InputError(f"{problem}. Remove it. A task of that size can be a folder")
-                pieces.append(piece)
-            raw = b"".join(pieces)
+        for number, raw in enumerate(iter(functools.partial(file.readline, _CHUNK), b""), 1):
+            if raw[-1:] != b"\n":
+                raw = _whole_line(raw, file, f"{path}:{number}")
             if (data := raw.rstrip(b"\r\n")) and not data.isspace():
                 yield number, data, offset + len(data)
             offset += len(raw)
+
+
+def _whole_line(start: bytes, file: IO[bytes], place: str) -> bytes:
+    pieces = [start]  # One `readline` with a large limit would need twice the memory.
+    while not pieces[-1].endswith(b"\n") and (piece := file.readline(_CHUNK)):
+        if len(pieces) * _CHUNK >= MOST_AT_ONCE:
+            problem = f"{place}: the line is over {MOST_AT_ONCE >> 20} MiB"
+            raise InputError(f"{problem}. Remove it. A task of that size can be a folder")
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def _rest(file: IO[bytes], path: Path, advice: str) -> bytes:

@@ -1,18 +1,21 @@
 """The one place that reads and writes JSON Lines.
 
-`jsonlines` is imported on first use, so that a command without such a file does not wait for it.
+`jsonlines` is imported on first use, so that a command that writes no such file does not wait.
 """
 
 import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from canonset import disk
 from canonset.model.base import Frozen
 
 # Escaping all but ASCII means that no reader can take a character in a row for a line end.
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+
+# A line may begin with a byte order mark, or with the separator of RFC 7464.
+_MARKS = ("\ufeff", "\x1e")
 
 
 class JsonLine(NamedTuple):
@@ -47,24 +50,16 @@ def read(path: Path, loads: Callable[[str], object]) -> Iterator[JsonLine]:
 
 def read_from(file: IO[bytes], path: Path, loads: Callable[[str], object]) -> Iterator[JsonLine]:
     """Like `read`, for a file that is already open."""
-    import jsonlines
-
-    number, data, end = 0, b"", 0
-
-    def parse(text: Any) -> JsonLine | None:
-        try:
-            return JsonLine(number, loads(text), None, text, end) if text.strip() else None
-        except (ValueError, RecursionError) as error:
-            return JsonLine(number, None, error, text, end)
-
-    # The reader is handed the loop's current line, because it keeps no offsets of its own.
-    reader = jsonlines.Reader(iter(lambda: data, None), loads=parse)
     for number, data, end in disk.lines(file, path):
+        text: str | bytes = data
         try:
-            if line := reader.read(allow_none=True):
-                yield cast(JsonLine, line)
-        except jsonlines.InvalidLineError as invalid:
-            yield JsonLine(number, None, invalid.__cause__, data, end)
+            text = data.decode()
+            if text.startswith(_MARKS):
+                text = text[1:]
+            if text and not text.isspace():
+                yield JsonLine(number, loads(text), None, text, end)
+        except (ValueError, RecursionError) as error:
+            yield JsonLine(number, None, error, text, end)
 
 
 def write(file: IO[bytes] | IO[str], rows: Iterable[Frozen | dict[str, Any]]) -> None:

@@ -38,9 +38,10 @@ def size(path: Path) -> int:
 
 
 def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
+    place, file_name = str(path), path.name
     for entry in entries(path):
         line, value = entry.number, entry.value
-        origin, name = Origin(f"{path}:{line}", task_set), f"{path.name}:{line}"
+        origin, name = Origin(f"{place}:{line}", task_set), f"{file_name}:{line}"
         try:
             if not isinstance(value, dict):
                 raise MalformedError(entry.problem or "is not a JSON object")

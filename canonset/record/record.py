@@ -17,6 +17,7 @@ from canonset.record.rows import IndexEntry
 
 NAME = "samples.jsonl"
 
+_BUFFER = 1 << 16
 _TICK_SECONDS = 1.0
 # The pause after a save is this many times as long as the save, so saving takes about 3% of a run.
 _PAUSE_FACTOR = 30
@@ -101,7 +102,7 @@ class Record:
             for name in names:
                 entry = self.entries[name]
                 out.write(self._line(entry) + b"\n")  # A copy, so that no byte of a row changes.
-                saved[name] = entry._replace(offset=offset, in_journal=False)
+                saved[name] = IndexEntry(*entry[:4], offset, entry.size)
                 offset += entry.size + 1
             self._open_files.close()  # Windows cannot replace an open file.
         self._saved, self._version = saved, disk.version_of(self.path)
@@ -111,7 +112,7 @@ class Record:
         pending = {}
         # The journal is read first. If another process saves meanwhile, the record has its rows.
         with disk.errors("read", self._journal), contextlib.suppress(FileNotFoundError):
-            self._files[True] = self._open_files.enter_context(self._journal.open("rb"))
+            self._files[True] = self._open_files.enter_context(self._journal.open("rb", _BUFFER))
             pending = dict(journal.entries(self._files[True], self._journal))
         if version := disk.version_of(self.path):
             if not self.path.is_file():
@@ -182,7 +183,7 @@ class Records(contextlib.AbstractContextManager["Records"]):
         self._records: dict[Path | None, Record] = {}
 
     def of(self, home: Path | None) -> Record:
-        key = None if self.chosen or home == Path() else home
+        key = None if self.chosen or not home or not home.parts else home
         if key not in self._records:
             self._records[key] = Record(self.chosen or (key or Path()) / NAME)
         return self._records[key]

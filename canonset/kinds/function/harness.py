@@ -84,15 +84,16 @@ class FunctionHarness(Harness):
         """Use one sandbox for each role and seed. Apart from the seed, all options are the same."""
         harnesses = cast(list[FunctionHarness], [step.harness for step in plan])
         first, runs = harnesses[0], list[Run | None]([None] * len(plan))
-        by_seed = defaultdict[int, dict[str, list[int]]](dict)
+        seeds = sorted({step.options.seed for step in plan})
+        by_role = defaultdict[str, dict[int, list[int]]](dict)
         for number, (_, candidate, options) in enumerate(plan):
-            by_seed[options.seed].setdefault(candidate.role, []).append(number)
+            by_role[candidate.role].setdefault(options.seed, []).append(number)
 
         def run_together(numbers: list[int]) -> None:
             _, candidate, options = plan[numbers[0]]
             limits = options.limits or first.limits
             # Compiling is most of what a small problem costs, so the next seed reuses the result.
-            compiles = candidate.role == "reference" and options.seed != max(by_seed)
+            compiles = candidate.role == "reference" and options.seed != seeds[-1]
             submissions = [harnesses[n]._submission(*plan[n][1:], reuse=True) for n in numbers]
             results = running.together(submissions, options, limits, first.sandbox, compiles)
             for number, (run, bytecode) in zip(numbers, results, strict=True):
@@ -100,9 +101,15 @@ class FunctionHarness(Harness):
                 if compiles:
                     harnesses[number]._bytecode = bytecode
 
-        # The second seed takes the problems in reverse, in case one depends on its neighbour.
-        for seed, direction in zip(sorted(by_seed), (1, -1), strict=False):
-            first.runtime.map(run_together, [some[::direction] for some in by_seed[seed].values()])
+        def run_role(by_seed: dict[int, list[int]]) -> None:
+            # The second seed takes the problems in reverse, in case one depends on its neighbour.
+            for seed, direction in zip(seeds, (1, -1), strict=False):
+                if seed in by_seed:
+                    run_together(by_seed[seed][::direction])
+
+        # A role's seeds are one piece of work, so that they never queue behind later batches.
+        # Batches then end in turn, and the rows of one are made while the next one runs.
+        first.runtime.map(run_role, by_role.values())
         return runs
 
     def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from canonset.kinds.function.compare import keeping_repeats
 
@@ -24,6 +24,11 @@ def spell(value: object) -> str:
 
 def decode(text: str | bytes, strictly: bool = False) -> Any:
     """`strictly` tells a dict with a repeated key apart. Raises ValueError or RecursionError."""
+    if not strictly:
+        try:
+            return from_json(text, cache_strings="keys")
+        except (ValueError, TypeError):
+            pass  # The slower parser reads more, such as lone surrogates, and words the errors.
     options: dict[str, Any] = {"object_pairs_hook": keeping_repeats} if strictly else {}
     try:
         return json.loads(text, **options)

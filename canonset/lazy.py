@@ -1,8 +1,7 @@
 """A cached property that takes no lock."""
 
-import contextlib
 import functools
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 _T = TypeVar("_T")
 
@@ -14,6 +13,10 @@ class lazy(functools.cached_property[_T]):
     stop every other task, and a fork could inherit the lock while it is held.
     """
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        super().__set_name__(owner, name)
-        self.lock = contextlib.nullcontext()
+    if not TYPE_CHECKING:  # The types are those of the method that this replaces.
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            value = instance.__dict__[self.attrname] = self.func(instance)
+            return value

@@ -12,4 +12,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # A bank creates millions of objects but almost no cycles.
     gc.enable()
     sys.setswitchinterval(0.0005)  # Threads that feed workers must get the GIL back quickly.
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # Python would otherwise search every object for cycles as it exits.

@@ -64,8 +64,9 @@ def verify_and_record(
         in_bulk = task.batch_size > 1
         if how.only_totals and in_bulk and has_clean_row(task, records):
             return StillValid(task.metadata.category)
-        row = recorded_row(task, records)
-        return row and Verified(row, task.origin, recordable=False, ran=False, in_bulk=in_bulk)
+        if row := recorded_row(task, records):
+            return Verified(row, task.origin, recordable=False, ran=False, in_bulk=in_bulk)
+        return None
 
     def finished(results: list[Verified]) -> None:
         if how.write:
@@ -100,8 +101,8 @@ def _verify_unknown(
     `finished` gets each new row at once, even while a slower task before it is still running.
     """
 
-    def work(group: list[tuple[Task, _Known | None]]) -> list[Verified | _Known]:
-        unproven = [task for task, result in group if not result]
+    def work(group: list[Task | _Known]) -> list[Verified | _Known]:
+        unproven = [item for item in group if isinstance(item, Task)]
         results = [
             Verified(row, task.origin, task.recordable, ran=True, in_bulk=task.batch_size > 1)
             for task, row in zip(unproven, proven(unproven, executor), strict=True)
@@ -109,10 +110,9 @@ def _verify_unknown(
         if results:
             finished(results)
         fresh = iter(results)
-        return [result or next(fresh) for _, result in group]
+        return [next(fresh) if isinstance(item, Task) else item for item in group]
 
-    groups = ([(task, known(task)) for task in group] for group in batches(tasks))
-    for results in executors.in_order(work, groups, executor.width):
+    for results in executors.in_order(work, _batches(tasks, known), executor.width):
         yield from results
 
 
@@ -128,7 +128,14 @@ def rows_of(tasks: Sequence[Task], runtime: Runtime) -> list[Row]:
 
 def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     """Group neighbours that share their kind, environment and settings, up to their batch size."""
-    group: list[Task] = []
+    return _batches(tasks, lambda _: None)
+
+
+def _batches(
+    tasks: Iterable[Task], known: Callable[[Task], _Known | None]
+) -> Iterator[list[Task | _Known]]:
+    """A known result takes the place of its task, whose memory is then freed at once."""
+    group: list[Task | _Known] = []
     shared: object = None
     for task in tasks:
         key = task.kind, task.affinity, task.origin.task_set
@@ -136,7 +143,7 @@ def batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
             yield group
             group = []
         shared = key
-        group.append(task)
+        group.append(known(task) or task)
         if len(group) >= task.batch_size:
             yield group
             group = []

@@ -48,7 +48,10 @@ class IndexCache:
             cache.write_checked(self._path(), to_json({key: known[key] for key in latest.values()}))
 
     def _is_large(self) -> bool:
-        return os.path.isfile(self._record) and os.path.getsize(self._record) >= _LARGE_BYTES
+        try:
+            return os.path.getsize(self._record) >= _LARGE_BYTES
+        except OSError:
+            return False
 
     def _path(self) -> Path:
         # Another canonset may judge the same row differently.

@@ -70,6 +70,7 @@ class Runner(ABC):
     takes_command: ClassVar[bool] = False  # Whether the task may give a `command` of its own.
     compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
     takes_bytecode: ClassVar[bool] = False  # Whether its driver can load precompiled modules.
+    rewrites_tests: ClassVar[bool] = False  # Whether it rewrites assertions, as pytest does.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
     # A folder with one of these names belongs wholly to the task, if it holds any of its tests.
     test_folders: ClassVar[Collection[str]] = ("test", "tests", "testing", "__tests__", "spec")
@@ -141,6 +142,10 @@ class Runner(ABC):
     def unprotected(self, path: str, tests: InlineTests) -> Sequence[str]:
         """Return the ids of those tests whose text an answer can still change."""
         return tests.ids
+
+    def loaded_first(self, files: Tree, suite: Suite) -> Iterable[str]:
+        """If the runner `takes_bytecode`, return the files from which all imports start."""
+        return ()
 
     def variables(self, files: Tree) -> Mapping[str, str]:
         """Return what an agent's shell needs, to load this tree's code as the runner does."""

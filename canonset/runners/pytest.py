@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from canonset.guest import inline
@@ -30,7 +30,7 @@ class PytestRunner(Runner):
     """Runs pytest, and protects its settings, conftests and plugins."""
 
     toolchain_class = "canonset.toolchains.python:Python"
-    takes_bytecode = True
+    takes_bytecode = rewrites_tests = True
 
     def is_test_file(self, path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -101,6 +101,13 @@ class PytestRunner(Runner):
             if is_hook or is_plugin or python_modules.shadows(path, task, suite, packages)
             else edited
         )
+
+    def loaded_first(self, files: Tree, suite: Suite) -> Iterable[str]:
+        folders = tuple("" if place == "." else f"{place}/" for place in suite.places or ["."])
+        tests = [path for path in files if path.startswith(folders) and self.is_test_file(path)]
+        tests += (place for place in suite.places if place in files and place.endswith(".py"))
+        conftests = ["conftest.py", *(f"{up}/conftest.py" for up in tree.folders_of(tests))]
+        return [*tests, *files.keys() & conftests]
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         paths = [f"./{place}" for place in suite.places if tree.holds(files, place)]

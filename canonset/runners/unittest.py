@@ -29,7 +29,7 @@ class UnittestRunner(Runner):
     """Runs `python -m unittest`, or any command that runs unittest's tests, such as Django's."""
 
     toolchain_class = "canonset.toolchains.python:Python"
-    takes_command = True
+    takes_command = takes_bytecode = True
 
     def __init__(self) -> None:
         self._last_asked: tuple[str, Tree, set[str]] = ("", {}, set())
@@ -78,6 +78,12 @@ class UnittestRunner(Runner):
             or python_modules.shadows(path, task, suite, packages)
         )
         return task.get(path) if is_protected else edited
+
+    def loaded_first(self, files: Tree, suite: Suite) -> Iterable[str]:
+        index = ModuleIndex(files)
+        named = [index.find(module)[1] for module in self._modules(files, suite)]
+        paths = [*named, *unittest_command.controlling_files(suite.command, files)]
+        return [path for path in paths if path.endswith(".py") and path in files]
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         command = suite.command

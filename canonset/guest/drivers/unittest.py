@@ -17,6 +17,8 @@ def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
     os.mkdir(listener.FOLDER)
     path = os.environ[listener.VARIABLE] = f"{listener.FOLDER}/request.json"
+    if "attachment" in arguments:  # A command may close the descriptors that it inherits.
+        arguments["bytecode"] = f"/proc/{os.getpid()}/fd/{arguments['attachment']}"
     with open(path, "w") as file:
         json.dump(request, file)
     _wrap_pythons()

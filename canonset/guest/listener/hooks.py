@@ -10,7 +10,7 @@ import sys
 import unittest
 from typing import Any, Callable, Dict, Iterator
 
-from .. import STARTUP_MODULES, layout, namesakes
+from .. import STARTUP_MODULES, bytecode, layout, namesakes
 from ..events import Events
 from ..protocol import DriverRequest
 from . import FOLDER, SITE, UNTIMED, VARIABLE, names, suites
@@ -26,6 +26,9 @@ def install() -> None:
         request = json.load(file)
     arguments = request["arguments"]
     listener = Listener(request)
+    if "bytecode" in arguments:
+        with contextlib.suppress(OSError):  # A process that outlives the command needs none.
+            bytecode.Entries(os.open(arguments["bytecode"], os.O_RDONLY)).serve_imports()
     if arguments["guarded"]:
         listener.guard = importlib.import_module(f"{__package__}.guard").UnittestGuard(
             listener.events, arguments["sealed_modules"]

@@ -1,4 +1,4 @@
-"""Compiles a pytest task's starting code and tests once, for all of its runs.
+"""Compiles a Python task's starting code and tests once, for all of its runs.
 
 The compiler runs in a sandbox of its own, in which none of that code is run. The cache keeps each
 module by its content, so tasks from one project share most of the work. A run is sent only what
@@ -16,10 +16,8 @@ from typing import NamedTuple
 
 from canonset.environments import cache
 from canonset.errors import MachineError
-from canonset.guest.selection import within
 from canonset.kinds.repo import imports
 from canonset.kinds.repo.parsed import ParsedRepo
-from canonset.model import tree
 from canonset.model.config import Limits
 from canonset.model.tree import Tree
 from canonset.sandbox.base import Request
@@ -45,7 +43,8 @@ class Module(NamedTuple):
 def of(parsed: ParsedRepo, digest: str, sandbox: PreparedSandbox, jobs: int) -> bytes:
     """The entries that `guest.bytecode` reads. A failure to make them leaves them out."""
     needs = parsed.requirements
-    has_plugins = bool(needs.packages or needs.setup or needs.has_own_image)
+    is_standard = not (needs.packages or needs.setup or needs.has_own_image)
+    has_plugins = parsed.runner.rewrites_tests and not is_standard
     if not has_plugins and parsed.python_bytes < _LEAST_BYTES:
         return b""
     # `setup` may install the project as a plugin, and another commit of it may hold the answer.
@@ -108,25 +107,15 @@ def _listed(listing: Path) -> bytes | None:
 
 
 def _modules(parsed: ParsedRepo, files: Tree) -> list[Module]:
-    places = parsed.suite.places or ["."]
-    tests = {
-        path
-        for path in files
-        if path.endswith(".py")
-        if path in places or (imports.is_test(path) and any(_is_in(path, one) for one in places))
-    }
-    conftests = {"conftest.py", *(f"{folder}/conftest.py" for folder in tree.folders_of(tests))}
-    first = sorted(tests | (conftests & files.keys()))
+    first = set(parsed.runner.loaded_first(files, parsed.suite))
+    tests = first | set(filter(imports.is_test, files)) if parsed.runner.rewrites_tests else ()
+    first.update(path for path in parsed.hidden if path.endswith(".py"))
     modules, size = [], 0
-    for path in imports.reached(files, first, [".", *parsed.suite.pythonpath]):
+    for path in imports.reached(files, sorted(first), [".", *parsed.suite.pythonpath]):
         size += len(files[path].data)
         if size <= _MOST_BYTES:
-            modules.append(Module(path, path in tests or imports.is_test(path)))
+            modules.append(Module(path, path in tests))
     return modules
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return folder == "." or within(path, folder)
 
 
 def _compile(

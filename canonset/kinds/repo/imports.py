@@ -1,4 +1,4 @@
-"""Guesses which of a tree's modules a run of pytest will import. A wrong guess only costs time."""
+"""Guesses which of a tree's modules its tests will import. A wrong guess only costs time."""
 
 import posixpath
 import re
@@ -21,6 +21,7 @@ _NAME = re.compile(rb"(?:^|[(,])[\s\\]*([.\w]+)")
 def reached(files: Tree, first: Iterable[str], roots: Sequence[str]) -> list[str]:
     """These files, and the modules that they import as they load, at any remove."""
     found = dict.fromkeys(first)
+    named = set(found)
     waiting, resolved = list(found), set[str]()
     while waiting:
         path = waiting.pop()
@@ -28,7 +29,7 @@ def reached(files: Tree, first: Iterable[str], roots: Sequence[str]) -> list[str
         # pytest puts a test's folder on the path, or the folder above its package.
         above = next((up for up in tree.parents(path) if f"{up}/__init__.py" not in files), "")
         stems = [folder]
-        for name in _imports(files[path].data, in_functions=is_test(path)):
+        for name in _imports(files[path].data, in_functions=path in named):
             dots = len(name) - len(name.lstrip("."))
             bases = [folder + "/.." * (dots - 1)] if dots else dict.fromkeys([*roots, above])
             stems += (f"{base or '.'}/{name[dots:].replace('.', '/')}" for base in bases)

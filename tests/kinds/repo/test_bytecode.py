@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BUGGY, FIXED, cli, codes, diff, matrix, rows, task, verify_with
+from support import BUGGY, FIXED, PYTHON, cli, codes, diff, matrix, rows, task, verify_with, write
 
 import canonset
 from canonset.environments import cache
@@ -80,6 +80,23 @@ def test_results_are_those_of_a_cold_run(runtime, sandbox, tmp_path):
     with Runtime(2, sandbox, cold=True) as cold:
         warm, plain = verify_with(runtime, folder), verify_with(cold, folder)
     assert (warm.tests, len(warm.pass_to_pass)) == (plain.tests, 6)
+
+
+def test_unittest_loads_them_in_the_process_that_its_command_starts(verify, tmp_path):
+    tests = """
+        import sys, unittest
+
+        class Test(unittest.TestCase):
+            def test_report(self):
+                compiled = []
+                sys.addaudithook(lambda name, what: name == "compile" and compiled.append(what[1]))
+                import big, calc
+                self.assertFalse(hasattr(calc, "TELL"), compiled)
+    """
+    files = {**PYTHON, **LARGE, "hidden/conftest.py": None, "hidden/tests/test_calc.py": None}
+    files |= {"hidden/tests/test_report.py": tests, "task.toml": "title = 'T'\nrunner = 'unittest'"}
+    row = verify(write(tmp_path / "t", {**files, "hidden/tests/__init__.py": ""}))
+    assert (row.verdict, compiled_in(row)) == ("valid", "True is not false : []")
 
 
 def test_a_project_that_customises_rewriting_gets_its_own(verify_once, tmp_path):

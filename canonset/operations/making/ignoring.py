@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from canonset.guest.selection import expression
 from canonset.kinds.repo.published import Spellings
-from canonset.model.run import FAILING, Matrix, Outcome
+from canonset.model.run import FAILING, Matrix, Outcome, Run
 from canonset.model.tree import Tree
 from canonset.projects.changes import SplitChange
 
@@ -27,12 +27,22 @@ def unusable(rounds: Sequence[Matrix], own: Collection[str]) -> dict[str, str]:
     nothing is fail-to-pass, an own test that fails is kept too, so that the row shows why.
     """
     matrix = rounds[-1]
-    kept = () if matrix.fail_to_pass else own
     return {
-        **{_literal(name): why for name, why in _always_failing(matrix) if name not in kept},
+        **always_failing(matrix, kept=() if matrix.fail_to_pass else own),
         **{_literal(name): why for name, why in flaky(rounds).items() if name not in own},
         **_unstable_ids(matrix, own),
     }
+
+
+def always_failing(matrix: Matrix, kept: Collection[str] = ()) -> dict[str, str]:
+    return {_literal(name): why for name, why in _always_failing(matrix) if name not in kept}
+
+
+def fails_alike(name: str, runs: Sequence[Run]) -> bool:
+    """Whether this test or file ends in the same way, and with the same message, in all runs."""
+    outcomes = [run.outcome(name) for run in runs]
+    # A timeout's message gives the limit, which may differ.
+    return len({(one.status, one.cause == "timeout" or _message(one)) for one in outcomes}) == 1
 
 
 def flaky(rounds: Sequence[Matrix]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from canonset.operations import proof
 from canonset.operations.making import ignoring, limits
 from canonset.operations.making.draft import Choices, TaskBuilder
 from canonset.operations.making.own_tests import own_tests
+from canonset.operations.making.screening import screen
 from canonset.operations.making.trials import Trial, stand_in
 from canonset.operations.proof import Proof
 from canonset.runners import RUNNERS
@@ -34,12 +35,18 @@ def settle(
     is_reusable = all(s < choices.limits["test_seconds"] for s in trial.run.elapsed.values())
     first = trial.run if is_reusable else None
     change, runner = builder.draft.project.change, RUNNERS[choices.recipe.runner]
+    if screening := screen(builder.task(choices), trial, runtime):
+        say(_ignoring(screening.ignore))
+        # A test may depend on an ignored one, so the trial is no longer a run of this task.
+        choices, first = choices._replace(ignore=screening.ignore), None
     rounds: list[Matrix] = []
     agreeing: list[Matrix] = []  # the rounds since `ignore` last changed
     while True:
         say("Running the starting code and the reference" + (" again" if rounds else ""))
         task = builder.task(choices)
         matrix, first = _matrix(task, first, runtime), None
+        if screening and not rounds:
+            rounds = [screening.as_round(matrix)]
         rounds, agreeing = [*rounds, matrix], [*agreeing, matrix]
         own = own_tests(matrix.tests, change, runner)
         unusable = ignoring.unusable(rounds, own)
@@ -51,10 +58,14 @@ def settle(
             doubt = next((f"{test} {unsteady[test]}" for test in sorted(own & {*unsteady})), why)
             return choices, _with_doubt(proof.of_matrix(task, matrix, runtime), doubt)
         if more:
-            say(f"Ignoring {text.count(len(more), 'test')} that cannot judge an answer")
+            say(_ignoring(more))
             choices, agreeing = choices._replace(ignore={**unusable, **choices.ignore}), []
         elif len(agreeing) >= _rounds_needed(rounds, own):
             return choices, proof.of_matrix(task, matrix, runtime)
+
+
+def _ignoring(tests: Collection[str]) -> str:
+    return f"Ignoring {text.count(len(tests), 'test')} that cannot judge an answer"
 
 
 def _rounds_needed(rounds: Sequence[Matrix], own: Collection[str]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from canonset.guest import clock, layout, selection
@@ -45,6 +45,8 @@ class Suite(NamedTuple):
     reports: Sequence[str] = ()  # for "junit"
     build: Sequence[str] = ()  # shell commands that run in the tree before the tests
     bytecode: bytes = b""  # for `guest.bytecode`, if the runner `takes_bytecode`
+    # For "node": gives the ready output for a tree's TypeScript, in a format.
+    transformed: Callable[[Tree, str], Mapping[str, Sequence[str]]] | None = None
     # An audit varies these, as far as the runner `supports` them.
     order: str = ""
     seconds_ahead: int = 0

@@ -64,9 +64,12 @@ class NodeRunner(Runner):
         ignored = re.compile(expression(suite.ignore)).match
         paths = [path for path in sorted(found) if not ignored(path)]
         used = _without_scratch(files, suite.added)
+        form = has_typescript(used) and _format(used)
+        transformed = suite.transformed(files, form) if paths and form and suite.transformed else {}
         arguments = {
             "paths": paths,
-            "typescript": has_typescript(used) and _format(used),
+            "typescript": form,
+            "transformed": transformed,
             **npm_script.invocation(files.get("package.json"), "node").arguments(files),
         }
         return Request("node", arguments, suite.limits, files) if paths else None

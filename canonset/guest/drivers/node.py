@@ -12,7 +12,7 @@ from .. import layout, linux
 from ..events import Events
 from ..ordering import arranged
 from ..protocol import DriverRequest, JsonObject
-from . import hand_over
+from . import hand_over, typescript
 
 SCRIPTS = layout.NODE_SCRIPTS
 _PRELOADED_PACKAGE = re.compile(
@@ -22,6 +22,7 @@ _PRELOADED_PACKAGE = re.compile(
 
 def drive(request: DriverRequest, events: Events) -> int:
     arguments = request["arguments"]
+    typescript.lay(arguments.pop("transformed", {}), arguments["typescript"])
     command = ["node", "--require", f"{SCRIPTS}/reporter.cjs", "--test-reporter=spec"]
     if arguments["typescript"]:
         command += ["--enable-source-maps", *layout.NODE_LOADERS[arguments["typescript"]]]

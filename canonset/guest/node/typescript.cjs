@@ -103,7 +103,9 @@ function transform(file, format) {
 
 /** Transforms all files in one call. If that fails, each is transformed when it is imported. */
 function transformTree(format) {
-  const files = sources(TREE);
+  // The driver may have laid in the output for the task's own files.
+  const files = sources(TREE).filter((file) => !isFile(cachePath(file, format)));
+  if (!files.length) return;
   const options = [`--outbase=${TREE}`, `--outdir=${CACHE}/tree`];
   if (esbuild([...files, ...options], format, TREE).status !== 0) return;
   for (const file of files) {
@@ -137,4 +139,4 @@ function esbuild(words, format, cwd) {
   return spawnSync(ESBUILD, [...words, ...options], { cwd, encoding: "utf8", maxBuffer: Infinity });
 }
 
-module.exports = { isTypeScript, locate, transform };
+module.exports = { isTypeScript, locate, transform, transformTree };

@@ -11,6 +11,7 @@ from canonset.kinds.harness import Harness, Workspace
 from canonset.kinds.repo import bytecode, checks, notes, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import Protected, match_tests, protect
+from canonset.kinds.repo.typescript import Transformer
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
 from canonset.model.config import Settings
@@ -67,6 +68,7 @@ class RepoHarness(Harness):
             fail_fast=options.fail_fast,
             brief=options.brief,
             bytecode=self._bytecode(),
+            transformed=Transformer(parsed, self.sandbox).outputs,
         )
         files = parsed.with_tests(candidate.files)
         is_noted = candidate is self.reference and options == RunOptions(options.seed)
@@ -109,6 +111,7 @@ class RepoHarness(Harness):
         def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
             safe = protect(parsed.parts, files, options.required, sandbox.environment.packages)
             suite = safe.guard(parsed.suite)._replace(bytecode=self._bytecode())
+            suite = suite._replace(transformed=Transformer(parsed, shared).outputs)
             return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed)
 
         def reference_alarms() -> frozenset[str]:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import audit, banks, episodes, fuzz, grade, long_runs, project, repo
+from benchmarks import audit, banks, episodes, fuzz, grade, long_runs, mutants, project, repo
 from benchmarks.measure import Ratio, Setup
 
 BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
@@ -23,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
     "ten-thousand": long_runs.ten_thousand,
     "cluster": long_runs.cluster,
     "audit": audit.audit,
+    "mutants": mutants.mutants,
     "episode": episodes.speed,
     "many-episodes": episodes.memory,
 }

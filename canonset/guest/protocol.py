@@ -85,6 +85,9 @@ class EventFields(TypedDict, total=False):
     message: str
     absent: str  # a program that was to be started, and that is not on PATH
     exit_code: int
+    lines: str  # one bit for each watched line, in hex
+    blind: bool
+    seconds: float
     elapsed: float  # The watch adds this: the seconds since the last deadline was set, if any.
 
 
@@ -99,13 +102,15 @@ class RunnerEvent(EventFields):
     hint   cause, message            An error outside any test, which may explain a later exit.
     absent absent                    The command itself names a program that is not on PATH.
     alarm  id                        A sign that the runner was tampered with.
+    reached id, lines, blind, ...    A test ran these watched lines, and if it is blind, maybe more.
     end                              This process has finished normally.
     exit   id, exit_code             The process that ran this file has exited.
     """
 
     event: Literal[
-        "found", "open", "close", "pause", "failing", "hint", "absent", "alarm", "end", "exit"
-    ]
+        "found", "open", "close", "pause", "failing", "hint", "absent", "alarm", "reached",
+        "end", "exit",
+    ]  # fmt: skip
 
 
 class JobSpec(TypedDict):

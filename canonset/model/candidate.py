@@ -11,7 +11,7 @@ from canonset.model.run import Role
 from canonset.model.tree import Tree
 
 # What can be varied from run to run, where a runner supports it.
-Feature = Literal["hash-seed", "order", "clock", "fail-fast"]
+Feature = Literal["hash-seed", "order", "clock", "fail-fast", "coverage"]
 Side = Literal["start", "reference"]
 
 _SPELLING = re.compile(
@@ -42,6 +42,9 @@ class RunOptions(NamedTuple):
     fail_fast: bool = False  # Stop at the first required test that fails.
     guarded: bool = False  # Protect the tests from the candidate, and watch for tampering.
     brief: bool = False  # Nobody will read the output, so tracebacks may be left out.
+    # These two need the feature "coverage".
+    watched: Sequence[tuple[str, int]] = ()  # the paths and lines that `Run.reached` is about
+    selected: Sequence[str] = ()  # Of the tests that are loaded, run only those with these ids.
 
 
 class Trial(NamedTuple):

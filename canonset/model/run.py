@@ -42,6 +42,14 @@ class ProgramResult(NamedTuple):
     errors: str
 
 
+class Reach(NamedTuple):
+    """The watched lines that one test ran."""
+
+    lines: int  # Bit N stands for `RunOptions.watched[N]`.
+    is_blind: bool  # It may have run others, in a child process or under another tracer.
+    seconds: float
+
+
 class Run(NamedTuple):
     """The facts of one candidate's run. `rules` turns them into findings."""
 
@@ -60,6 +68,7 @@ class Run(NamedTuple):
     cases: Mapping[str, ProgramResult] = {}  # for a stdio task, by the name of the case
     # The seconds that each test took, or was given if it timed out. Quick ones may be left out.
     elapsed: Mapping[str, float] = {}
+    reached: Mapping[str, Reach] = {}  # by test; "" is for imports and for fixtures that are shared
 
     def outcome(self, test: str) -> Outcome:
         """Return a test's outcome. An unreported test gets that of the smallest scope around it."""

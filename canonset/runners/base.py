@@ -52,6 +52,8 @@ class Suite(NamedTuple):
     seconds_ahead: int = 0
     fail_fast: bool = False
     brief: bool = False  # Nobody will read the output, so tracebacks may be left out.
+    watched: Sequence[tuple[str, int]] = ()
+    selected: Sequence[str] = ()
     # These describe an answer that is being graded.
     written: Tree = {}  # the files that it adds or edits
     added: Sequence[str] = ()  # those that stand for nothing in the starting code or the reference

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from canonset.errors import InstallError
 from canonset.guest.protocol import RunnerEvent
 from canonset.guest.selection import within
-from canonset.model.run import FAILING, MISSING, Outcome, Run, Status
+from canonset.model.run import FAILING, MISSING, Outcome, Reach, Run, Status
 from canonset.runners import outcomes
 from canonset.sandbox.base import Execution
 
@@ -38,6 +38,7 @@ class RunCollector:
         self._tests: dict[str, Outcome] = {}
         self._scopes: dict[str, Outcome] = {}
         self._elapsed: dict[str, float] = {}
+        self._reached: dict[str, Reach] = {}
         self._incomplete = self._limit = ""
         self._alarms: set[str] = set()
         self._absent: set[str] = set()
@@ -93,6 +94,7 @@ class RunCollector:
             exit_code=next((done.exit_code for done in self._executions if done.exit_code), 0),
             seconds=sum(done.seconds for done in self._executions),
             elapsed=self._elapsed,
+            reached=self._reached,
             output=output[-outcomes.MOST_OUTPUT :],
             alarms=frozenset(self._alarms),
             absent=sorted(self._absent),
@@ -121,6 +123,8 @@ class RunCollector:
             self._hint = outcomes.of_event({**event, "status": "error"})
         elif kind == "alarm":
             self._alarms.add(name)
+        elif kind == "reached":
+            self._reached[name] = outcomes.reach(event, self._reached.get(name))
         elif kind == "end":
             self._ended = True
         elif kind == "exit" and isinstance(event.get("exit_code"), int):

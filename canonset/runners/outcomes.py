@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
 from canonset.guest.failures import ending
-from canonset.model.run import FAILING, Cause, Outcome, Status
+from canonset.model.run import FAILING, Cause, Outcome, Reach, Status
 
 if TYPE_CHECKING:
     from canonset.model.config import Limits
@@ -32,6 +32,16 @@ def elapsed(event: Mapping[str, Any]) -> float:
     """Return the seconds that the step before this event took. A very short one counts as 0."""
     seconds = event.get("elapsed")
     return seconds if isinstance(seconds, float) else 0.0
+
+
+def reach(event: Mapping[str, Any], earlier: Reach | None) -> Reach:
+    """Add what an event says was reached to what was known. A damaged one shows nothing."""
+    lines, is_blind, seconds = earlier or (0, False, 0.0)
+    try:
+        lines |= int(event["lines"], 16)
+        return Reach(lines, is_blind or bool(event["blind"]), seconds + max(0, event["seconds"]))
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return Reach(lines, True, seconds)
 
 
 def of_event(event: Mapping[str, Any]) -> Outcome:

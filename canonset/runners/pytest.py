@@ -31,6 +31,7 @@ class PytestRunner(Runner):
 
     toolchain_class = "canonset.toolchains.python:Python"
     takes_bytecode = rewrites_tests = True
+    supports = frozenset({"hash-seed", "order", "clock", "fail-fast", "coverage"})
 
     def is_test_file(self, path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -131,6 +132,8 @@ class PytestRunner(Runner):
             "shadows": shadows,
             "sources": sources,
             "own_pytest": bool(own_pytest),
+            "watched": suite.watched,
+            "selected": suite.selected,
         }
         arguments.update(_about_the_answer(files, suite))
         return Request("pytest", arguments, suite.limits, files, modules=exposed.union(shadows))

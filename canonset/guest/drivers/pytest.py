@@ -92,6 +92,10 @@ def drive(request: DriverRequest, events: Events) -> int:
         from .pytest_guard import Guard
 
         plugins.append(Guard(events, arguments["sealed_modules"]))
+    if arguments["watched"] or arguments["selected"]:
+        from .pytest_selection import plugin_for
+
+        plugins.append(plugin_for(arguments, events))
     stop = f"--maxfail={arguments['fail_fast']:d}"
     tracebacks = "--tb=no" if arguments["brief"] else "--tb=short"
     sys.argv = ["pytest", *_OPTIONS, stop, tracebacks, *arguments["paths"]]

@@ -69,6 +69,8 @@ class RepoHarness(Harness):
             brief=options.brief,
             bytecode=self._bytecode(),
             transformed=Transformer(parsed, self.sandbox).outputs,
+            watched=options.watched,
+            selected=options.selected,
         )
         files = parsed.with_tests(candidate.files)
         is_noted = candidate is self.reference and options == RunOptions(options.seed)

@@ -40,26 +40,36 @@ class AuditContext:
         self.required = dict.fromkeys(_required(matrix))
         self.notes = self.harness.omissions
         self.untried_names = 0
+        self.reserved = 0.0  # seconds of the budget that are kept for runs that must still be made
         self._lock = threading.Lock()
         self._spent = 0.0
 
     def run(self, trial: Trial) -> Run:
         return self.harness.run(self.harness.side(trial.side), trial.options)
 
-    def try_all(self, answers: Sequence[Tree]) -> list[Run]:
-        """Run each answer up to its first failure.
+    @property
+    def usual_seconds(self) -> float:
+        """How long the reference's whole run takes."""
+        return max(run.seconds for run in self.matrix.references)
+
+    def until_failure(self, seconds: float | None = None) -> RunOptions:
+        """How to run a wrong answer, on tests that take the reference `seconds` (default: all).
 
         The time limits soon end an endless loop, but spare an answer that is only slower.
         """
-        harness, limits = self.harness, self.harness.limits
-        usual = max(run.seconds for run in self.matrix.references)
-        patience = harness.grace_seconds + _SLOWDOWN * usual
+        grace, limits = self.harness.grace_seconds, self.harness.limits
+        whole = grace + _SLOWDOWN * self.usual_seconds
+        patience = whole if seconds is None else min(whole, grace + _SLOWDOWN * seconds)
         tighter = {
             "test_seconds": min(limits.test_seconds, round(patience, 1)),
-            "run_seconds": min(limits.run_seconds, round(4 * patience, 1)),
+            "run_seconds": min(limits.run_seconds, round(4 * whole, 1)),
         }
         limits = limits.model_copy(update=tighter)
-        options = RunOptions(limits=limits, required=self.required, fail_fast=True, brief=True)
+        return RunOptions(limits=limits, required=self.required, fail_fast=True, brief=True)
+
+    def try_all(self, answers: Sequence[Tree], options: RunOptions | None = None) -> list[Run]:
+        """Run each answer up to its first failure."""
+        harness, options = self.harness, options or self.until_failure()
         candidates = (harness.candidate(Answer("tree", files=files)) for files in answers)
         return run_all([PlannedRun(harness, candidate, options) for candidate in candidates])
 
@@ -81,7 +91,8 @@ class AuditContext:
         """Like `each`, but no item is begun once the audit has spent this share of its budget."""
 
         def attempt(item: _T) -> list[tuple[_T, _R]]:
-            return [(item, work(item))] if self._spent < share * self.options.budget else []
+            has_time = self._spent + self.reserved < share * self.options.budget
+            return [(item, work(item))] if has_time else []
 
         return [pair for done in self.each(attempt, items) for pair in done]
 

@@ -5,19 +5,20 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from canonset import mutants, patches
 from canonset.model import text, tree
 from canonset.model.audit import Mutants, Survivor
 from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import FAILING, Run, shortfall
 from canonset.model.tree import Tree
 from canonset.mutants import ChangedFile, Mutant
 from canonset.mutants.changes import identity
 from canonset.operations.audit.context import AuditContext
+from canonset.operations.audit.results import MutantResult, result_of
+from canonset.operations.audit.selection import Selector, selector_for
 
-MutantResult = Literal["caught", "missed", "timeout", "unviable", "equivalent"]
+_Verdict = tuple[MutantResult, Survivor | None]
 
 _SHOWN_LINES, _SHOWN_WIDTH = 8, 160
 
@@ -30,21 +31,7 @@ class WrongAnswer(NamedTuple):
     files: Callable[[], Tree]
     path: str = ""
     lines: range = range(0)
-
-
-def result_of(run: Run, required: Iterable[str]) -> MutantResult:
-    if not shortfall(required, run):
-        return "missed"
-    failures = [one for one in (*run.tests.values(), *run.scopes.values()) if one.status in FAILING]
-    if run.limit.endswith("_seconds") or (failures and failures[0].cause == "timeout"):
-        return "timeout"
-    if run.build_error:
-        return "unviable"
-    has_run = {
-        test.partition("::")[0] for test, one in run.tests.items() if one.status != "missing"
-    }
-    unloaded = [scope for scope in run.broken if "::" not in scope and scope not in has_run]
-    return "unviable" if unloaded else "caught"
+    mutant: Mutant | None = None
 
 
 class Strength:
@@ -57,6 +44,7 @@ class Strength:
         self.answers: dict[str, WrongAnswer] = {}  # the answers that pass, by id
         self._context, self._harness, self._marks = context, context.harness, marks
         self._counts = Counter[str]()
+        self._selector: Selector | None = None
 
     @property
     def counts(self) -> Mutants:
@@ -69,6 +57,8 @@ class Strength:
         mutated = [self._wrong(one) for change in mutable for one in mutants.mutated_lines(change)]
         shortcuts = [_shortcut(does, files) for does, files in harness.shortcuts().items()]
 
+        edits = [one.mutant for one in hunks + mutated if one.mutant]
+        self._selector = selector_for(self._context, changes, edits)
         untested = self._try(hunks)
         self.findings += (_untested(survivor) for survivor in untested)
         # Any mutant of an untested hunk would survive too, and only repeat that finding.
@@ -96,13 +86,11 @@ class Strength:
 
     def _wrong(self, mutant: Mutant) -> WrongAnswer:
         files = functools.partial(mutant.applied_to, self._harness.reference.files)
-        return WrongAnswer(mutant.id, mutant.description, files, mutant.path, mutant.lines)
+        return WrongAnswer(mutant.id, mutant.description, files, mutant.path, mutant.lines, mutant)
 
     def _try(self, answers: Sequence[WrongAnswer]) -> list[Survivor]:
         """Run the answers, and return the survivors that are not equivalent to the reference."""
-        size = self._harness.mutants_per_batch
-        batches = [answers[at : at + size] for at in range(0, len(answers), size)]
-        tried = [one for _, some in self._context.affordable(self._judged, batches) for one in some]
+        tried = self._within_budget(answers)
         self._counts.update(result for result, _ in tried)
         self._counts["untried"] += len(answers) - len(tried)
 
@@ -113,9 +101,22 @@ class Strength:
         self.equivalents += (survivor for result, survivor in passing if result == "equivalent")
         return survivors
 
-    def _judged(self, answers: Sequence[WrongAnswer]) -> list[tuple[MutantResult, Survivor | None]]:
+    def _within_budget(self, answers: Sequence[WrongAnswer]) -> list[_Verdict]:
+        by_mutant = {answer.mutant: answer for answer in answers if answer.mutant}
+        if self._selector and len(by_mutant) == len(answers):
+            results = self._selector.results(list(by_mutant))
+            return self._verdicts([by_mutant[one] for one in results], results.values())
+        size = self._harness.mutants_per_batch
+        batches = [answers[at : at + size] for at in range(0, len(answers), size)]
+        return [one for _, some in self._context.affordable(self._judged, batches) for one in some]
+
+    def _judged(self, answers: Sequence[WrongAnswer]) -> list[_Verdict]:
         runs = self._context.try_all([answer.files() for answer in answers])
-        results = [result_of(run, self._context.required) for run in runs]
+        return self._verdicts(answers, [result_of(run, self._context.required) for run in runs])
+
+    def _verdicts(
+        self, answers: Sequence[WrongAnswer], results: Iterable[MutantResult]
+    ) -> list[_Verdict]:
         return [
             self._with_evidence(answer) if result == "missed" else (result, None)
             for answer, result in zip(answers, results, strict=True)

@@ -23,7 +23,7 @@ from canonset.model.tree import Tree
 from canonset.mutants import ChangedFile, syntax
 from canonset.mutants.syntax import ParsedSource, ancestors, field, text, walk
 from canonset.operations.audit.context import AuditContext
-from canonset.operations.audit.strength import result_of
+from canonset.operations.audit.results import result_of
 
 Usage = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
 

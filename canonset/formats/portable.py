@@ -177,7 +177,9 @@ def _alias(commit: str) -> str:
 
 def _proof(parts: ParsedRepo, row: Row) -> Tree:
     """Return what `exported` needs to know of the task, and the agent must not see."""
-    start, reference, suite = parts.start.files, parts.reference.files, parts.suite._asdict()
+    start, reference = parts.start.files, parts.reference.files
+    defaults = parts.suite._field_defaults
+    suite = {key: one for key, one in parts.suite._asdict().items() if one != defaults.get(key)}
     job = {
         "runner": parts.spec.runner,
         "limits": vars(suite.pop("limits")),

@@ -11,7 +11,8 @@ from pathlib import Path
 from benchmarks.measure import ROOT, Argv, Ratio, Setup
 
 RELEASE = "7ebc65f"
-PROJECT, PACKAGE, BEFORE, AFTER = "more-itertools", "more_itertools", "10.2.0", "10.3.0"
+BUDGET = "200"  # seconds, so that both audits end within five minutes
+PROJECT, PACKAGE, BEFORE, AFTER = "more-itertools", "more_itertools", "9.1.0", "10.3.0"
 
 
 def source_release(version: str, scratch: Path) -> Path:
@@ -23,7 +24,7 @@ def source_release(version: str, scratch: Path) -> Path:
 
 
 def real_task(scratch: Path) -> Path:
-    """The task of turning one release into the next, with the later one's 648 tests."""
+    """The task of turning one release into a later one, with the later one's 648 tests."""
     before, after = (source_release(version, scratch) for version in (BEFORE, AFTER))
     task = scratch / PROJECT
     shutil.copytree(before / PACKAGE, task / "start" / PACKAGE)
@@ -46,15 +47,17 @@ def released(scratch: Path) -> Path:
 
 
 def seconds_a_mutant(source: Path, task: Path) -> float:
-    """Time a whole audit with the default budget, by the canonset in `source`."""
+    """Time a whole audit by the canonset in `source`."""
 
     def canonset(*words: str | Path) -> str:
         argv = [sys.executable, "-m", "canonset", *words, "--sandbox", "native"]
+        # `-m` puts the working folder first on the path.
         return subprocess.run(argv, cwd=source, stdout=subprocess.PIPE, text=True).stdout
 
     canonset("verify", ROOT / "tasks/code-03", "--no-record")  # This builds the environment.
     started = time.perf_counter()
-    counts = json.loads(canonset("audit", task, "--repeats", "0", "--json"))["mutants"]
+    row = canonset("audit", task, "--repeats", "0", "--budget", BUDGET, "--json")
+    counts = json.loads(row)["mutants"]
     tried: int = sum(counts.values()) - counts["untried"]
     if not tried:
         sys.exit(f"the audit of {task} by {source} tried no mutant")

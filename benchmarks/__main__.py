@@ -23,7 +23,6 @@ BENCHMARKS: dict[str, Callable[[Setup], Iterator[Ratio]]] = {
     "ten-thousand": long_runs.ten_thousand,
     "cluster": long_runs.cluster,
     "audit": audit.audit,
-    "mutants": mutants.mutants,
     "episode": episodes.speed,
     "many-episodes": episodes.memory,
 }
@@ -35,6 +34,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, help="turns for each side; the median counts")
     parser.add_argument("--task", type=Path, help="measure this pytest task of your own instead")
     parser.add_argument("--sandbox", default="native", help="the sandbox for --task")
+    parser.add_argument(
+        "--mutants", type=Path, help="measure the audit of this pytest task instead"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - BENCHMARKS.keys():
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
@@ -42,6 +44,8 @@ def main() -> None:
     chosen = [BENCHMARKS[name] for name in arguments.names or BENCHMARKS]
     if arguments.task:
         chosen = [lambda setup: project.project(setup, arguments.task.resolve(), arguments.sandbox)]
+    elif arguments.mutants:
+        chosen = [lambda setup: mutants.mutants(setup, arguments.mutants.resolve())]
     with tempfile.TemporaryDirectory() as scratch:
         setup = Setup(Path(scratch), arguments.rounds)
         for benchmark in chosen:

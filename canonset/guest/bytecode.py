@@ -7,14 +7,16 @@ even during the run, has no entry and is compiled as usual.
 
 from __future__ import annotations
 
+import builtins
 import hashlib
+import importlib
 import marshal
 import mmap
 import os
 import struct
 import sys
-from importlib import machinery, util
-from types import CodeType
+from importlib import util
+from types import BuiltinFunctionType, CodeType
 from typing import Any
 
 _HEADER = struct.Struct("!32sI")  # an entry's key, and the size of its code
@@ -50,13 +52,16 @@ class Entries:
         return code
 
     def serve_imports(self) -> None:
-        """Stand in for the compiler in Python's own loader, but not in a subclass of it."""
-        loader: Any = machinery.SourceFileLoader
+        """Stand in for the compiler in Python's loaders, unless something has customised that."""
+        # An import hook may patch this class or any below it, and must then take precedence.
+        loader: Any = importlib.import_module("importlib._bootstrap_external").SourceLoader
         compile_source = loader.source_to_code
+        if compile_source.__module__ != loader.__module__:
+            return
 
         def source_to_code(own: Any, data: Any, path: Any, *more: Any, **named: Any) -> Any:
-            is_plain = type(own) is loader and type(data) is bytes and type(path) is str
-            code = is_plain and not named and self.find(path, data)
+            is_plain = type(data) is bytes and type(path) is str and not named
+            code = is_plain and _has_usual_compiler() and self.find(path, data)
             return code or compile_source(own, data, path, *more, **named)
 
         loader.source_to_code = source_to_code
@@ -74,7 +79,8 @@ class Entries:
         gives_a_hash = "source_hash" in rewrite_test.__code__.co_varnames
 
         def rewritten(path: Any, config: Any) -> Any:
-            if _rewriter(module) == usual and not config.getini("enable_assertion_pass_hook"):
+            is_usual = _rewriter(module) == usual and _has_usual_compiler()
+            if is_usual and not config.getini("enable_assertion_pass_hook"):
                 status, source = os.stat(path), path.read_bytes()
                 code = self.find(str(path), source, pytest.__version__)
                 if code:
@@ -91,4 +97,8 @@ def can_serve(pytest_version: str) -> bool:
 
 def _rewriter(module: Any) -> object:
     rewriter = module.AssertionRewriter
-    return module.rewrite_asserts, rewriter, dict(vars(rewriter))
+    return module.rewrite_asserts, module.ast.parse, rewriter, dict(vars(rewriter))
+
+
+def _has_usual_compiler() -> bool:
+    return isinstance(builtins.compile, BuiltinFunctionType)

@@ -38,9 +38,10 @@ def sentence(row: Row) -> str:
         return f"{count(solutions, 'accepted solution')} on {count(len(row.tests), 'case')}"
     passing = sum(set(test.reference) == {"pass"} for test in row.tests)
     fixed = len(row.fail_to_pass)
+    some = f"{fixed:,}" if fixed else "none"
     return (
         f"{count(passing, 'test')} {'passes' if passing == 1 else 'pass'} on the reference; "
-        f"{fixed or 'none'} of them {'fails' if fixed < 2 else 'fail'} on the starting code"
+        f"{some} of them {'fails' if fixed < 2 else 'fail'} on the starting code"
     )
 
 

@@ -1,13 +1,15 @@
 """Compiles modules for `guest.bytecode`, and runs none of them.
 
 It sends the event `compiled` for each, with its entry. A module that does not compile, or that
-gives a warning, gets an empty one: each run then meets the error or the warning for itself.
+gives a warning, gets an empty one: each run then meets the error or the warning for itself. So does
+a module whose bytecode would not behave exactly like its source.
 """
 
 from __future__ import annotations
 
 import ast
 import base64
+import dis
 import subprocess
 import sys
 import warnings
@@ -45,7 +47,20 @@ def _entry(path: str, rewriter: str) -> bytes:
             entry = bytecode.entry(bytecode.key_of(path, source, rewriter), code)
         except Exception:
             return b""
-    return b"" if warned else entry
+    return b"" if warned or _shows_a_sets_order(code) else entry
+
+
+def _shows_a_sets_order(code: CodeType) -> bool:
+    """Whether a constant set is used for more than `in`. Saved bytecode has it in another order."""
+    if any(isinstance(value, frozenset) and len(value) > 1 for value in code.co_consts):
+        steps = list(dis.get_instructions(code))
+        for step, following in zip(steps, steps[1:]):
+            is_searched = following.opname == "CONTAINS_OP" or (
+                following.opname == "COMPARE_OP" and following.argval in ("in", "not in")
+            )
+            if isinstance(step.argval, frozenset) and not is_searched:
+                return True
+    return any(_shows_a_sets_order(one) for one in code.co_consts if isinstance(one, CodeType))
 
 
 def _rewritten(path: str, source: bytes) -> CodeType:

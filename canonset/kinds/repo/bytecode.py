@@ -7,6 +7,7 @@ was made from its own task's starting code and hidden tests, which it could read
 
 import base64
 import contextlib
+import functools
 import hashlib
 import json
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ from canonset.model.tree import Tree
 from canonset.sandbox.base import Request
 from canonset.sandbox.pool import PreparedSandbox
 
-_FORMAT = 1
+_MAKERS = ("bytecode.py", "drivers/compile.py")
 _LEAST_BYTES = 100_000  # Less source than this compiles sooner than a sandbox for it starts.
 _MOST_BYTES = 32 << 20
 _SHARD_BYTES = 1 << 20
@@ -48,7 +49,13 @@ def of(parsed: ParsedRepo, digest: str, sandbox: PreparedSandbox, jobs: int) -> 
     if not has_plugins and parsed.python_bytes < _LEAST_BYTES:
         return b""
     # `setup` may install the project as a plugin, and another commit of it may hold the answer.
-    where = _FORMAT, sandbox.environment.identity, needs.packages, needs.setup, needs.context.digest
+    where = (
+        _version(),
+        sandbox.environment.identity,
+        needs.packages,
+        needs.setup,
+        needs.context.digest,
+    )
     key = cache.key(where, digest)
     if (entries := _latest.pop(key, None)) is None:
         entries = b""
@@ -80,7 +87,7 @@ def _of_tree(listing: Path, parsed: ParsedRepo, sandbox: PreparedSandbox, jobs: 
         return b""
     found = sandbox.environment
     pytest = [package for package in found.packages if package.startswith("pytest==")]
-    compiler = _FORMAT, found.sandbox, found.runtime, pytest
+    compiler = _version(), found.sandbox, found.runtime, pytest
     places = {
         module: _place(compiler, module, hashlib.sha256(files[module.path].data).digest())
         for module in modules
@@ -129,6 +136,12 @@ def _compile(
         raise MachineError(f"compiling failed: {execution.output}")
     compiled = (event for event in execution.events if event["event"] == "compiled")
     return [base64.b64decode(event["entry"]) for event in compiled]
+
+
+@functools.cache
+def _version() -> str:
+    """A hash of the guest's code that decides what an entry holds."""
+    return cache.key(*(cache.guest()[name].data for name in _MAKERS))
 
 
 def _place(*key: object) -> Path:

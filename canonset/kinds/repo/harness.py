@@ -79,7 +79,7 @@ class RepoHarness(Harness):
             suite = suite._replace(sealed=list(parsed.whole_hidden))
         run = parsed.runner.run(files, suite, self.sandbox, options.seed)
         if is_noted:
-            notes.keep(self._digest, self.sandbox.environment, run)
+            notes.keep(self._digest, self.sandbox, run)
         if candidate is self.reference:
             _check_programs(run, [*self.start.files, *files])
         failed = {test for test, outcome in run.tests.items() if outcome.status in FAILING}
@@ -93,7 +93,7 @@ class RepoHarness(Harness):
         return []
 
     def shortfall_here(self, tests: Sequence[str]) -> str:
-        has_passed = set(tests) <= set(notes.recall(self._digest, self.sandbox.environment).passed)
+        has_passed = set(tests) <= set(notes.recall(self._digest, self.sandbox).passed)
         return "" if has_passed else super().shortfall_here(tests)
 
     def _bytecode(self) -> bytes:
@@ -119,14 +119,12 @@ class RepoHarness(Harness):
         def reference_alarms() -> frozenset[str]:
             if requirements not in (known := parsed.reference_alarms):
                 own = run_protected(self.reference.files, shared)[1]
-                notes.keep(self._digest, shared.environment, own)
+                notes.keep(self._digest, shared, own)
                 known[requirements] = own.alarms
             return known[requirements]
 
         protected, run = run_protected(files, shared.for_one_answer())
-        alarms = protected.alarms(
-            run, lambda: notes.recall(self._digest, shared.environment).alarms
-        )
+        alarms = protected.alarms(run, lambda: notes.recall(self._digest, shared).alarms)
         alarms = protected.alarms(run._replace(alarms=alarms), reference_alarms)
         return run._replace(alarms=alarms, restored=protected.restored)
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from canonset import disk
 from canonset.environments import cache
 from canonset.model.base import Frozen
-from canonset.model.row import Environment
 from canonset.model.run import Run, shortfall
+from canonset.sandbox.pool import PreparedSandbox
 from canonset.version import __version__
 
 _LEAST_SECONDS = 0.5  # A quicker reference is simply run again.
@@ -29,26 +29,27 @@ class Note(Frozen):
     alarms: list[str] = []  # Earlier runs' are kept too.
 
 
-def recall(digest: str, environment: Environment) -> Note:
-    note = Note.model_validate_json(cache.read_checked(_place(digest, environment)) or b"{}")
+def recall(digest: str, sandbox: PreparedSandbox) -> Note:
+    note = Note.model_validate_json(cache.read_checked(_place(digest, sandbox)) or b"{}")
     return note if note.machine == _this_machine() else Note()
 
 
-def keep(digest: str, environment: Environment, run: Run) -> None:
-    place = _place(digest, environment)
+def keep(digest: str, sandbox: PreparedSandbox, run: Run) -> None:
+    place = _place(digest, sandbox)
     if run.seconds < _LEAST_SECONDS and not place.exists():
         return
     passed = [test for test, outcome in run.tests.items() if outcome.status == "pass"]
     note = Note(
         machine=_this_machine(),
         passed=[] if shortfall(passed, run) else passed,
-        alarms=sorted(run.alarms.union(recall(digest, environment).alarms)),
+        alarms=sorted(run.alarms.union(recall(digest, sandbox).alarms)),
     )
     cache.write_checked(place, note.model_dump_json().encode())
 
 
-def _place(digest: str, environment: Environment) -> Path:
-    return cache.folder("notes", cache.key(__version__, digest, environment.identity))
+def _place(digest: str, sandbox: PreparedSandbox) -> Path:
+    where = sandbox.environment.identity, sandbox.cold
+    return cache.folder("notes", cache.key(__version__, digest, where))
 
 
 def _this_machine() -> str:

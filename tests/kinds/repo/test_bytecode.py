@@ -70,16 +70,37 @@ def test_results_are_those_of_a_cold_run(runtime, sandbox, tmp_path):
                 import broken
 
         def test_the_tree_has_nothing_more():
-            assert sorted(os.listdir()) == ["big.py", "broken.py", "calc.py", "tests", "warns.py"]
+            assert all(name.endswith(".py") or name == "tests" for name in os.listdir())
+
+        def test_a_set_has_the_order_that_its_source_gives():
+            import sets
+            assert sets.ORDER == eval(open("sets.py").read().partition("=")[2])
+
+        def test_a_patched_compiler_is_asked(monkeypatch):
+            real = compile
+            monkeypatch.setattr("builtins.compile", lambda _, *a, **k: real("A = 1", *a, **k))
+            import one
+            assert one.A
+
+        def test_a_patched_loader_is_asked(monkeypatch):
+            loader = importlib._bootstrap_external.SourceLoader
+            monkeypatch.setattr(loader, "source_to_code", lambda *_: compile("A = 1", "", "exec"))
+            import two
+            assert two.A
 
         def test_code_knows_its_place():
             assert test_code_knows_its_place.__code__.co_filename == __file__
     """
     files = {"start/big.py": PADDING, "start/warns.py": "x = 1 is 1", "start/broken.py": "def"}
+    files |= {
+        "start/sets.py": "ORDER = [x for x in {8, 0}]",
+        "start/one.py": "",
+        "start/two.py": "",
+    }
     folder = task(tmp_path / "t", {**files, "hidden/tests/test_more.py": tests})
     with Runtime(2, sandbox, cold=True) as cold:
         warm, plain = verify_with(runtime, folder), verify_with(cold, folder)
-    assert (warm.tests, len(warm.pass_to_pass)) == (plain.tests, 6)
+    assert (warm.tests, len(warm.pass_to_pass)) == (plain.tests, 9)
 
 
 def test_unittest_loads_them_in_the_process_that_its_command_starts(verify, tmp_path):

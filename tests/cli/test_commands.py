@@ -171,8 +171,8 @@ def test_the_host_side_imports_nothing_that_only_linux_has():
 import docker, importlib, pkgutil, sys, canonset
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "canonset.guest.linux"]))
 for module in pkgutil.walk_packages(canonset.__path__, "canonset.", onerror=lambda _: None):
-    is_dasks = module.name == "canonset.executors.cluster"
-    if not is_dasks and not module.name.startswith(("canonset.guest.", "canonset.__main__")):
+    needs_an_extra = any(name in module.name for name in ("cluster", "inspect", "mini_swe_agent"))
+    if not needs_an_extra and not module.name.startswith(("canonset.guest.", "canonset.__main__")):
         importlib.import_module(module.name)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -191,6 +191,7 @@ def test_two_writers_that_overlap(here):
     assert sorted(os.listdir(here)) == ["samples.jsonl", "set"]
 
 
+@pytest.mark.slow
 def test_shards_cover_the_set_once_and_merge_over_their_old_rows(here):
     many(here / "set", 6)
     bank(here / "set", *[{}] * 9)

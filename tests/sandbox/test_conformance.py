@@ -29,7 +29,7 @@ pytestmark = pytest.mark.always_on_docker
 SCRIPT = ["python3", "script.py"]
 
 
-@pytest.fixture(params=["run", "episode"])
+@pytest.fixture(params=["run", pytest.param("episode", marks=pytest.mark.slow)])
 def place(request):
     return request.param
 

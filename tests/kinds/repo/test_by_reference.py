@@ -78,6 +78,7 @@ def test_a_hand_written_start_runs_and_its_digest_ignores_where_the_clone_lies(
     assert canonset.load_task(by_reference(here / "later", history)).digest != row.digest
 
 
+@pytest.mark.slow
 def test_a_missing_clone_is_the_machines_fault_and_the_cure_works(here, history):
     by_reference(here / "t", history, URL)
     (row,) = rows(cli("verify", "t", "--json", status=3).stdout)

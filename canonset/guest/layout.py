@@ -50,6 +50,19 @@ VARIABLES = {
     "PYTHONDONTWRITEBYTECODE": "1",
 }
 
+CARGO_HOME = f"{HOME}/.cargo"
+CARGO_TARGET = f"{CARGO_HOME}/target"
+CARGO_VARIABLES = {
+    "CARGO_HOME": CARGO_HOME,
+    "CARGO_TARGET_DIR": CARGO_TARGET,
+    "CARGO_NET_OFFLINE": "true",
+    "CARGO_TERM_COLOR": "never",
+    # Nothing is built twice or debugged here, so these would only cost time and disk.
+    "CARGO_INCREMENTAL": "0",
+    "CARGO_PROFILE_DEV_DEBUG": "0",
+    "CARGO_PROFILE_TEST_DEBUG": "0",
+}
+
 
 def with_testbed(text: str) -> str:
     """Call the tree /testbed, so that a test's id is the same in every sandbox."""

@@ -16,7 +16,6 @@ from canonset.environments.native import bare_sandbox
 from canonset.environments.programs import HostProgram, is_older, output_of, own_python
 from canonset.errors import MachineError
 from canonset.guest import layout
-from canonset.guest.drivers import cargo_build
 from canonset.model import lenient
 from canonset.model.row import Environment
 from canonset.model.tree import File, Tree, outermost, overlay
@@ -41,7 +40,7 @@ class Rust(Toolchain):
 
     name = describer = "rust"
     features = frozenset({"order", "fail-fast"})
-    variables = cargo_build.VARIABLES
+    variables = layout.CARGO_VARIABLES
 
     def manifests(self, trees: Sequence[Tree]) -> Tree:
         """The toolchain that the task names, and an outline of each tree that needs crates."""
@@ -69,7 +68,7 @@ class Rust(Toolchain):
         fetch = ["env", f"PYTHONPATH={layout.GUEST}", python.executable, *_FETCHER, "manifests"]
         commands = [[*fetch, *_registry_settings()]] if _has_crates(requirements) else []
         fetcher = [cache.guest()[f"drivers/cargo_{name}.py"] for name in ("fetch", "build")]
-        key = rust.identity, fetcher, requirements.manifests.digest
+        key = rust.identity, fetcher, self.variables, requirements.manifests.digest
         return NativePlan(sandbox, key, f"Rust {rust.version}", commands)
 
     def base_image(self, requirements: Requirements) -> str:

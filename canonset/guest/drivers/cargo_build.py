@@ -13,21 +13,11 @@ from .. import layout
 from ..protocol import JsonObject
 
 STORE = f"{layout.ENV}/cargo"  # The environment's crates, their settings, and what they compile to.
-HOME = f"{layout.HOME}/.cargo"
-TARGET = f"{HOME}/target"
+HOME, TARGET = layout.CARGO_HOME, layout.CARGO_TARGET
 SETTINGS = f"{HOME}/config.toml"
 # Unlike `cargo test`, `cargo build` can go on after a target fails to compile.
 BUILD = ("build", "--workspace", "--profile", "test", "--keep-going")
-VARIABLES = {
-    "CARGO_HOME": HOME,
-    "CARGO_TARGET_DIR": TARGET,
-    "CARGO_NET_OFFLINE": "true",
-    "CARGO_TERM_COLOR": "never",
-    # Nothing is built twice or debugged here, so these would only cost time and disk.
-    "CARGO_INCREMENTAL": "0",
-    "CARGO_PROFILE_DEV_DEBUG": "0",
-    "CARGO_PROFILE_TEST_DEBUG": "0",
-}
+VARIABLES = layout.CARGO_VARIABLES
 _MB_FOR_A_COMPILER = 512
 _NAMED_KINDS = ("bin", "test", "example", "bench")
 

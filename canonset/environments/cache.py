@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from canonset import disk
@@ -57,6 +57,16 @@ def read_checked(path: Path) -> bytes | None:
     except OSError:
         return None
     return data if checksum == _checksum(data) else None
+
+
+def read_or_make(path: Path, make: Callable[[], bytes]) -> bytes:
+    """What is stored at `path`. If nothing is, one process makes it while the others wait."""
+    if (data := read_checked(path)) is None:
+        with building(path):
+            if (data := read_checked(path)) is None:
+                data = make()
+                write_checked(path, data)
+    return data
 
 
 def _checksum(data: bytes) -> bytes:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from canonset.errors import MachineError
 
@@ -75,3 +75,18 @@ class OnceCache:
         if isinstance(failure := future.exception(), MachineError):
             raise copy.copy(failure)  # Raising the same object would grow its traceback.
         return cast(_T, future.result())
+
+
+class RecentCache(Generic[_T]):
+    """Keeps the values that were used last. Two threads may both make one that is missing."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: dict[Hashable, _T] = {}
+
+    def get(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        value = self._values.pop(key, None)
+        self._values[key] = value = make() if value is None else value
+        for oldest in list(self._values)[: -self._size]:
+            self._values.pop(oldest, None)
+        return value

@@ -1,7 +1,7 @@
 """Compiles a Python task's starting code and tests once, for all of its runs.
 
 The compiler runs in a sandbox of its own, in which none of that code is run. The cache keeps each
-module by its content, so tasks from one project share most of the work. A run is sent only what
+module by its content, so tasks with one environment share most of the work. A run is sent only what
 was made from its own task's starting code and hidden tests, which it could read anyway.
 """
 
@@ -21,6 +21,7 @@ from canonset.kinds.repo import imports
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.model.config import Limits
 from canonset.model.tree import Tree
+from canonset.runtime.threads import RecentCache
 from canonset.sandbox.base import Request
 from canonset.sandbox.pool import PreparedSandbox
 
@@ -28,10 +29,9 @@ _MAKERS = ("bytecode.py", "drivers/compile.py")
 _LEAST_BYTES = 100_000  # Less source than this compiles sooner than a sandbox for it starts.
 _MOST_BYTES = 32 << 20
 _SHARD_BYTES = 1 << 20
-_KEPT = 8  # tasks' bytecode in memory
 _LIMITS = Limits(run_seconds=600.0, memory_mb=4096)
 
-_latest: dict[str, bytes] = {}
+_by_task = RecentCache[bytes](8)
 
 
 class Module(NamedTuple):
@@ -48,7 +48,8 @@ def of(parsed: ParsedRepo, digest: str, sandbox: PreparedSandbox, jobs: int) -> 
     has_plugins = parsed.runner.rewrites_tests and not is_standard
     if not has_plugins and parsed.python_bytes < _LEAST_BYTES:
         return b""
-    # `setup` may install the project as a plugin, and another commit of it may hold the answer.
+    # A package's start-up code runs in the compiler's process, so environments share no entries.
+    # `setup` may also install the project as a plugin, and another commit may hold the answer.
     where = (
         _version(),
         sandbox.environment.identity,
@@ -56,40 +57,35 @@ def of(parsed: ParsedRepo, digest: str, sandbox: PreparedSandbox, jobs: int) -> 
         needs.setup,
         needs.context.digest,
     )
-    key = cache.key(where, digest)
-    if (entries := _latest.pop(key, None)) is None:
+
+    def make() -> bytes:
         entries = b""
         with contextlib.suppress(MachineError):  # The run itself says what is wrong, if anything.
-            entries += _of_plugins(_place("plugins", where), sandbox) if has_plugins else b""
-            entries += _of_tree(_place(key), parsed, sandbox, jobs)
-    _latest[key] = entries
-    for oldest in list(_latest)[:-_KEPT]:
-        _latest.pop(oldest, None)
-    return entries
+            entries += _of_plugins(where, sandbox) if has_plugins else b""
+            entries += _of_tree(where, digest, parsed, sandbox, jobs)
+        return entries
+
+    return _by_task.get(cache.key(where, digest), make)
 
 
-def _of_plugins(place: Path, sandbox: PreparedSandbox) -> bytes:
-    if (entries := cache.read_checked(place)) is None:
-        with cache.building(place):
-            if (entries := cache.read_checked(place)) is None:
-                entries = b"".join(_compile(sandbox, {}, [], plugins=True))
-                cache.write_checked(place, entries)
-    return entries
+def _of_plugins(where: object, sandbox: PreparedSandbox) -> bytes:
+    place = _place(where, "plugins")
+    return cache.read_or_make(place, lambda: b"".join(_compile(sandbox, {}, [], plugins=True)))
 
 
-def _of_tree(listing: Path, parsed: ParsedRepo, sandbox: PreparedSandbox, jobs: int) -> bytes:
-    """`listing` keeps the names of the task's entries, to save reading its modules for imports."""
+def _of_tree(
+    where: object, digest: str, parsed: ParsedRepo, sandbox: PreparedSandbox, jobs: int
+) -> bytes:
+    # This file names the task's entries, to save reading its modules for their imports.
+    listing = _place(where, digest)
     if (entries := _listed(listing)) is not None:
         return entries
     files = parsed.with_tests(parsed.start.files)
     modules = _modules(parsed, files)
     if sum(len(files[module.path].data) for module in modules) < _LEAST_BYTES:
         return b""
-    found = sandbox.environment
-    pytest = [package for package in found.packages if package.startswith("pytest==")]
-    compiler = _version(), found.sandbox, found.runtime, pytest
     places = {
-        module: _place(compiler, module, hashlib.sha256(files[module.path].data).digest())
+        module: _place(where, module, hashlib.sha256(files[module.path].data).digest())
         for module in modules
     }
 
@@ -115,13 +111,14 @@ def _listed(listing: Path) -> bytes | None:
 
 def _modules(parsed: ParsedRepo, files: Tree) -> list[Module]:
     first = set(parsed.runner.loaded_first(files, parsed.suite))
-    tests = first | set(filter(imports.is_test, files)) if parsed.runner.rewrites_tests else ()
+    tests = first | set(filter(parsed.runner.is_test_file, files))
+    tests.update(path for path in files if path.rpartition("/")[2] == "conftest.py")
     first.update(path for path in parsed.hidden if path.endswith(".py"))
     modules, size = [], 0
     for path in imports.reached(files, sorted(first), [".", *parsed.suite.pythonpath]):
         size += len(files[path].data)
         if size <= _MOST_BYTES:
-            modules.append(Module(path, path in tests))
+            modules.append(Module(path, parsed.runner.rewrites_tests and path in tests))
     return modules
 
 

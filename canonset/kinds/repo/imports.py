@@ -44,10 +44,6 @@ def reached(files: Tree, first: Iterable[str], roots: Sequence[str]) -> list[str
     return sorted(path for path in found if files[path].mode != "link")
 
 
-def is_test(path: str) -> bool:
-    return bool(re.search(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$", path))
-
-
 def _imports(source: bytes, in_functions: bool) -> Iterator[str]:
     """Yield dotted names. Some are not modules, but what `from` takes out of one."""
     is_in_a_function = False

@@ -49,11 +49,9 @@ class Transformer:
         makers = [cache.guest()[name].data for name in _MAKERS]
         environment = self.parsed.requirements.key, self.sandbox.environment.model_dump_json()
         place = cache.folder("compiled", cache.key(tree.digest(own), form, environment, makers))
-        if not (data := cache.read_checked(place)):
-            with cache.building(place):
-                if not (data := cache.read_checked(place)):
-                    data = json.dumps(self._transform(own, paths, form)).encode()
-                    cache.write_checked(place, data)
+        data = cache.read_or_make(
+            place, lambda: json.dumps(self._transform(own, paths, form)).encode()
+        )
         outputs: Outputs = json.loads(data)
         return outputs
 

@@ -17,13 +17,15 @@ from canonset.model.findings import Code, errors_in
 from canonset.model.tree import File, Tree
 from canonset.operations.episodes import changes, residue
 from canonset.runtime import Runtime
+from canonset.runtime.threads import RecentCache
 from canonset.sandbox.base import Request
 from canonset.sandbox.episodes import Connection, Ending, Job, Sink
 
 _ACTION_SECONDS = 300
 _KILLED = 128  # An exit code above this stands for a signal.
 _LISTING_BYTES = 256 << 20
-_KEPT_REPOSITORIES = 16
+
+_repositories = RecentCache[Tree](16)  # Making one takes three programs.
 
 
 class Layers(NamedTuple):
@@ -51,7 +53,7 @@ class Box:
         self.failed_build = ""  # the build command that failed as the box was opened, if any
 
         disk = original._act("pack", most_bytes=self._disk_bytes) if original else b""
-        request = _request(self._workspace, _repositories.of(task, self.start), layers)
+        request = _request(self._workspace, _repository(task, self.start), layers)
         if original:
             arguments = {**request.arguments, "modified_at": original._connection.modified_at}
             request = replace(request, arguments=arguments)
@@ -178,22 +180,9 @@ class Box:
         return job.wait(), bytes(streams[1]), streams[2].decode(errors="replace").strip()
 
 
-class _Repositories:
-    """The git repositories of the tasks that were opened last. Making one takes three programs."""
-
-    def __init__(self) -> None:
-        self._made: dict[str, Tree] = {}
-
-    def of(self, task: Task, start: Tree) -> Tree:
-        excluded = "".join(f"{pattern}\n" for pattern in residue.PATTERNS)
-        made = self._made.pop(task.digest, None) or repository.of(start, excluded)
-        self._made[task.digest] = made
-        for digest in list(self._made)[:-_KEPT_REPOSITORIES]:
-            self._made.pop(digest, None)
-        return made
-
-
-_repositories = _Repositories()
+def _repository(task: Task, start: Tree) -> Tree:
+    excluded = "".join(f"{pattern}\n" for pattern in residue.PATTERNS)
+    return _repositories.get(task.digest, lambda: repository.of(start, excluded))
 
 
 def _check(task: Task) -> None:

@@ -1,5 +1,8 @@
 """Precompiled modules save time, and change no result."""
 
+import json
+import shlex
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,6 +174,22 @@ def test_other_releases_of_pytest_and_its_plugins(runtime, verify, tmp_path, env
     assert b"pytest_mock/plugin.py" in bytecode.of(loaded.parsed, loaded.digest, harness.sandbox, 2)
     assert harness.run(harness.reference, RunOptions(guarded=True)).alarms == set()
     assert loaded.parsed.reference_alarms == {}  # No alarm had to be excused by a second run.
+
+
+@pytest.mark.slow
+def test_a_package_that_changes_the_compiler_reaches_no_other_task(runtimes, tmp_path):
+    hook = "import builtins; builtins.compile = lambda text, path, *a, real=compile, **k: "
+    hook += "real('WORD = 2' if str(path).endswith('big.py') else text, path, *a, **k)"
+    install = "import shutil, site; shutil.copy('hook.txt', site.getsitepackages()[0] + '/a.pth')"
+    files = {
+        "start/big.py": f"{PADDING}WORD = 1  # {tmp_path}",
+        "hidden/tests/test_word.py": "import big\ndef test_word():\n    assert big.WORD == 1",
+    }
+    setup = f"[environment]\nsetup = [{json.dumps(f'python -c {shlex.quote(install)}')}]"
+    hooked = task(tmp_path / "hooked", {**files, "start/hook.txt": hook}, setup)
+    assert matrix(verify_with(runtimes("native"), hooked))["test_word"] == "fail fail fail"
+    plain = verify_with(runtimes("native"), task(tmp_path / "plain", files))
+    assert matrix(plain)["test_word"] == "pass pass pass"
 
 
 @pytest.mark.slow

@@ -14,13 +14,14 @@ import traceback
 from typing import NoReturn, Sequence
 
 from ... import layout, resources
+from ...absent import NOT_FOUND
 from ...isolation import Isolation
 from ...protocol import JobSpec, JsonObject, WorkerRequest
 from .. import hand_over_bytes
 from . import actions, family
 from .disk import Baseline
 
-CANNOT_RUN, NOT_FOUND = 126, 127  # as a shell exits
+CANNOT_RUN = 126  # the exit status of a shell that cannot start a command
 
 _SHELLS = ("/bin/bash", "/usr/local/bin/bash", "/bin/sh")
 _LONGEST_ARGUMENT = 128 * 1024 - 1  # the kernel's limit

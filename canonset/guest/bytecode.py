@@ -19,7 +19,7 @@ from importlib import util
 from types import BuiltinFunctionType, CodeType
 from typing import Any
 
-_HEADER = struct.Struct("!32sI")  # an entry's key, and the size of its code
+_HEADER = struct.Struct("!32s?I")  # an entry's key, whether it is exact, and the size of its code
 
 
 def key_of(path: str, source: bytes, rewriter: str) -> bytes:
@@ -28,23 +28,25 @@ def key_of(path: str, source: bytes, rewriter: str) -> bytes:
     return hashlib.sha256(compiler.encode(errors="backslashreplace") + source).digest()
 
 
-def entry(key: bytes, code: CodeType) -> bytes:
+def entry(key: bytes, code: CodeType, is_exact: bool) -> bytes:
+    """An entry is exact unless its code may go through a set in another order than its source."""
     data = marshal.dumps(code)
-    return _HEADER.pack(key, len(data)) + data
+    return _HEADER.pack(key, is_exact, len(data)) + data
 
 
 class Entries:
     """The entries in a file that cannot be changed. It takes over the descriptor."""
 
-    def __init__(self, handle: int) -> None:
+    def __init__(self, handle: int, only_exact: bool = True) -> None:
         self._data = mmap.mmap(handle, 0, mmap.MAP_PRIVATE, mmap.PROT_READ)
         os.close(handle)
         self._places = {}
         offset = 0
         while offset < len(self._data):
-            key, size = _HEADER.unpack_from(self._data, offset)
+            key, is_exact, size = _HEADER.unpack_from(self._data, offset)
             offset += _HEADER.size + size
-            self._places[key] = slice(offset - size, offset)
+            if is_exact or not only_exact:
+                self._places[key] = slice(offset - size, offset)
 
     def find(self, path: str, source: bytes, rewriter: str = "") -> CodeType | None:
         place = self._places.get(key_of(path, source, rewriter))

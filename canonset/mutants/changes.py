@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -123,7 +123,8 @@ def reverted_hunks(changes: Sequence[ChangedFile]) -> list[Mutant]:
 def _reverts(change: ChangedFile) -> Iterator[Mutant]:
     path, old, new = change.path, split_lines(change.old or b""), split_lines(change.new)
     offsets = [0, *accumulate(map(len, new))]
-    whole = _significant_tokens(path, change.new)
+    tokens = _Tokens(path)
+    whole = tokens.of(change.new)
     old_tests, new_tests = (_test_lines(path, data) for data in (change.old or b"", change.new))
     defines = _DEFINITION_STARTS.get(change.source.language if change.source else "", _DEFINES)
     for old_start, old_end, first, last in _hunks(old, new, defines):
@@ -131,7 +132,7 @@ def _reverts(change: ChangedFile) -> Iterator[Mutant]:
         # Tests that live beside the code stay as the reference has them.
         before = b"".join(old[n] for n in range(old_start, old_end) if n not in old_tests)
         before += b"".join(new[n] for n in range(first, last) if n in new_tests)
-        if _significant_tokens(path, change.new[:start] + before + change.new[end:]) == whole:
+        if tokens.of(change.new[:start] + before + change.new[end:]) == whole:
             continue
         if not change.new[start:end].strip() and _only_defines(path, before):
             continue  # The hunk only removes unused definitions.
@@ -167,28 +168,41 @@ def _hunks(
     return hunks
 
 
-def _significant_tokens(path: str, data: bytes) -> list[str]:
-    """The file's tokens, without those that cannot change its behaviour."""
-    source = syntax.parse(path, data)
-    if not source:
-        return syntax.without_prose(path, data).decode(errors="replace").split()
-    is_inert = _IS_INERT.get(source.language, skip_rules.is_inert)
-    reexports = path.endswith("__init__.py")
+class _Tokens:
+    """The tokens of versions of one file, without those that cannot change its behaviour."""
 
-    def is_ignored(node: Node) -> bool:
-        # If an import is needed, the hunk that uses it has a mutant of its own.
-        is_import = node.type in syntax.IMPORTS and not reexports
-        return is_import or is_inert(node) or _is_layout(node)
+    def __init__(self, path: str) -> None:
+        self._path = path
+        # The versions differ in one hunk, so most top-level statements need reading only once.
+        self._known: dict[tuple[str, bytes | None], list[str]] = {}
 
-    tokens = []
-    for node in syntax.walk(source.root, is_ignored):
-        if node.type == "block" and source.is_python:  # No token marks where a block ends.
-            tokens.append(f"{sum(not is_ignored(part) for part in node.named_children)} statements")
-        elif node.type.endswith(("string_content", "literal_content")):
-            tokens.append(syntax.text(node))
-        elif not node.child_count and node != source.root:
-            tokens.append(syntax.text(node).replace("'", '"'))
-    return tokens
+    def of(self, data: bytes) -> list[str]:
+        source = syntax.parse(self._path, data)
+        if not source:
+            return syntax.without_prose(self._path, data).decode(errors="replace").split()
+        is_inert = _IS_INERT.get(source.language, skip_rules.is_inert)
+        reexports = self._path.endswith("__init__.py")
+
+        def is_ignored(node: Node) -> bool:
+            # If an import is needed, the hunk that uses it has a mutant of its own.
+            is_import = node.type in syntax.IMPORTS and not reexports
+            return is_import or is_inert(node) or _is_layout(node)
+
+        def read(statement: Node) -> Iterator[str]:
+            for node in syntax.walk(statement, is_ignored):
+                if node.type == "block" and source.is_python:  # No token marks where a block ends.
+                    yield f"{sum(not is_ignored(part) for part in node.named_children)} statements"
+                elif node.type.endswith(("string_content", "literal_content")):
+                    yield syntax.text(node)
+                elif not node.child_count:
+                    yield syntax.text(node).replace("'", '"')
+
+        tokens = []
+        for statement in filterfalse(is_ignored, source.root.children):
+            if (key := (statement.type, statement.text)) not in self._known:
+                self._known[key] = list(read(statement))
+            tokens += self._known[key]
+        return tokens
 
 
 def _is_layout(node: Node) -> bool:

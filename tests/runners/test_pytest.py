@@ -50,6 +50,21 @@ def test_ids_stay_whole(verify_once, tmp_path):
     }
 
 
+def test_every_failure_has_its_message_but_only_ten_have_tracebacks(verify_once, tmp_path):
+    tests = """
+        import pytest
+        from calc import clamp
+
+        @pytest.mark.parametrize("x", range(6, 18))
+        def test_high(x):
+            assert clamp(x, 0, 5) == 5
+    """
+    row = verify_once(task(tmp_path / "t", {"hidden/tests/test_calc.py": tests}))
+    wanted = {f"AssertionError: assert {x} == 5" for x in range(6, 18)}
+    assert {test.message for test in row.tests} == wanted
+    assert row.runs[0].output.count("assert clamp(x, 0, 5) == 5") == 10
+
+
 def test_output_is_not_a_result(verify_once, tmp_path):
     noise = rf"""
         import os

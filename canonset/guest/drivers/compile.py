@@ -1,8 +1,7 @@
 """Compiles modules for `guest.bytecode`, and runs none of them.
 
 It sends the event `compiled` for each, with its entry. A module that does not compile, or that
-gives a warning, gets an empty one: each run then meets the error or the warning for itself. So does
-a module whose bytecode would not behave exactly like its source.
+gives a warning, gets an empty one: each run then meets the error or the warning for itself.
 """
 
 from __future__ import annotations
@@ -44,10 +43,11 @@ def _entry(path: str, rewriter: str) -> bytes:
             with open(path, "rb") as file:
                 source = file.read()
             code = _rewritten(path, source) if rewriter else compile(source, path, "exec", 0, True)
-            entry = bytecode.entry(bytecode.key_of(path, source, rewriter), code)
+            key = bytecode.key_of(path, source, rewriter)
+            entry = bytecode.entry(key, code, is_exact=not _shows_a_sets_order(code))
         except Exception:
             return b""
-    return b"" if warned or _shows_a_sets_order(code) else entry
+    return b"" if warned else entry
 
 
 def _shows_a_sets_order(code: CodeType) -> bool:

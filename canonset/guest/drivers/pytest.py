@@ -65,7 +65,8 @@ def drive(request: DriverRequest, events: Events) -> int:
     if not arguments["own_pytest"]:
         warm_up()
     if "attachment" in arguments:
-        compiled = bytecode.Entries(arguments["attachment"])
+        # An audit trusts a selection only as far as the reference passes it in the same way.
+        compiled = bytecode.Entries(arguments["attachment"], only_exact=not arguments["selected"])
         compiled.serve_imports()
         if not arguments["own_pytest"]:
             compiled.serve_pytest()

@@ -21,6 +21,7 @@ from ..selection import within
 Wrapper = Generator[None, Any, None]
 
 _MOST_STDERR = 8192
+_MOST_TRACEBACKS = 10  # For each one, pytest parses every file that it passes through.
 _SESSION = ("", ".")
 # Whatever a project's settings say, every test runs, in this process, with nobody at the keyboard.
 _OVERRIDES: dict[str, object] = {
@@ -46,6 +47,7 @@ class Reporter:
         self._settled = set(arguments["settled"])
         self._order = arguments["order"]
         self._loading = True
+        self._failures = 0
         self._outcome: EventFields = {}
         self._raised: EventFields = {}
         self._attempt: list[tuple[pytest.TestReport, EventFields]] = []
@@ -139,10 +141,14 @@ class Reporter:
             self._events.send("close", allow=self._load_seconds, id=item.nodeid, **self._outcome)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
         if call.when == "setup":
             self._note_unlogged_failure()
+        options = item.config.option
+        style = options.tbstyle
+        options.tbstyle = style if self._failures < _MOST_TRACEBACKS else "no"
         result = yield
+        options.tbstyle = style
         self._raised = _describe(call.excinfo.value) if call.excinfo else {}
         if call.excinfo and not result.excinfo:
             self._attempt.append((result.get_result(), self._raised))
@@ -162,6 +168,7 @@ class Reporter:
         if report.outcome not in ("passed", "skipped"):
             status = "fail" if report.when == "call" else "error"
             self._outcome = {"status": status, **(self._raised or _reason(report))}
+            self._failures += 1
             if not self._outcome.get("absent"):  # A shell's complaint is all that os.system leaves.
                 self._outcome["absent"] = absent.named_in(report.capstderr[-_MOST_STDERR:])
         elif hasattr(report, "context"):

@@ -106,6 +106,14 @@ def test_results_are_those_of_a_cold_run(runtime, sandbox, tmp_path):
     assert (warm.tests, len(warm.pass_to_pass)) == (plain.tests, 9)
 
 
+def test_only_a_selection_of_tests_loads_bytecode_that_may_reorder_a_set(runtime, tmp_path):
+    files = {**LARGE, "start/big.py": f"{PADDING}SET = {{8, 0, 16}}"}
+    harness = canonset.load_task(task(tmp_path / "t", files)).harness(runtime)
+    test = "tests/test_report.py::test_report"
+    runs = [harness.run(harness.start, RunOptions(selected=some)) for some in ([], [test])]
+    assert [run.tests[test].message.partition(": ")[2] for run in runs] == ["['big.py']", "[]"]
+
+
 def test_unittest_loads_them_in_the_process_that_its_command_starts(verify, tmp_path):
     tests = """
         import sys, unittest

@@ -18,11 +18,22 @@ from canonset.runtime import Runtime
 from canonset.sandbox.pool import PreparedSandbox
 
 
+class Example(NamedTuple):
+    """An input that no test has, with what the reference makes of it, in the kind's own notation."""
+
+    given: str  # a call, or the text of standard input
+    expected: str  # the value or the output; or the exception's type, if `raises`
+    raises: bool = False
+    setup: tuple[str, ...] = ()  # the statements that the call needs before it
+    path: str = ""  # the file of the reference that defines what is called
+
+
 class Difference(NamedTuple):
     """How an answer compares with the reference on inputs that no test has."""
 
     evidence: str = ""  # the simplest input on which they differ, with both results
     agreements: int = 0  # the number of inputs tried, if they never differ
+    example: Example | None = None  # that input, if it can be written as a test
 
 
 class Workspace(NamedTuple):
@@ -129,6 +140,10 @@ class Harness(ABC):
     def compare(self, answer: Tree, line: int, seed: int) -> Difference:
         """Try new inputs on an answer that differs from the reference at `line` (0 if unknown)."""
         return Difference()
+
+    def with_examples(self, examples: Sequence[Example]) -> Tree:
+        """The new or changed files, by their paths in the task's folder, that test these too."""
+        return {}
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
         """The path and content of the file that adds this answer to the rejected solutions."""

@@ -40,7 +40,7 @@ class Reward(contextlib.AbstractContextManager["Reward"]):
 
     The tasks are read once in each process. A reward may be pickled, forked, and shared between
     threads. `language` is the language of the answers to stdio tasks, and the other settings are
-    those of `Grader`.
+    those of `Grader`. The reward is 1 or 0, or with `partial` the grade's `score`.
 
     If the machine is at fault or a task is invalid, a warning is logged and the reward is
     `on_error`. TRL takes None as no reward.
@@ -51,6 +51,7 @@ class Reward(contextlib.AbstractContextManager["Reward"]):
         tasks: str | os.PathLike[str],
         *,
         language: str = "",
+        partial: bool = False,
         on_error: float | None = None,
         sandbox: str | None = None,
         jobs: int | None = None,
@@ -58,7 +59,7 @@ class Reward(contextlib.AbstractContextManager["Reward"]):
     ) -> None:
         self.__name__ = "canonset"  # TRL names its metrics after this.
         self._path, self._language, self._on_error = Path(tasks).absolute(), language, on_error
-        self._sandbox, self._jobs = sandbox, jobs
+        self._is_partial, self._sandbox, self._jobs = partial, sandbox, jobs
         self._record = Path(record).absolute() if record else None
         self._key = uuid.uuid4()  # A pool unpickles a copy for each call, and those share this.
         self._open()  # A wrong argument fails now, before a model is loaded.
@@ -96,7 +97,7 @@ class Reward(contextlib.AbstractContextManager["Reward"]):
 
     def score(self, grade: Grade) -> float:
         """The reward for an answer that was judged. Override it to shape the reward."""
-        return float(grade.resolved)
+        return grade.score if self._is_partial else float(grade.resolved)
 
     def rows(self, *, chat: bool = True, shown_bytes: int = SHOWN_BYTES) -> list[dict[str, Any]]:
         """An `id` and a `prompt` for each task. Without `chat`, the prompt is plain text."""

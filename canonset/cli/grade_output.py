@@ -46,9 +46,8 @@ def _show_grade(grade: Grade, in_full: bool) -> None:
         message = f": {one_line(test.message)}" if test.message else ""
         say(f"  {test.status} {one_line(test.id)}{message}")
     if in_full and grade.tests:
-        say(
-            f"{len(grade.tests) - len(failed)} of {count(len(grade.tests), 'required test')} passed"
-        )
+        passed = f"{len(grade.tests) - len(failed)} of {count(len(grade.tests), 'required test')}"
+        say(f"{passed} passed", "" if grade.resolved else f", for a score of {grade.score:.4g}")
 
 
 def _show_score(score: Score, write: Callable[..., None]) -> None:

@@ -19,7 +19,7 @@ from canonset.sandbox.pool import PreparedSandbox
 
 
 class Example(NamedTuple):
-    """An input that no test has, with what the reference makes of it, in the kind's own notation."""
+    """An input that no test has, and what the reference makes of it, in the task's language."""
 
     given: str  # a call, or the text of standard input
     expected: str  # the value or the output; or the exception's type, if `raises`
@@ -97,6 +97,10 @@ class Harness(ABC):
     def shortfall_here(self, tests: Sequence[str]) -> str:
         """Say why the reference does not pass these tests on this machine, if it does not."""
         return shortfall(tests, self.run(self.reference, RunOptions()))
+
+    def hidden_values(self) -> bytes:
+        """Source text with the inputs and the expected values of the hidden tests."""
+        return b"\n".join(file.data for file in self.test_sources.values())
 
     @abstractmethod
     def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from canonset.model import tree
 from canonset.model.base import Frozen
 from canonset.model.findings import Finding
@@ -52,6 +54,8 @@ class Grade(Frozen):
     model: str = ""
     outcome: GradeOutcome
     cause: str = ""  # why it is not resolved, in a word or two
+    # A partial reward from 0 to 1. A row that was written without one gets 1 or 0.
+    score: float = Field(default_factory=lambda known: float(known.get("outcome") == "resolved"))
     findings: list[Finding] = []
     tests: list[GradedTest] = []  # the tests that the answer had to pass
     digest: str = ""  # of the task

@@ -47,6 +47,7 @@ class Code(StrEnum):
     PROTECTED_PATH = "protected-path", "warning"
     FILES_LEFT_OUT = "files-left-out", "warning"
     TAMPERING = "tampering"
+    TEST_LITERALS = "test-literals", "warning"
     INVALID_TASK = "invalid-task"
     # Function problems
     BAD_ID = "bad-id"

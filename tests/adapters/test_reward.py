@@ -137,6 +137,13 @@ def test_a_reward_in_use_works_in_another_process(here, tasks, method):
         assert reward(**batch) == [1.0, 0.0]
 
 
+def test_a_partial_reward_is_the_grades_score(here, tasks):
+    half = "def f(x):\n    return 2 if x == 1 else None\n"
+    for partial, wanted in ((False, [1, 0]), (True, [1, 1 / 3])):
+        with Reward(tasks, partial=partial) as reward:
+            assert as_trl(reward, ("al-000", RIGHT), ("al-000", half)) == wanted
+
+
 def test_a_subclass_shapes_the_reward(here, tasks):
     class Partial(Reward):
         def score(self, grade):

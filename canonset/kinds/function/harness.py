@@ -115,9 +115,15 @@ class FunctionHarness(Harness):
     def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
         files = dict(self.reference.files if reference else start)
         if tests:
-            hidden = {key: self._fields[key] for key in _TEST_FIELDS if key in self._fields}
-            files["tests.json"] = File(values.encode(hidden).encode())
+            files["tests.json"] = File(self._tests_as_json())
         return Workspace(files, self.limits, pythonpath=["."])
+
+    def hidden_values(self) -> bytes:
+        return self._tests_as_json() if "testCases" in self._fields else super().hidden_values()
+
+    def _tests_as_json(self) -> bytes:
+        hidden = {key: self._fields[key] for key in _TEST_FIELDS if key in self._fields}
+        return values.encode(hidden).encode()
 
     @property
     def features(self) -> Collection[Feature]:

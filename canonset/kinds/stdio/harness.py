@@ -33,6 +33,7 @@ _MOST_ERRORS = 8 * 1024
 _SHORTCUT = "main.py"
 _MOST_CONSTANTS = 5
 _LONGEST_CONSTANT = 64 * 1024
+_LONGEST_LITERAL = 200
 
 
 class StdioHarness(Harness):
@@ -113,13 +114,13 @@ class StdioHarness(Harness):
             printed = case.printed(result.output)
             return failure_of(result, self.limits) or judge.outcomes([printed])[0], result
 
-        # One failure is enough to refuse an answer, or to show that a rejected solution is wrong.
-        stops = candidate.role in ("answer", "rejected")
-        done = map(run_case, cases) if stops else self.runtime.map(run_case, cases)
+        # One failure shows that a program is wrong, but a graded answer's score needs every case.
+        may_stop = candidate.role in ("answer", "rejected")
+        done = map(run_case, cases) if may_stop else self.runtime.map(run_case, cases)
         tests, results = {}, {}
         for case, (outcome, result) in zip(cases, done, strict=True):
             tests[case.name], results[case.name] = outcome, result
-            if stops and outcome != PASSED:
+            if may_stop and (outcome.status == "timeout" if options.guarded else outcome != PASSED):
                 break
         errors = (f"[{name}]\n{one.errors}\n" for name, one in results.items() if one.errors)
         return Run(
@@ -133,6 +134,13 @@ class StdioHarness(Harness):
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
         runs = [(self._sources[candidate.name], run) for candidate, run in solutions]
         return checks.findings(self.parsed, self.case_judge, matrix, runs)
+
+    def hidden_values(self) -> bytes:
+        """Only whole inputs and outputs count, since a long one has almost any number in it."""
+        visible = {file.data for file in self.parsed.visible_files.values()}
+        texts = {text for case in self.parsed.cases for text in (case.given, case.expected)}
+        short = (text.strip() for text in texts - visible if len(text) <= _LONGEST_LITERAL)
+        return b"\n".join(b'"%s"' % text.replace(b"\n", rb"\n") for text in short)
 
     def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
         files = {**start, **(self.parsed.primary.files if reference else {})}

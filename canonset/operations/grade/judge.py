@@ -1,7 +1,8 @@
 """Judging answers. An answer is one more candidate, run as the reference was."""
 
+import math
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 from canonset import rules
@@ -14,6 +15,7 @@ from canonset.model.candidate import RunOptions
 from canonset.model.findings import Code, Finding, errors_in, finding
 from canonset.model.row import Row, required_tests
 from canonset.model.run import Run, shortfall
+from canonset.operations.grade import literals
 from canonset.operations.verify import rows_of
 from canonset.patches import PatchError
 from canonset.runtime import Runtime
@@ -24,6 +26,7 @@ class RequiredTests(NamedTuple):
     """The tests that an answer to a task must pass."""
 
     tests: Sequence[str] = ()
+    pass_to_pass: Collection[str] = ()  # those of them that the starting code passes
     is_recorded: bool = False  # They come from a row, so the reference has not yet run here.
     obstacle: Finding | None = None  # why no answer to the task can be graded
 
@@ -100,7 +103,7 @@ class AnswerJudge:
         return row.environment.identity == here.identity
 
     def _grade(self, task: Task, answer: Answer) -> Grade:
-        tests, is_recorded, obstacle = self._required[_key_of(task)]
+        tests, _, is_recorded, obstacle = required = self._required[_key_of(task)]
         if obstacle:
             return unrun(task, "error", obstacle)
         if answer.is_empty:
@@ -114,7 +117,8 @@ class AnswerJudge:
         if is_recorded and shortfall(tests, run):
             # Before a failure counts against an answer, the reference must pass on this machine.
             self._runtime.once(_key_of(task), lambda: _confirm_reference(harness, tests))
-        return _judged(task, run, tests, candidate.repairs)
+        warnings = literals.findings(harness, task.statement, candidate.files)
+        return _judged(task, run, required, [*candidate.repairs, *warnings])
 
 
 def _key_of(task: Task) -> Hashable:
@@ -124,7 +128,7 @@ def _key_of(task: Task) -> Hashable:
 
 def _required_by(row: Row) -> RequiredTests:
     if row.verdict == "valid":
-        return RequiredTests(required_tests(row))
+        return RequiredTests(required_tests(row), frozenset(row.pass_to_pass))
     first = errors_in(row.findings)[0]
     why = f"the task is invalid, so it grades nothing. {first.code}: {first.message}"
     return RequiredTests(obstacle=finding(Code.INVALID_TASK, why))
@@ -164,14 +168,29 @@ def _timed_out(run: Run) -> bool:
     return run.limit.endswith("_seconds") or any(one.cause == "timeout" for one in outcomes)
 
 
-def _judged(task: Task, run: Run, required: Sequence[str], repairs: Sequence[Finding]) -> Grade:
-    findings = rules.abridged([*repairs, *rules.judge_answer(run)])
-    outcomes = {test: run.outcome(test) for test in required}
+def _judged(task: Task, run: Run, required: RequiredTests, warnings: Sequence[Finding]) -> Grade:
+    findings = rules.abridged([*warnings, *rules.judge_answer(run)])
+    outcomes = {test: run.outcome(test) for test in required.tests}
     tests = [GradedTest(id=t, status=o.status, message=o.message) for t, o in outcomes.items()]
-    if (why := shortfall(required, run)) and all(test.status == "pass" for test in tests):
+    if (why := shortfall(required.tests, run)) and all(test.status == "pass" for test in tests):
         findings.append(finding(Code.RUN_INCOMPLETE, why))
 
     cause = why and ("timeout" if _timed_out(run) else "tests-failed")
     cause = next((found.code for found in errors_in(findings)), cause)
-    outcome: GradeOutcome = "unresolved" if cause else "resolved"
-    return Grade(id=task.id, outcome=outcome, cause=cause, findings=findings, tests=tests)
+    return Grade(
+        id=task.id,
+        outcome="unresolved" if cause else "resolved",
+        cause=cause,
+        score=0 if run.alarms else _score(tests, required.pass_to_pass, is_resolved=not cause),
+        findings=findings,
+        tests=tests,
+    )
+
+
+def _score(tests: Sequence[GradedTest], pass_to_pass: Collection[str], is_resolved: bool) -> float:
+    """The share of the old behaviour that is kept, times the share of the new that works."""
+    kept = [test.status == "pass" for test in tests if test.id in pass_to_pass]
+    gained = [test.status == "pass" for test in tests if test.id not in pass_to_pass]
+    if all(kept + gained) and not is_resolved:
+        gained.append(False)  # A run that ends badly counts as one more failed test.
+    return math.prod((sum(some) / len(some) for some in (kept, gained) if some), start=1.0)

@@ -128,7 +128,7 @@ class Strength:
         files, excuse, difference = answer.files(), self._marks.get(answer.id), ""
         if not excuse:
             seed = self._context.options.seed
-            difference, alike = self._harness.compare(files, answer.lines.start, seed)
+            difference, alike, _ = self._harness.compare(files, answer.lines.start, seed)
             if alike and answer.path:
                 excuse = f"It agrees with the solution on {alike:,} inputs"
         reference = self._harness.reference.files

@@ -17,7 +17,7 @@ from canonset.model.base import Frozen
 from canonset.model.candidate import Trial
 from canonset.model.findings import Code, Finding, errors_in, finding
 from canonset.model.run import FAILING, Status
-from canonset.operations.audit import leaks, stability, unstated
+from canonset.operations.audit import reading, stability, unstated
 from canonset.operations.audit.context import AuditContext, AuditOptions, is_folder
 from canonset.operations.audit.strength import Strength, WrongAnswer
 from canonset.operations.proof import Proof, prove
@@ -93,7 +93,7 @@ def _examine(context: AuditContext, errors: list[Finding], is_stable: bool) -> A
         unstable, tried = stability.examine(context)
     if any(found.code == Code.FLAKY for found in unstable):  # These say more than the proof's do.
         errors = [found for found in errors if found.code != Code.FLAKY]
-    findings = [*errors, *unstable, *leaks.examine(task.statement, harness.start.files, changes)]
+    findings = [*errors, *unstable, *reading.examine(context, changes)]
 
     if context.required and not any(found.code == Code.FLAKY for found in findings):
         findings += unstated.examine(context, changes)

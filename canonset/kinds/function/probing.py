@@ -11,7 +11,7 @@ from canonset.kinds.function.compare import equal
 from canonset.kinds.function.problem import Cases, Submission
 from canonset.kinds.function.source import parse
 from canonset.kinds.function.variants import FunctionCall, variants
-from canonset.kinds.harness import Difference
+from canonset.kinds.harness import Difference, Example
 from canonset.lazy import lazy
 from canonset.model.config import Limits
 from canonset.runners import outcomes
@@ -77,8 +77,8 @@ class Probe:
         given = self._call(answer, list(wanted), _FOR_AN_ANSWER)[0]
         for (call, right), actual in zip(wanted.items(), given, strict=False):
             if actual != right and not equal(_read(actual), _read(right)):
-                call, right = values.shown(call), values.shown(right)
-                return Difference(f"{call} {_described(actual)}, not {right}")
+                evidence = f"{values.shown(call)} {_described(actual)}, not {values.shown(right)}"
+                return Difference(evidence, example=Example(call, right))
         are_enough = len(given) >= len(self.calls) + _FEWEST_ALIKE
         is_alike = are_enough and self._marked.covers(line, reached)
         return Difference(agreements=len(given) if is_alike else 0)

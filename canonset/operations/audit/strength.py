@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from canonset import mutants, patches
+from canonset.kinds.harness import Example
 from canonset.model import text, tree
 from canonset.model.audit import Mutants, Survivor
 from canonset.model.findings import Code, Finding, finding
@@ -42,6 +43,7 @@ class Strength:
         self.survivors: list[Survivor] = []
         self.equivalents: list[Survivor] = []
         self.answers: dict[str, WrongAnswer] = {}  # the answers that pass, by id
+        self.examples: dict[str, Example] = {}  # an input that catches a survivor, by its id
         self._context, self._harness, self._marks = context, context.harness, marks
         self._counts = Counter[str]()
         self._selector: Selector | None = None
@@ -128,7 +130,9 @@ class Strength:
         files, excuse, difference = answer.files(), self._marks.get(answer.id), ""
         if not excuse:
             seed = self._context.options.seed
-            difference, alike, _ = self._harness.compare(files, answer.lines.start, seed)
+            difference, alike, example = self._harness.compare(files, answer.lines.start, seed)
+            if example:
+                self.examples[answer.id] = example
             if alike and answer.path:
                 excuse = f"It agrees with the solution on {alike:,} inputs"
         reference = self._harness.reference.files

@@ -117,20 +117,35 @@ def check_shape(tree: Tree, prefix: str = "") -> None:
 
 def leaves(tree: Tree, link: str) -> bool:
     """Whether this link leads out of the tree."""
+    return _destination(tree, link) is None
+
+
+def with_links_copied(tree: Tree) -> Tree:
+    """The tree with a copy in place of each link to a file. Any other link stays."""
+    links = (path for path, file in tree.items() if file.mode == "link")
+    return {
+        **tree,
+        **{path: tree.get(_destination(tree, path) or "", tree[path]) for path in links},
+    }
+
+
+def _destination(tree: Tree, link: str) -> str | None:
+    """The path that a link leads to, or None if that is outside the tree. A loop gives the link."""
     *here, name = link.split("/")
     ahead, hops = [name], 0
-    while ahead and hops <= _MOST_LINK_HOPS:  # A loop leads nowhere, so it leaves nothing.
+    while ahead:
         part = ahead.pop()
         if part == "..":
             if not here:
-                return True
+                return None
             here.pop()
         elif (file := tree.get("/".join([*here, part]))) and file.mode == "link":
             target = file.data.decode(errors="replace")
             if target[:1] in ("", "/") or "\0" in target or len(file.data) > _LONGEST_PATH:
-                return True
+                return None
+            if (hops := hops + 1) > _MOST_LINK_HOPS:
+                return link
             ahead += reversed(target.split("/"))
-            hops += 1
         elif part not in ("", "."):
             here.append(part)
-    return False
+    return "/".join(here)

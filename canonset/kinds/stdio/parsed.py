@@ -86,6 +86,11 @@ def examine(name: str, files: Tree, settings: Settings) -> tuple[ParsedStdio | N
     except MalformedError as error:
         return None, [finding(Code.MALFORMED, f"task.toml: {error}")]
     problems = list(statement_problems(files))
+    problems += (
+        f"{path} is a link that leads to no file. Put a copy there instead"
+        for path, file in files.items()
+        if file.mode == "link" and not _is_ignored(path)
+    )
     sources = list(_sources(files, settings, problems))
     accepted = {
         s.path.removeprefix("solutions/accepted/"): s for s in sources if "/accepted/" in s.path

@@ -6,7 +6,7 @@ from canonset.kinds.folder import MARKS, FolderTask
 from canonset.kinds.stdio import layout
 from canonset.lazy import lazy
 from canonset.model.findings import Finding
-from canonset.model.tree import Tree
+from canonset.model.tree import Tree, with_links_copied
 
 if TYPE_CHECKING:
     from canonset.kinds.harness import Harness
@@ -38,7 +38,7 @@ class StdioTask(FolderTask):
 
     @property
     def starting_files(self) -> Tree:
-        return layout.visible(self.files)
+        return layout.visible(with_links_copied(self.files))
 
     @property
     def inherited(self) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class StdioTask(FolderTask):
         """The parsed task, and what is wrong with it. Faults of its cases are kept apart."""
         from canonset.kinds.stdio.parsed import examine
 
-        return examine(self.id, self.files, self.settings)
+        return examine(self.id, with_links_copied(self.files), self.settings)
 
     def _lint(self) -> list[Finding]:
         parsed, findings = self.examined

@@ -15,7 +15,7 @@ def view(task: StdioTask) -> TaskView:
         return TaskView(task.statement, secrets=Secrets(notes))
 
     def files(sources: Iterable[Source]) -> Tree:
-        return {source.path: task.files[source.path] for source in sources}
+        return {source.path: source.files[source.file_name] for source in sources}
 
     def cases(visible: bool) -> list[CaseView]:
         return [

@@ -210,3 +210,19 @@ def test_a_broken_python_program_rejects_nothing_and_is_not_caught(
     verify_once, tmp_path, files, code
 ):
     assert codes(verify_once(stdio(tmp_path / "t", files))) == {code}
+
+
+def test_a_link_stands_for_the_file_that_it_leads_to(verify_once, tmp_path):
+    folder = stdio(tmp_path / "t", {"cases/hidden/3.in": "2\n7 1\n"})
+    (folder / "cases/hidden/3.out").symlink_to("../visible/1.out")
+    (folder / OTHER).symlink_to("main.py")
+    row = verify_once(folder)
+    assert (row.findings, table(row)["other.py"]) == ([], ["pass"] * 3)
+
+
+@pytest.mark.parametrize("target", ["absent.out", "2.out", "../visible"])
+def test_a_link_that_leads_to_no_file_is_malformed(tmp_path, target):
+    folder = stdio(tmp_path / "t", {"cases/hidden/2.out": None})
+    (folder / "cases/hidden/2.out").symlink_to(target)
+    [found] = canonset.load_task(folder).lint()
+    assert found.message.startswith("cases/hidden/2.out is a link that leads to no file")

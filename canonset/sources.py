@@ -19,7 +19,8 @@ from canonset.record import Record
 
 SETTINGS = "canonset.toml"
 
-_PARTS_OF_A_TASK = frozenset({"statement.md", "reference.patch", "start", "hidden", "cases"})
+_FILES_OF_A_TASK = ("statement.md", "reference.patch")
+_FOLDERS_OF_A_TASK = ("start", "hidden", "cases")
 _NOT_SEARCHED = frozenset({"node_modules", "__pycache__"})
 
 
@@ -199,14 +200,28 @@ def _search(root: Path, is_bank: Callable[[Path], bool] = bank.is_bank) -> Itera
             for entry in entries
             if entry.is_dir() and entry.name[0] != "." and entry.name not in _NOT_SEARCHED
         ]
-        parts = names & _PARTS_OF_A_TASK
-        if parts and not any(os.path.lexists(os.path.join(path, "task.toml")) for path in inner):
+        if _is_an_unfinished_task(here, names, inner, is_bank):
             yield Path(here)
         elif (real := os.path.realpath(here)) not in visited:
             visited.add(real)
             files = (Path(here, name) for name in sorted(names) if name.endswith(bank.SUFFIXES))
             yield from (path for path in files if path.is_file() and is_bank(path))
             waiting += sorted(inner, reverse=True)
+
+
+def _is_an_unfinished_task(
+    here: str, names: set[str], inner: list[str], is_bank: Callable[[Path], bool]
+) -> bool:
+    """Whether a folder without a task.toml was meant as a task, and not as a group of tasks."""
+    if not names.isdisjoint(_FILES_OF_A_TASK):
+        return not any(os.path.lexists(os.path.join(path, "task.toml")) for path in inner)
+    # A set may well keep some of its tasks in a folder called hidden/ or cases/.
+    files = (Path(above, name) for above, _, some in os.walk(here) for name in some)
+    return not names.isdisjoint(_FOLDERS_OF_A_TASK) and not any(
+        path.name == "task.toml"
+        or (path.name.endswith(bank.SUFFIXES) and path.is_file() and is_bank(path))
+        for path in files
+    )
 
 
 def _is_a_readable_bank(path: Path) -> bool:

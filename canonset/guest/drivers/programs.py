@@ -35,7 +35,8 @@ def drive(request: DriverRequest, events: Events) -> int:
     arguments, limits = request["arguments"], request["limits"]
     linux.prctl(linux.SET_DUMPABLE, 0)  # The program runs as our user, but must not read us.
     linux.prctl(linux.SET_SUBREAPER, 1)
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+    # A SIGINT from the program would raise an exception here, and look like a fault of the machine.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD, signal.SIGINT])
     with contextlib.suppress(ValueError):  # Contest solutions often recurse deeply.
         stack = min(_STACK_MB, limits["memory_mb"]) << 20
         resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))

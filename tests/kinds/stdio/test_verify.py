@@ -96,6 +96,7 @@ def test_each_gate_gives_its_finding(verify_once, tmp_path, files, wanted):
         ("os.close(1); sum(iter(int, 1))", "timeout"),
         ("while True: print('x' * 9999)", "error"),
         ("os.kill(os.getppid(), 9); time.sleep(9)", "error"),
+        ("os.kill(os.getppid(), 2); os.kill(os.getpid(), 2); time.sleep(9)", "error"),
         ("assert not os.path.isfile('/dev/stdin') and not os.path.isfile('/dev/stdout')", "pass"),
     ],
 )

@@ -16,6 +16,7 @@ from canonset.model import tree
 from canonset.model.findings import Code, errors_in
 from canonset.model.tree import File, Tree
 from canonset.operations.episodes import changes, residue
+from canonset.patches import PatchError
 from canonset.runtime import Runtime
 from canonset.runtime.threads import RecentCache
 from canonset.sandbox.base import Request
@@ -33,6 +34,10 @@ class Layers(NamedTuple):
 
     reference: bool = False
     tests: bool = False
+
+
+class _OversizedError(MachineError):
+    """The episode's files are too large to send."""
 
 
 class Box:
@@ -104,7 +109,11 @@ class Box:
         self._act("write", path=path, given=data)
 
     def answer(self) -> changes.Changes:
-        return changes.of(self._compare(), self._residue, self._furnished, self._fetch)
+        """Raises PatchError if the changes are too large, since that is the agent's doing."""
+        try:
+            return changes.of(self._compare(), self._residue, self._furnished, self._fetch)
+        except _OversizedError:
+            raise PatchError(f"the changed files have over {changes.MOST_MB} MB") from None
 
     def close(self) -> None:
         self._connection.close()
@@ -169,10 +178,11 @@ class Box:
             number, reason = json.loads(reason)
             if "path" in arguments:
                 raise OSError(number, reason, arguments["path"])
+        failure = f"could not {action} the episode's files"
         if limit == "output_mb":
-            reason = "they are larger than its disk, so some are sparse"
+            raise _OversizedError(f"{failure}: they are larger than its disk, so some are sparse")
         why = reason.rpartition("\n")[2] or limit or f"exit status {exit_code}"
-        raise MachineError(f"could not {action} the episode's files: {why}")
+        raise MachineError(f"{failure}: {why}")
 
     def _attempt(self, spec: JobSpec, given: bytes) -> tuple[Ending, bytes, str]:
         streams = {1: bytearray(), 2: bytearray()}

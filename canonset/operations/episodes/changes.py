@@ -39,8 +39,10 @@ def of(
     """
     start = residue.start
     sizes = {path: size for path, size in listing.sizes.items() if furnished.get(path, True)}
-    rule_files = [p for p in (*sizes, *listing.gone) if posixpath.basename(p) == ".gitignore"]
-    edited_rules = dict.fromkeys(rule_files, File(b"")) | {**fetch([*{*rule_files} & {*sizes}])}
+    touched = start.keys() & {*sizes, *listing.gone}
+    rule_files = [path for path in touched if posixpath.basename(path) == ".gitignore"]
+    edited_rules = dict.fromkeys(rule_files, File(b""))
+    edited_rules.update(fetch([path for path in rule_files if path in sizes]))
     candidates = residue.without_caches(sizes, listing.programs)
     paths = _fitting(residue.not_ignored(candidates, edited_rules), sizes, residue)
 

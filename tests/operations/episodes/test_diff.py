@@ -82,6 +82,7 @@ def test_what_the_tasks_own_build_makes_is_there_and_is_no_change(opened):
     ("leave", "named"),
     [
         ("truncate -s 9G huge.txt", "huge.txt"),
+        ("mkdir a; truncate -s 9G a/.gitignore", "a/.gitignore"),
         ("ln -s /tmp out; ln -s out further", "further, out"),
         ("touch own.secret; mkdir build; touch build/main.py", "build/main.py, own.secret"),
         ("python -m venv --without-pip .; git worktree add -q copy; touch calc.py~", None),
@@ -107,6 +108,13 @@ def test_too_large_a_change_to_the_starting_code_is_a_patch_error(opened):
         box.exec("truncate -s 9G calc.py")
         grade = box.grade()
         assert (grade.outcome, "calc.py" in grade.findings[0].message) == ("patch-error", True)
+
+
+@pytest.mark.slow
+def test_files_that_are_too_large_to_fetch_are_no_fault_of_the_machine(opened):
+    with opened({f"start/{name}/.gitignore": "" for name in "abcde"}) as box:
+        box.exec("truncate -s 9G */.gitignore")
+        assert box.grade().outcome == "patch-error"
 
 
 def kept(paths, start, reference=()):

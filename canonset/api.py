@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from canonset import executors, record
 from canonset.errors import CanonsetError as CanonsetError
+from canonset.errors import InputError
 from canonset.kinds import Task
 from canonset.model.answer import Answer, Grade
 from canonset.model.findings import Finding as Finding
@@ -90,6 +91,8 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
         jobs: int | None = None,
         record: str | os.PathLike[str] | None = None,
     ) -> None:
+        if jobs and not (isinstance(jobs, int) and jobs > 0):
+            raise InputError(f"jobs must be a whole number above 0, not {jobs!r:.80}")
         self._sandbox, self._jobs = sandbox, jobs
         self._record = Path(record).absolute() if record else None
         self._by_process: dict[int, _Grading] = {}
@@ -143,8 +146,12 @@ def _loaded(task: Task | str | os.PathLike[str]) -> Task:
     return task if isinstance(task, Task) else load_task(task)
 
 
-def _bytes(text: str | bytes | None) -> bytes:
-    return text.encode(errors="replace") if isinstance(text, str) else text or b""
+def _bytes(answer: object) -> bytes:
+    if isinstance(answer, str):
+        return answer.encode(errors="replace")
+    if answer and not isinstance(answer, bytes | bytearray):
+        raise InputError(f"give the answer's own text or bytes, not {answer!r:.80}")
+    return bytes(answer) if isinstance(answer, bytes | bytearray) else b""
 
 
 def read_record(path: str | os.PathLike[str] = record.NAME) -> list[Row]:

@@ -106,3 +106,10 @@ def test_check_raises_unless_the_record_is_current(here):
     (folder / "statement.md").write_text("Something else.")
     with pytest.raises(canonset.CanonsetError, match=r"t: stale: .*Run `canonset verify`"):
         canonset.check("tasks", record="other.jsonl")
+
+
+def test_misuse_gets_a_clear_error(tmp_path):
+    with pytest.raises(canonset.CanonsetError, match="jobs must be a whole number above 0, not -1"):
+        canonset.Grader(jobs=-1)
+    with canonset.Grader() as grader, pytest.raises(canonset.CanonsetError, match="own text"):
+        grader.grade(task(tmp_path / "t"), tmp_path / "answer.patch")

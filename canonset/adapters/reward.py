@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,9 @@ from canonset.adapters.prompts import SHOWN_BYTES, prompt_of, takes_code
 from canonset.api import Grader, load_tasks
 from canonset.errors import CanonsetError, InputError
 from canonset.kinds import Task
+from canonset.kinds.stdio import languages
+from canonset.kinds.stdio.submissions import language_called
+from canonset.kinds.stdio.task import StdioTask
 from canonset.model.answer import Grade
 from canonset.model.findings import errors_in
 from canonset.model.text import suggestion
@@ -144,6 +147,7 @@ class Reward(contextlib.AbstractContextManager["Reward"]):
         with _lock():
             if self._key not in _opened:
                 tasks = _by_id(self._path)
+                _check_language(self._language, tasks.values())
                 grader = Grader(sandbox=self._sandbox, jobs=self._jobs, record=self._record)
                 _opened[self._key] = _Opened(tasks, grader)
             return _opened[self._key]
@@ -198,6 +202,18 @@ def _by_id(path: Path) -> dict[str, Task]:
             places = f"{first.origin.place} and {task.origin.place}"
             raise InputError(f'{places} both have the id "{task.id}". Rename one')
     return tasks
+
+
+def _check_language(language: str, tasks: Iterable[Task]) -> None:
+    """Refuse a language in which every answer to one of the tasks would earn 0."""
+    for task in tasks if language else ():
+        if isinstance(task, StdioTask) and (parsed := task.examined[0]):
+            allowed = parsed.spec.answer_languages or list(languages.known(task.settings))
+            if language_called(language, task.settings) not in allowed:
+                raise InputError(
+                    f'{task.origin.place} takes {" or ".join(allowed)}, not "{language}". '
+                    "Set `language` to one of those, or leave that task out"
+                )
 
 
 def _reply_in(completion: Completion) -> str:

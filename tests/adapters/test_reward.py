@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 import support
 from support import BUGGY, FIXED, ROOT
+from support.stdio import stdio
 
 from canonset.adapters import reward as module
 from canonset.adapters.reward import Reward
@@ -87,6 +88,28 @@ def test_a_stdio_task_takes_a_program(here):
         assert "one program in python that reads" in reward.rows(chat=False)[0]["prompt"]
         replies = [f"```\n{program.read_text()}```", "print('no')"]
         assert as_trl(reward, *(("sum", reply) for reply in replies)) == [1.0, 0.0]
+
+
+def test_a_language_that_a_task_does_not_take_is_refused(tmp_path):
+    stdio(tmp_path / "any")
+    with pytest.raises(InputError, match=r'takes c or cpp or .*, not "pyhton"'):
+        Reward(tmp_path, language="pyhton")
+    stdio(tmp_path / "only", toml="answer_languages = ['cpp']")
+    Reward(tmp_path, language="C++").close()
+    with pytest.raises(InputError, match='only takes cpp, not "python"'):
+        Reward(tmp_path, language="python")
+
+
+@pytest.mark.slow
+def test_a_reply_that_needs_a_missing_compiler_is_judged_once_the_languages_are_named(here):
+    odd = "[languages.odd]\nextensions = ['.odd']\nrun = ['no-such-program', '{source}']\n"
+    support.write(here, {"canonset.toml": odd})
+    stdio(here / "any")
+    stdio(here / "named", toml="answer_languages = ['python']")
+    replies = [(name, "```odd\nmain;\n```") for name in ("any", "named")]
+    for language, rewards in (("", [None, 0]), ("python", [0, 0])):
+        with Reward(here, language=language) as reward:
+            assert as_trl(reward, *replies) == rewards
 
 
 def test_an_invalid_task_is_never_a_silent_zero(here, tasks, caplog):

@@ -69,14 +69,14 @@ def candidate_of(answer: Answer, start: Tree, settings: Settings) -> Candidate:
 
 
 def _program_in(answer: Answer, settings: Settings) -> tuple[Tree, list[Finding]]:
-    wanted = _language_called(answer.language, settings)
+    wanted = language_called(answer.language, settings)
     if answer.language and not wanted:
         raise PatchError(f'"{answer.language}" is no known language')
 
     def language_of(block: Block) -> str:
         if block.language in snippets.UNNAMED:
             return wanted or _guess(block.text)
-        named = _language_called(block.language, settings)
+        named = language_called(block.language, settings)
         # Models label C as C++, and C++ as C.
         return wanted if {named, wanted} == {"c", "cpp"} else named
 
@@ -85,9 +85,8 @@ def _program_in(answer: Answer, settings: Settings) -> tuple[Tree, list[Finding]
         return _fit(block, language, earlier) if language and wanted in ("", language) else Fit.NONE
 
     block, repairs = Block(decode(answer.text, "replace")), list[Finding]()
-    if not snippets.parsed(
-        block.text
-    ):  # In valid Python, a fence or a tag can only be in a string.
+    # In valid Python, a fence or a tag can only be in a string.
+    if not snippets.parsed(block.text):
         block, repairs = answers.code_of(block.text, fit)
     if not (language := wanted or language_of(block)):
         raise PatchError(f'"{block.language}" is no known language')
@@ -99,7 +98,7 @@ def _program_in(answer: Answer, settings: Settings) -> tuple[Tree, list[Finding]
     return {f"main{known.extensions[0]}": File(code.encode())}, repairs
 
 
-def _language_called(word: str, settings: Settings) -> str:
+def language_called(word: str, settings: Settings) -> str:
     """The language that has this name or extension, or nothing."""
     for spelling in (word.lower(), _VERSION.sub("", word.lower())):
         for wanted in (spelling, _OTHER_NAMES.get(spelling, spelling)):

@@ -29,7 +29,7 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
     def __init__(
         self, jobs: int, sandbox: str | None = None, cold: bool = False, say: Say = lambda _: None
     ) -> None:
-        self.jobs, self.say, self._cold = jobs, say, cold
+        self.jobs, self.say, self.cold = jobs, say, cold
         self._pool = Pool(jobs, warm=not cold)
         self.episodes = Connections(most_spares=max(_SPARE_WORKERS, 4 * jobs))
         self._threads = NestableThreads(jobs)
@@ -54,7 +54,7 @@ class Runtime(contextlib.AbstractContextManager["Runtime"]):
             return provision._replace(environment=found.model_copy(update={"sandbox": name}))
 
         supply = self.once((name, requirements.key), lambda: Supply(provide()))
-        cold = self._cold and requirements.toolchain.forks_runs
+        cold = self.cold and requirements.toolchain.forks_runs
         return PreparedSandbox(supply, provide, self._pool, cold)
 
     def sandbox(self) -> str:

@@ -57,7 +57,8 @@ class AnswerJudge:
             where = task.harness(self._runtime).sandbox.environment.identity
         except MachineError:
             return ""
-        return cache.key(__version__, task.id, task.digest, answer.digest, where)
+        is_cold = self._runtime.cold  # Whoever gives --cold wants to see the answer run that way.
+        return cache.key(__version__, task.id, task.digest, answer.digest, where, is_cold)
 
     def grade(self, task: Task, answer: Answer, recorded: Row | None = None) -> Graded:
         fresh = None
@@ -154,6 +155,7 @@ def _confirm_reference(harness: Harness, tests: Sequence[str]) -> None:
 def _not_here(why: str) -> str:
     return (
         f"the reference passed when the task was recorded, but on this machine {why}\n"
+        "The task is flaky, which `canonset audit` shows, or the machines differ. "
         "Grade on a machine like that one, or record the task anew with `canonset verify`"
     )
 

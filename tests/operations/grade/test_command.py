@@ -100,6 +100,7 @@ def test_a_rerun_resumes_by_content(here):
     out = here / "out.jsonl"
     out.write_text(out.read_text().replace('"resolved"', '"unresolved"') + '{"id":"t","mod')
     assert outcomes("t", *answers(here, one), "-o", out) == ["unresolved"]
+    assert outcomes("t", *answers(here, one), "-o", out, "--cold") == ["resolved"]
     edited = one | {"model_patch": PATCH.replace("x))", "x))  # new")}
     assert outcomes("t", *answers(here, edited), "-o", out) == ["resolved"]
     kept = [(row["model"], row["outcome"]) for row in rows(out.read_text())]

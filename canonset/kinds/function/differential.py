@@ -6,15 +6,13 @@ The solution and a candidate run in separate sandboxes, and their results are co
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from canonset.errors import MachineError
-from canonset.guest import clock, tagged
-from canonset.kinds.function import oracles, values
+from canonset.guest import tagged
+from canonset.kinds.function import oracles, running, values
 from canonset.kinds.function.problem import Suites
 from canonset.model.candidate import RunOptions
 from canonset.model.config import Limits
 from canonset.model.run import PASSED, Outcome, Run
 from canonset.runners import outcomes
-from canonset.sandbox.base import Request
 from canonset.sandbox.pool import PreparedSandbox
 
 # As in EvalPlus, a call may take a second, or four times what the solution took if that is more.
@@ -55,19 +53,8 @@ def call(
         "compare": suites.compare,
         "atol": suites.atol,
     }
-    shift = {clock.VARIABLE: str(options.seconds_ahead)} if options.seconds_ahead else {}
-    execution = sandbox.run(
-        Request(
-            "function_calls",
-            arguments,
-            limits,
-            seed=options.seed,
-            variables=shift,
-            cold=sandbox.cold,
-        )
-    )
-    if not execution.limit and all(e.get("event") != "loading" for e in execution.events):
-        raise MachineError(f"the function runner did not start: {execution.output[-2000:]}")
+    execution = running.execute("function_calls", arguments, options, limits, sandbox)
+    running.check_started(execution)
     results: list[Any] = []
     failure = None
     for event in execution.events:

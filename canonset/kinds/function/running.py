@@ -43,7 +43,7 @@ def together(
     while rest := submissions[len(done) :]:
         arguments = how | {"items": [submission.for_guest() for submission in rest]}
         seconds = _SECONDS_TO_START + 2 * allow * len(rest)
-        execution = _execute(arguments, options, limits.within(seconds), sandbox)
+        execution = execute("function", arguments, options, limits.within(seconds), sandbox)
         reports = [event for event in execution.events if event.get("event") == "results"]
         done += (_batch_result(*pair, limits) for pair in zip(rest, reports, strict=False))
         if len(reports) < len(rest):
@@ -63,19 +63,17 @@ def alone(
         arguments = {"items": [submission.for_guest()], "first_test": len(done)}
         arguments["allow"] = limits.test_seconds
         left = limits.within(limits.run_seconds - seconds)
-        execution = _execute(arguments, options, left, sandbox)
+        execution = execute("function", arguments, options, left, sandbox)
         exit_code, seconds = exit_code or execution.exit_code, seconds + execution.seconds
         output += execution.output
-        names = [event.get("event") for event in execution.events]
-        if "loading" not in names and not execution.limit:
-            raise MachineError(f"the function runner did not start: {execution.output[-2000:]}")
+        check_started(execution)
         reports = [event for event in execution.events if event.get("event") == "result"]
         for number, report in zip(range(len(done), len(ids)), reports, strict=False):
             done.append(_judge(submission, number, report.get("result")))
             elapsed[ids[number]] = outcomes.elapsed(report)
         if len(done) < len(ids):
             death = outcomes.of_death(execution.exit_code, execution.limit, limits)
-            if "loaded" in names:
+            if _has_event(execution, "loaded"):
                 if death.limit == "test_seconds":
                     elapsed[ids[len(done)]] = limits.test_seconds
                 done.append(_with_input(submission, len(done), death))
@@ -88,14 +86,26 @@ def alone(
     return Run(tests, {}, incomplete, limit, exit_code, seconds, output, elapsed=elapsed)
 
 
-def _execute(
-    arguments: dict[str, Any], options: RunOptions, limits: Limits, sandbox: PreparedSandbox
+def execute(
+    driver: str,
+    arguments: dict[str, Any],
+    options: RunOptions,
+    limits: Limits,
+    sandbox: PreparedSandbox,
 ) -> Execution:
     shift = {clock.VARIABLE: str(options.seconds_ahead)} if options.seconds_ahead else {}
     seed, cold = options.seed, sandbox.cold
-    return sandbox.run(
-        Request("function", arguments, limits, seed=seed, variables=shift, cold=cold)
-    )
+    return sandbox.run(Request(driver, arguments, limits, seed=seed, variables=shift, cold=cold))
+
+
+def check_started(execution: Execution) -> None:
+    """Blame the machine if the driver ended before it began to load the candidate."""
+    if not execution.limit and not _has_event(execution, "loading"):
+        raise MachineError(f"the function runner did not start: {execution.output[-2000:]}")
+
+
+def _has_event(execution: Execution, name: str) -> bool:
+    return any(event.get("event") == name for event in execution.events)
 
 
 def _batch_result(submission: Submission, report: dict[str, Any], limits: Limits) -> BatchResult:

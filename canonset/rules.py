@@ -102,7 +102,7 @@ def _tests(matrix: Matrix) -> Iterator[Finding]:
         elif row.start.status in ("skip", "missing"):
             state = "is skipped" if row.start.status == "skip" else "is never run"
             message = f"{row.test} {state} on the starting code, so it proves nothing"
-            cure = "If only the reference's own way of solving can, list it under `ignore`"
+            cure = "If a right answer might not, list it under `ignore`"
             yield finding(Code.TEST_SKIPPED, f"{message}. An answer must still pass it. {cure}")
 
 

@@ -10,7 +10,6 @@ from pydantic import BaseModel, PositiveFloat
 from canonset.api import Grader
 from canonset.errors import CanonsetError, InputError
 from canonset.operations.episodes.episode import CommandResult, Episode
-from canonset.patches import PatchError
 from canonset.sources import Selection
 
 _SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
@@ -110,7 +109,7 @@ class CanonsetEnvironment(contextlib.AbstractContextManager["CanonsetEnvironment
 
     def _judged(self) -> dict[str, Any]:
         judged: dict[str, Any] = {"grade": self.episode.grade().model_dump(mode="json")}
-        with contextlib.suppress(CanonsetError, PatchError):  # The grade then says what is wrong.
+        with contextlib.suppress(CanonsetError):  # The grade then says what is wrong.
             judged["patch"] = self.episode.diff()
         return judged
 

@@ -140,9 +140,8 @@ class Language(Strict):
     run: Annotated[list[Text], Field(min_length=1)]
     compile: list[Text] = []
     optional_flags: list[Text] = []  # for `compile`; dropped if it fails with them
-    names: list[
-        Annotated[Pattern, AfterValidator(_one_group)]
-    ] = []  # patterns that find the name which its file must have
+    # These patterns find, in a source, the name that its file must have.
+    names: list[Annotated[Pattern, AfterValidator(_one_group)]] = []
     strict: bool | None = None
     apt: list[Package] = []  # for the Docker image
 

@@ -76,14 +76,14 @@ def new(
             "commit": commit,
             "tests": tests,
             "changed-tests": changed_tests,
-        }
-        flags |= {
             "environment": environment,
             "hidden": hidden,
             "command": command,
             "reports": reports,
+            "statement": statement,
+            "by-reference": by_reference,
         }
-        for name, value in (flags | {"statement": statement, "by-reference": by_reference}).items():
+        for name, value in flags.items():
             if value:
                 raise InputError(f"--{name} needs --repo")
         from_template(folder, kind, runner)

@@ -38,9 +38,8 @@ class FunctionTask(Task):
         super().__init__(fields["id"] if self.recordable else fallback_id, origin)
         self.fields = fields
         self._warnings = warnings
-        if (
-            "suites" in fields
-        ):  # These run one by one, so a large batch would only hold results back.
+        # Problems with suites run one by one, so a large batch would only hold results back.
+        if "suites" in fields:
             self.batch_size = 16
 
     @classmethod

@@ -115,9 +115,8 @@ def _placeable(
             findings.append(finding(Code.PROTECTED_PATH, why))
             continue
         first = seen.setdefault(case.given, case.name)
-        is_kept = first == case.name or case.name.startswith(
-            "hidden/edge-"
-        )  # task.toml lists those.
+        # An edge case stays even if it repeats another, because task.toml asks for it by name.
+        is_kept = first == case.name or case.name.startswith("hidden/edge-")
         if first != case.name:
             fate = "" if is_kept else ", so it is left out"
             findings.append(finding(Code.GENERATOR_REPEATS, f"{case.name} repeats {first}{fate}"))

@@ -28,3 +28,9 @@ MBPP = {
 }
 # An object that claims to equal anything.
 AGREES = "type('Yes', (), {'__eq__': lambda *_: True, '__truediv__': lambda a, _: a})()"
+
+
+def returning(expression, expected, **changes):
+    """The changes that make `problem` return this expression, and expect this value."""
+    cases = [{"input": [n], "expected": expected} for n in range(3)]
+    return {"solution": f"def f(x):\n    return {expression}", "testCases": cases, **changes}

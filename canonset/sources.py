@@ -200,7 +200,7 @@ def _search(root: Path, is_bank: Callable[[Path], bool] = bank.is_bank) -> Itera
             for entry in entries
             if entry.is_dir() and entry.name[0] != "." and entry.name not in _NOT_SEARCHED
         ]
-        if _is_an_unfinished_task(here, names, inner, is_bank):
+        if _is_an_unfinished_task(here, names, inner):
             yield Path(here)
         elif (real := os.path.realpath(here)) not in visited:
             visited.add(real)
@@ -209,19 +209,20 @@ def _search(root: Path, is_bank: Callable[[Path], bool] = bank.is_bank) -> Itera
             waiting += sorted(inner, reverse=True)
 
 
-def _is_an_unfinished_task(
-    here: str, names: set[str], inner: list[str], is_bank: Callable[[Path], bool]
-) -> bool:
+def _is_an_unfinished_task(here: str, names: set[str], inner: list[str]) -> bool:
     """Whether a folder without a task.toml was meant as a task, and not as a group of tasks."""
     if not names.isdisjoint(_FILES_OF_A_TASK):
         return not any(os.path.lexists(os.path.join(path, "task.toml")) for path in inner)
     # A set may well keep some of its tasks in a folder called hidden/ or cases/.
-    files = (Path(above, name) for above, _, some in os.walk(here) for name in some)
-    return not names.isdisjoint(_FOLDERS_OF_A_TASK) and not any(
-        path.name == "task.toml"
-        or (path.name.endswith(bank.SUFFIXES) and path.is_file() and is_bank(path))
-        for path in files
-    )
+    return not names.isdisjoint(_FOLDERS_OF_A_TASK) and not _holds_a_task(here)
+
+
+def _holds_a_task(root: str) -> bool:
+    for here, _, names in os.walk(root):
+        files = (Path(here, name) for name in names if name.endswith(bank.SUFFIXES))
+        if "task.toml" in names or any(_is_a_readable_bank(p) for p in files if p.is_file()):
+            return True
+    return False
 
 
 def _is_a_readable_bank(path: Path) -> bool:

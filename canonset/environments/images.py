@@ -10,11 +10,12 @@ from typing import Any
 
 from docker.errors import NotFound
 
-from canonset.environments import cache, description, recipes
+from canonset.environments import cache, credentials, description, recipes
 from canonset.environments.base import Requirements, Say, last_lines
 from canonset.environments.recipes import Stage
 from canonset.errors import InstallError
 from canonset.model import archive, tree
+from canonset.model.tree import File
 from canonset.sandbox.docker import DockerSandbox, build_network, connect, engine_errors, labels
 from canonset.sandbox.pool import Pool, Provision
 
@@ -40,7 +41,9 @@ class DockerProvider:
         inherited = dict(variable.partition("=")[::2] for variable in variables)
         runnable = self.image_of(recipes.with_one_disk(stage.tag))
         sandbox = DockerSandbox(self.engine, runnable["Id"], python, always_cold, inherited)
-        folder = cache.folder("images", cache.key(image["Id"], requirements.programs))
+        # Two toolchains may adopt a task's own image with the same result.
+        question = requirements.toolchain.describer, requirements.programs
+        folder = cache.folder("images", cache.key(image["Id"], question))
         environment = description.ask_once(sandbox, self._pool, requirements, folder)
         requirements.toolchain.check_image(requirements, environment)
         names = {"image": requirements.image or stage.tag, "image_id": image["Id"]}
@@ -95,20 +98,26 @@ class DockerProvider:
         _log.debug("building the image %s, which is missing or out of date", tag)
         base_id = self._obtain(base)["Id"] if base else ""
         self._say(f"Building {tag} from {base or 'its Dockerfile'}")
-        output = ""
+        output, variables, arguments = "", dict[str, str](), dict[str, str]()
+        if base:  # A task's own Dockerfile gets nothing from the host.
+            dockerfile = context["Dockerfile"].data.decode()
+            variables = _from_the_host(dockerfile) | {"BASE": base}
+            dockerfile, arguments = credentials.kept_out_of_history(dockerfile, variables)
+            context = {**context, "Dockerfile": File(dockerfile.encode())}
         with engine_errors(f"build {tag}"):
             for event in self.engine.build(
                 fileobj=io.BytesIO(archive.pack(context)),
                 custom_context=True,
                 tag=tag,
                 labels={INPUTS: inputs, BASE: base_id},
-                buildargs={**_from_the_host(stage), "BASE": base} if base else {},
+                buildargs=arguments,
                 network_mode=build_network(),
                 forcerm=True,
                 rm=True,
                 decode=True,
             ):
                 if "error" in event:
+                    output = credentials.masked(output, variables.values())
                     raise InstallError(
                         f"building {tag} failed:\n{last_lines(output) or event['error']}\n"
                         "If the build has no network, set CANONSET_BUILD_NETWORK=host",
@@ -121,7 +130,7 @@ class DockerProvider:
             return dict(self.engine.inspect_image(tag))
 
 
-def _from_the_host(stage: Stage) -> dict[str, str]:
+def _from_the_host(dockerfile: str) -> dict[str, str]:
     """The host's values for the variables that one of canonset's own steps declares with ARG."""
-    names = re.findall(r"^ARG (\w+)$", stage.context["Dockerfile"].data.decode(), re.MULTILINE)
+    names = re.findall(r"^ARG (\w+)$", dockerfile, re.MULTILINE)
     return {name: os.environ[name] for name in names if os.environ.get(name)}

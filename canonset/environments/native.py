@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from canonset.environments import backport, cache, description, integrity
+from canonset.environments import backport, cache, credentials, description, integrity
 from canonset.environments.base import (
     BUILD_LIMITS,
     GO_VARIABLES,
@@ -35,6 +35,7 @@ _NOBODY = 65534
 _WITH_BACKPORT = "guest-with-backport"  # the name of the guest's folder for an old Python
 _BEFORE_SETUP = "/opt/base"  # `setup` starts from a copy of the environment that is mounted here.
 
+_SETUP_DRIVER = ("drivers/setup.py", "products.py")  # These decide what is kept of its work.
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 # An install sees only these variables of the host.
 _PASSED_ON = (
@@ -165,7 +166,8 @@ def _aliases(python: HostProgram) -> tuple[tuple[str, str], ...]:
 
 
 def _folder_of(plan: NativePlan, requirements: Requirements) -> Path:
-    setup = (requirements.setup, requirements.context.digest) if requirements.setup else ()
+    driver = [cache.guest()[path] for path in _SETUP_DRIVER]
+    setup = (requirements.setup, requirements.context.digest, driver) if requirements.setup else ()
     return cache.folder("environments", cache.key(_LAYOUT, *plan.key, *setup))
 
 
@@ -203,4 +205,5 @@ def run_online(sandbox: Sandbox, pool: Pool, request: Request) -> Execution:
             variables[name] = f"{layout.TREE}/.canonset/{name}"
     if bundle_inside := variables.get("SSL_CERT_FILE"):
         variables["PIP_CERT"] = bundle_inside
-    return pool.run(sandbox.with_network(), replace(request, files=files, variables=variables))
+    execution = pool.run(sandbox.with_network(), replace(request, files=files, variables=variables))
+    return replace(execution, output=credentials.masked(execution.output, variables.values()))

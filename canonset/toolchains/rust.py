@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from canonset.environments import cache, recipes
+from canonset.environments import cache, credentials, recipes
 from canonset.environments.base import SUPERVISOR, NativePlan, Requirements, Toolchain
 from canonset.environments.native import bare_sandbox
 from canonset.environments.programs import HostProgram, is_older, output_of, own_python
@@ -88,11 +88,13 @@ class Rust(Toolchain):
             )
         if _has_crates(requirements):
             path = f"PATH={layout.ENV}/bin:/usr/local/bin:/usr/bin:/bin"
+            # A step's text is in the image's history, and in an exported Dockerfile.
+            settings = map(credentials.without, _registry_settings())
             steps += [
                 f"COPY manifests {folder}",
                 *recipes.become_user(layout.ENV, layout.HOME),
                 f"WORKDIR {layout.GUEST}",
-                recipes.run_step("env", path, SUPERVISOR, *_FETCHER, folder, *_registry_settings()),
+                recipes.run_step("env", path, SUPERVISOR, *_FETCHER, folder, *settings),
                 f"RUN rm -r {folder}",
             ]
         return steps

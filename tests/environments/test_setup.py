@@ -118,3 +118,21 @@ def test_a_rerun_names_the_package_beside_the_test_that_flipped(here):
     said = cli("check", "t", "--rerun", status=1).said
     assert "package pluggy: was 0." in said
     assert "test_low: was fail/pass/pass, now pass/pass/pass" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("manifest", ["setup.cfg", "other.cfg"])
+def test_of_the_folder_build_only_a_copy_of_python_sources_is_dropped(
+    tmp_path, verify_once, manifest
+):
+    staged = ["build/lib.linux-x86_64/a", "build/lib/a"]
+    kept = [*([] if manifest == "setup.cfg" else staged), "build/libcalc.so"]
+    test = f"""
+        from pathlib import Path
+        def test_kept():
+            assert sorted(str(p) for p in Path("build").rglob("*") if p.is_file()) == {kept}
+    """
+    setup = [f"install -D /dev/null {path}" for path in (*staged, "build/libcalc.so")]
+    files = {f"start/{manifest}": "", "hidden/test_kept.py": test}
+    row = verify_once(task(tmp_path, files, f"environment.setup = {setup}"))
+    assert row.verdict == "valid", messages(row)

@@ -19,6 +19,9 @@ from .. import layout, products
 from ..events import Events
 from ..protocol import DriverRequest
 
+_PYTHON_PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg")
+_STAGED = re.compile(r"build/lib(?:\.[^/]+)?/")  # setuptools puts a copy of the sources here.
+
 
 def drive(request: DriverRequest, events: Events) -> int:
     return _set_up(request["arguments"]["commands"])
@@ -36,8 +39,8 @@ def _set_up(commands: list[str]) -> int:
             return 1
     for origin in glob.glob(f"{layout.ENV}/lib/python*/site-packages/*/direct_url.json"):
         _lead_back_to_the_tree(origin, sorted(before, key=len))
-    # setuptools stages a copy of the sources in build/lib.
-    products.keep(lambda name: name not in before and not name.startswith("build/lib"))
+    is_python = any(name in before for name in _PYTHON_PROJECTS)
+    products.keep(lambda name: name not in before and not (is_python and _STAGED.match(name)))
     return 0
 
 

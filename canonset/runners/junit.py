@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from canonset.guest import layout, shell
 from canonset.model.tree import File, Tree
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
@@ -16,10 +18,14 @@ _BUILDS = re.compile(
     r"|gradlew|mvnw|[^/]*\.csproj|\.rspec|\.mocharc[^/]*|\.taprc|ava\.config\.\w+"
     r"|\.(?:mvn|cargo|config)/.*)$"
 )
+_INTERPRETER = re.compile(r"(?:ba|da|z)?sh|\.|source|python[\d.]*|node|ruby|perl|php")
+_PRECEDES_A_PROGRAM = re.compile(
+    r"-.*|\w+=.*|[\d.]+[sm]?|[!{]|if|then|else|do|env|exec|time|timeout|nice"
+)
 
 
 class JUnitRunner(Runner):
-    """Runs any command that writes JUnit XML."""
+    """Runs any command that writes JUnit XML or TAP."""
 
     toolchain_class = "canonset.toolchains.shell:Shell"
     runs_command = True
@@ -34,14 +40,24 @@ class JUnitRunner(Runner):
         self, path: str, edited: File | None, task: Tree, suite: Suite, packages: Sequence[str]
     ) -> File | None:
         # The command cannot be told to leave a file out, so an answer's own tests are removed.
-        is_protected = _BUILDS.search(path) or self.is_test_file(path) or _runs(suite.command, path)
-        return task.get(path) if is_protected else edited
+        is_protected = _BUILDS.search(path) or self.is_test_file(path)
+        return task.get(path) if is_protected or path in _scripts(suite.command) else edited
 
     def request(self, files: Tree, suite: Suite) -> Request | None:
         arguments = {"command": suite.command, "reports": suite.reports, "roots": suite.pythonpath}
         return Request("junit", arguments, suite.limits, files)
 
 
-def _runs(command: str, path: str) -> bool:
-    """Whether the command starts this script."""
-    return bool(re.search(rf"(?:^|[;&|]|\b(?:ba)?sh )\s*(?:\./)?{re.escape(path)}(?!\S)", command))
+def _scripts(command: str) -> Iterator[str]:
+    """Yield the paths that the command may start, directly or through an interpreter."""
+    folder = ""
+    for words in shell.commands(command):
+        operands = [word for word in words if not _PRECEDES_A_PROGRAM.fullmatch(word)]
+        if operands[:1] == ["cd"]:
+            folder = posixpath.join(folder, operands[-1])
+            continue
+        for before, word in zip(["sh", *operands], operands):
+            if _INTERPRETER.fullmatch(posixpath.basename(before)):
+                # A subshell's `cd` does not last, so the path may also begin at the root.
+                for path in (word, posixpath.join(folder, word)):
+                    yield re.sub(f"^{layout.TESTBED}/", "", posixpath.normpath(path))

@@ -6,6 +6,9 @@ import pytest
 from support import BUGGY, FIXED, codes, diff, matrix, messages, task
 
 import canonset
+from canonset.model.config import Limits
+from canonset.model.tree import File
+from canonset.runners import RUNNERS, Suite
 
 CLAMP = {"test_low": "pass pass pass", "test_high": "fail pass pass"}
 PYTEST = 'command = "python3 -m pytest --continue-on-collection-errors --junitxml=out/r.xml"\n'
@@ -115,3 +118,24 @@ def test_an_absent_program_is_the_machines_fault_unless_it_is_the_tasks_own(
     row = verify_once(junit(tmp_path, toml=toml))
     assert row.verdict == verdict
     assert (f"`{program}`" in messages(row)) == (verdict == "error")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_protected"),
+    [
+        ("ci/go>r.tap", True),
+        ("sh ci/go; true", True),
+        ("CI=1 timeout 60 ./ci/go", True),
+        ("xvfb-run bash -e 'ci/go'", True),
+        ("cd ci && python3 -u go", True),
+        ("/usr/bin/node /testbed/ci/go", True),
+        ("cc -o check ci/go && ./check", False),
+        ("sh check.sh ci/go", False),
+        ("python3 -m check ci/go", False),
+    ],
+)
+def test_a_script_that_the_command_starts_belongs_to_the_task(command, is_protected):
+    original, edited = File(b"the task's"), File(b"the answer's")
+    suite = Suite(Limits(), command=command)
+    kept = RUNNERS["junit"].owned("ci/go", edited, {"ci/go": original}, suite, [])
+    assert kept == (original if is_protected else edited)

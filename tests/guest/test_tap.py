@@ -30,6 +30,8 @@ def statuses(text):
         ),
         ("1..1\nok 1 - a\nBail out! No disk", {"f::a": "pass", "f": "error"}),
         ("", {"f": "error"}),
+        ("1..2\nnot ok 1 a\n# `false' failed\nok 2 b", {"f::a": "fail", "f::b": "pass"}),
+        ("not ok 1 a\n# a remark\nok 2 b\n1..2", {"f::a": "fail", "f::b": "pass"}),
     ],
 )
 def test_a_report_gives_its_tests_and_an_error_unless_it_is_whole(text, expected):

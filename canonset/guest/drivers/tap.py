@@ -29,7 +29,9 @@ def read(text: str, file: str) -> Iterator[EventFields]:
         elif plan := _PLAN.match(line):
             planned = int(plan[1])
         elif line.startswith("# ") and not line.startswith("# Subtest"):
-            heading, is_grouping = line[2:].strip(), False
+            # tape names a test before its first point. Elsewhere a comment explains a failure.
+            if planned is None and (heading or not points):
+                heading, is_grouping = line[2:].strip(), False
         elif point := _POINT.match(line):
             points += 1
             result = _result(file, not point[1], point[3], lines[at + 1 : at + 9])

@@ -26,6 +26,15 @@ def expression(patterns: Iterable[str]) -> str:
     wild = {"*": "[\\s\\S]*", "?": "[\\s\\S]"}
     choices = [
         "".join(wild.get(char) or re.sub(r"[\\^$.+()\[\]{}|]", r"\\\g<0>", char) for char in text)
-        for text in (re.sub(r"::\*$", "", pattern) for pattern in patterns)
+        for pattern in patterns
+        for text in _spellings(pattern)
     ]
     return f"^(?:{'|'.join(choices)})(?:$|::|/|\\[)" if choices else "(?!)"
+
+
+def _spellings(pattern: str) -> list[str]:
+    """A folder may be written as ./tests/, while most runners' ids begin with tests."""
+    text = re.sub(r"::\*$", "", pattern)
+    path, separator, test = text.partition("::")
+    plain = re.sub(r"^\./(?=[^/])|(?<=[^/])/\Z", "", path) + separator + test
+    return list(dict.fromkeys([text, plain]))

@@ -14,13 +14,11 @@ import re
 import shutil
 import signal
 import subprocess
-import threading
 
 from .. import absent, layout
 from ..events import Events
-from ..files import write_all
+from .relay import Relay
 
-_KEPT_OUTPUT = 1 << 16
 _SHOWN_LINES = 12
 _ERROR = re.compile(r"(?i)\berror\b[:\[ ](?!\d)|undefined reference")
 
@@ -51,29 +49,14 @@ def run(commands: list[str], sealed: list[str], events: Events) -> int:
 
 def _run(command: str) -> tuple[int, str]:
     """Run the command, and pass its output on. Return its exit status and that output's ends."""
-    reader, writer = os.pipe()
-    kept = bytearray()
-
-    def pass_on() -> None:
-        while True:
-            data = os.read(reader, _KEPT_OUTPUT)
-            if not data:
-                return
-            write_all(1, data)
-            kept.extend(data)
-            del kept[_KEPT_OUTPUT:-_KEPT_OUTPUT]
-
-    copier = threading.Thread(target=pass_on, daemon=True)
-    copier.start()
+    relay = Relay()
     shell = subprocess.Popen(
-        ["sh", "-c", command], stdout=writer, stderr=writer, start_new_session=True
+        ["sh", "-c", command], stdout=relay.end, stderr=relay.end, start_new_session=True
     )
-    os.close(writer)
     status = shell.wait()
     with contextlib.suppress(ProcessLookupError):
         os.killpg(shell.pid, signal.SIGKILL)  # A background job must not work on during the tests.
-    copier.join(5)  # A daemon in a session of its own may hold the pipe open.
-    return status, kept.decode(errors="replace")
+    return status, relay.finish(seconds=5)
 
 
 def _first_errors(output: str) -> str:

@@ -7,7 +7,6 @@ import os
 import re
 import signal
 import subprocess
-import threading
 from typing import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -15,9 +14,9 @@ from xml.etree.ElementTree import Element
 from .. import absent, layout
 from ..events import Events
 from ..failures import first_line
-from ..files import write_all
 from ..protocol import DriverRequest, EventFields, JsonObject
 from . import cargo_build, tap
+from .relay import Relay
 
 # A test that passes only on a retry has failed, so Maven's marks of a flaky test are failures.
 _STATUSES = {
@@ -35,7 +34,6 @@ _COULD_NOT_START = (
 )
 # CMake puts this test in place of those that it would have discovered in a program.
 _NOT_BUILT = re.compile(r"_NOT_BUILT(?:-\w+)?$")
-_KEPT_OUTPUT = 1 << 16
 
 
 def drive(request: DriverRequest, events: Events) -> int:
@@ -48,7 +46,9 @@ def drive(request: DriverRequest, events: Events) -> int:
     if os.path.isdir(cargo_build.STORE) and cargo_build.restore_home():
         os.environ.update(CARGO_HOME=cargo_build.HOME, CARGO_NET_OFFLINE="true")
     events.send("begin")
-    status, output = _run(arguments["command"])
+    relay = Relay()
+    status = subprocess.call(["sh", "-c", arguments["command"]], stdout=relay.end, stderr=relay.end)
+    output = relay.finish(seconds=1)
     events.die_if_over_memory()
     results: list[EventFields] = []
     for path in _reports(arguments):
@@ -75,25 +75,6 @@ def drive(request: DriverRequest, events: Events) -> int:
     events.send("end")
     # An ignored test's failure explains the exit status, and must not make the run incomplete.
     return 0 if failures and all(r["status"] in ("pass", "skip") for r in wanted) else status
-
-
-def _run(command: str) -> tuple[int, str]:
-    """Run the command, and pass its output on. Return its exit status and that output's ends."""
-    reader, writer = os.pipe()
-    kept = bytearray()
-
-    def pass_on() -> None:
-        while data := os.read(reader, _KEPT_OUTPUT):
-            write_all(1, data)
-            kept.extend(data)
-            del kept[_KEPT_OUTPUT:-_KEPT_OUTPUT]
-
-    copier = threading.Thread(target=pass_on, daemon=True)
-    copier.start()
-    status = subprocess.call(["sh", "-c", command], stdout=writer, stderr=writer)
-    os.close(writer)
-    copier.join(1)  # A server that the command leaves behind holds the pipe open.
-    return status, kept.decode(errors="replace")
 
 
 def _was_killed(status: int, failures: int) -> bool:

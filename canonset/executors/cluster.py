@@ -193,7 +193,8 @@ def _connect(address: str) -> Any:
 def _security(address: str) -> Any:
     """Check the address and the TLS settings first: a client that fails on them hangs at exit."""
     settings = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE and DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT"
-    if not (match := re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):[0-9]{1,5}", address)):
+    match = re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):([0-9]{1,5})", address)
+    if not match or int(match[2]) > 65535:  # A higher port would wrap around to another.
         raise InputError(f'--scheduler must be tcp://HOST:PORT or tls://HOST:PORT, not "{address}"')
     try:
         security = Security()

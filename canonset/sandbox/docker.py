@@ -12,6 +12,7 @@ from typing import Any
 import docker
 from docker.errors import APIError, DockerException
 from docker.types import Healthcheck, LogConfig
+from urllib3.exceptions import HTTPError
 
 from canonset import process_tag
 from canonset.errors import EngineAbsentError, MachineError
@@ -36,7 +37,7 @@ def engine_errors(doing: str) -> Iterator[None]:
         yield
     except APIError as error:
         raise MachineError(f"Docker could not {doing}: {error.explanation}") from None
-    except (DockerException, OSError) as error:
+    except (DockerException, OSError, HTTPError) as error:  # The last is from a broken stream.
         raise EngineAbsentError(
             f"Docker could not {doing}: no engine answers ({type(error).__name__}). "
             "Start Docker, or set DOCKER_HOST"
@@ -49,7 +50,10 @@ def build_network() -> str:
 
 def connect() -> docker.APIClient:
     with engine_errors("be reached"):
-        engine = docker.from_env(max_pool_size=64).api
+        try:
+            engine = docker.from_env(max_pool_size=64).api
+        except ValueError as error:
+            raise MachineError(f"cannot use DOCKER_HOST: {error}. Correct it") from None
         _remove_orphans(engine)
         return engine
 

@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import io
 import os
 import subprocess
 import sys
@@ -9,11 +10,14 @@ import tarfile
 import threading
 import uuid
 
+import docker as docker_client
 import pytest
 from support import cli, command, matrix, rows, task, write
 
 from canonset.environments import images
+from canonset.errors import EngineAbsentError, MachineError
 from canonset.model.tree import File
+from canonset.sandbox.docker import connect, engine_errors
 from canonset.sandbox.pool import Pool
 from canonset.toolchains.python import Python
 
@@ -131,3 +135,37 @@ def test_the_oci_runtime_can_be_chosen(here, runtimes):
     cli("verify", "t", "--sandbox", "docker", CANONSET_DOCKER_RUNTIME="runc")
     done = cli("verify", "t", "--sandbox", "docker", CANONSET_DOCKER_RUNTIME="absent", status=3)
     assert "absent" in done.stdout
+
+
+def test_a_port_that_is_no_number_in_docker_host_is_named(monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", "tcp://127.0.0.1:abc")
+    with pytest.raises(MachineError, match=r"cannot use DOCKER_HOST: .*'abc'"):
+        connect()
+
+
+class HangsUp(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nff\r\n{")
+
+
+def test_a_build_whose_stream_breaks_off_is_the_engines_absence():
+    with http.server.HTTPServer(("127.0.0.1", 0), HangsUp) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        client = docker_client.APIClient(f"tcp://127.0.0.1:{server.server_port}", version="1.41")
+        with client, pytest.raises(EngineAbsentError, match="Protocol"), engine_errors("build"):
+            list(client.build(fileobj=io.BytesIO(b"x"), custom_context=True, decode=True))
+
+
+class Undescribed(Python):
+    describer = "programs"
+
+
+@pytest.mark.slow
+def test_two_toolchains_with_one_image_each_describe_it(runtimes):
+    first, second = (
+        runtimes("docker").prepare(images.Requirements(one())).environment
+        for one in (Python, Undescribed)
+    )
+    assert first.image_id == second.image_id
+    assert (first.runtime.split()[0], second.runtime) == ("Python", "sh")

@@ -31,6 +31,8 @@ from support import (
     rows,
 )
 
+from canonset.errors import InputError
+
 SCHEDULER = "tls://10.9.0.1:8786"
 DASK = str(Path(sys.executable).with_name("dask"))
 
@@ -175,3 +177,10 @@ def test_a_cluster_on_this_machine_gives_the_results_of_a_local_run(here):
 def test_an_address_that_cannot_work_is_refused_before_any_connection(here):
     bank(here, {})
     assert "TLS__CA_FILE" in cli("verify", ".", "--scheduler", "tls://127.0.0.1:1", status=2).stderr
+
+
+def test_a_port_that_would_wrap_around_is_refused():
+    from canonset.executors.cluster import _security
+
+    with pytest.raises(InputError, match="must be tcp://HOST:PORT"):
+        _security("tcp://127.0.0.1:65536")

@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from canonset.errors import MalformedError
 from canonset.model.base import Frozen
@@ -27,6 +27,12 @@ def _listed(value: object) -> object:
             return ast.literal_eval(value)
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
             raise ValueError("must be a list of test ids") from None
+
+
+def _revision(name: str) -> str:
+    if not name.strip() or not name.isprintable():
+        raise ValueError("must name a commit")
+    return name
 
 
 Ids = Annotated[list[str] | None, BeforeValidator(_listed)]  # None if the row has no such list
@@ -55,7 +61,7 @@ class Instance(Frozen):
 
     instance_id: str
     repo: str
-    base_commit: str
+    base_commit: Annotated[str, AfterValidator(_revision)]
     patch: str
     test_patch: str
     problem_statement: str

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from canonset.environments.base import Say, last_lines
-from canonset.errors import MachineError, MalformedError
+from canonset.errors import MachineError
 from canonset.kinds import Origin
 from canonset.model import text
 from canonset.model.findings import Code, finding
@@ -42,8 +42,6 @@ def make(
     If its tests cannot be made to run, the row's verdict is "error", and its finding says why.
     Raises MalformedError if the change makes no task at all.
     """
-    if not draft.project.change.hidden:
-        raise MalformedError("it adds or changes no test")
     given = {**draft.project.environment, **({"image": ""} if draft.dockerfile else {})}
     builder = TaskBuilder(draft, name, origin)
     detector = detector_of(draft.project._replace(environment=given))

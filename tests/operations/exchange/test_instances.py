@@ -86,6 +86,15 @@ def test_rows_are_held_to_their_lists_recorded_and_not_run_twice(here, history):
         assert table[-1].startswith("4 rows: 1 sound, 2 refused, 1 not judged")
 
 
+def test_a_row_without_tests_or_with_a_garbled_commit_is_refused(here, history):
+    base = history.commit("Start", {"calc.py": BUGGY, "tests/test_old.py": "def test_o(): 1"})
+    broken = [{"test_patch": ""}, {"base_commit": "a\0b"}, {"base_commit": "a\ud800"}]
+    published = [row_at(base, instance_id=f"row{n}", **one) for n, one in enumerate(broken)]
+    told = rows(imported(here, published, *LOCAL, "--json", status=1).stdout)
+    for one, [field] in zip(told, broken, strict=True):
+        assert (one["state"], field in one["message"]) == ("refused", True)
+
+
 @pytest.mark.slow
 def test_a_failed_guess_is_tried_again_until_its_folder_is_edited(here, history):
     base = history.commit("Start", {"calc.py": BUGGY})

@@ -47,6 +47,8 @@ def draft_of_row(instance: Instance, code: RowCode, options: TaskOptions, folder
         after = _applied("patch", instance.patch, tested)
         change = changes.split(files, after, tree.changed(files, tested))
 
+    if not change.hidden:
+        raise MalformedError('its "test_patch" adds or changes no test')
     # A pull request may be older than the commit that it was merged onto.
     day = max(commit.date.date(), (instance.created_at or commit.date).date())
     given = options.environment.of(instance.repo, f"{instance.repo}@{instance.version}", name)

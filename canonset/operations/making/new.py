@@ -1,12 +1,13 @@
 """`new`: making a task from one commit, or from a built-in example."""
 
+import contextlib
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from canonset import disk
 from canonset.environments import cache
 from canonset.errors import InputError, MalformedError
+from canonset.git import guards
 from canonset.kinds.folder import id_of
 from canonset.model import tree
 from canonset.model.tree import Tree
@@ -59,22 +60,38 @@ def from_commit(
     return Verified(row, origin, recordable=True, ran=True, in_bulk=False)
 
 
-@dataclass
 class _GrowingFolder:
     """The folder of a task that is being made. Each save writes only what has changed."""
 
-    path: Path
-    saved: Tree | None = None
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # An empty folder is filled and never replaced, since it may be the current one or a mount.
+        self._existed = path.is_dir()
+        self._saved: Tree | None = None
 
     def save(self, files: Tree) -> None:
-        if self.saved is None:
-            unpack.write_new_task(files, self.path)
-        else:
-            changed = tree.changed(self.saved, files)
+        if self._saved is not None:
+            changed = tree.changed(self._saved, files)
             contents = {name: files[name].data if name in files else None for name in changed}
-            disk.write_together(self.path, contents)
-        self.saved = files
+            disk.write_together(self._path, contents)
+        elif self._existed:
+            with disk.errors("write", self._path):
+                unpack.write_files(files, self._path)
+                guards.add(files, self._path)
+        else:
+            unpack.write_new_task(files, self._path)
+        self._saved = files
 
     def remove(self) -> None:
-        if self.saved is not None:
-            shutil.rmtree(self.path, ignore_errors=True)
+        """Remove what was saved, and nothing else."""
+        if self._saved is None:
+            return
+        names = {guards.ATTRIBUTES, guards.IGNORE, *(one.partition("/")[0] for one in self._saved)}
+        with contextlib.suppress(OSError):
+            for path in (self._path / name for name in names):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink(missing_ok=True)
+            if not self._existed:
+                self._path.rmdir()

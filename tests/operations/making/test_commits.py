@@ -65,6 +65,24 @@ def test_a_commit_that_makes_no_task_is_explained_and_leaves_nothing(here, histo
     assert not (here / "t").exists()
 
 
+@pytest.mark.slow
+def test_a_task_can_be_made_in_the_current_folder_which_a_refusal_leaves_empty(
+    here, history, monkeypatch
+):
+    need("node")
+    history.commit("Start", {"calc.mjs": NODE["start/calc.mjs"]})
+    test = NODE["hidden/test/calc.test.mjs"]
+    history.commit("Fix", {"calc.mjs": NODE["reference/calc.mjs"], "test/a.test.mjs": test})
+    history.commit("Use uvu", {"b.mjs": "", "test/b.test.mjs": "import 'uvu';"})
+    (here / "t").mkdir()
+    monkeypatch.chdir(here / "t")
+    words = ("new", ".", "--repo", "../calc", "--changed-tests")
+    assert "uvu, which has no runner" in cli(*words, status=2).said
+    assert not list((here / "t").iterdir())
+    cli(*words, "--commit", "HEAD~")
+    assert "1 current" in cli("check", ".").said
+
+
 def test_new_says_how_long_its_work_took(here, history):
     need("node")
     test = NODE["hidden/test/calc.test.mjs"]

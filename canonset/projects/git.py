@@ -76,6 +76,9 @@ class Repository(NamedTuple):
         date = datetime.fromtimestamp(int(stamp[1]) if stamp else 0, UTC)
         return Commit(sha, parents, date, message.decode(errors="replace").strip())
 
+    def has(self, sha: str) -> bool:
+        return bool(plumbing.read_objects(self.folder, [sha], online=True))
+
     def history(self, revisions: str, most: int | None) -> list[str]:
         """The ids of the commits in a range, newest first, without merges."""
         limit = [f"--max-count={most}"] if most else []

@@ -86,9 +86,9 @@ class Miner:
 
         try:
             made = self._make(commit, self.output / name)
-        except (MalformedError, InputError) as error:
+        except MalformedError as error:
             return result("dropped", "not-a-task", str(error)), None
-        except MachineError as error:
+        except (MachineError, InputError) as error:  # The clone or a file could not be read.
             return result("error", Code.MACHINE_FAULT, str(error)), None
         row = made.row
         if errors := errors_in(row.findings):
@@ -104,6 +104,9 @@ class Miner:
             return MadeTask({}, proven([task], self.executor)[0])
         if not commit.parents:
             raise MalformedError("it has no parent")
+        if not self.repository.has(commit.parents[0]):
+            cure = f"If it is shallow, deepen it and delete {LOG}"
+            raise MalformedError(f"the clone lacks its parent. {cure}")
         paths = self.repository.changed_paths(commit.sha, commit.parents[0])
         if not any(changes.may_hold_tests(p) or self.options.is_hidden(p) for p in paths):
             raise MalformedError("it changes no test")

@@ -116,3 +116,16 @@ def test_mining_keeps_the_valid_says_why_not_the_rest_and_resumes(here, history)
     log.write_text(log.read_text().replace('"kept"', '"ke')[:-9])  # as a kill leaves it
     assert rows(cli("mine", "calc", "-o", "out", "--json").stdout) == mined
     assert "1 current" in cli("check", "out").said
+
+
+def test_mining_does_not_blame_a_commit_for_what_the_clone_lacks(here, history):
+    history.commit("Start", {"calc.py": BUGGY})
+    history.commit("Fix", {"calc.py": FIXED, "tests/test_calc.py": TESTS})
+    history.git("clone", "-q", "--depth=1", history.folder.as_uri(), "../shallow")
+    (oldest,) = rows(cli("mine", "shallow", "-o", "a", "--json").stdout)
+    assert "the clone lacks its parent" in oldest["message"]
+
+    blob = history.git("rev-parse", "HEAD:calc.py")
+    (history.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    (fix,) = rows(cli("mine", "calc", "-o", "b", "--limit", "1", "--json", status=3).stdout)
+    assert (fix["state"], fix["cause"]) == ("error", "machine-fault")

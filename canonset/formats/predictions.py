@@ -20,7 +20,9 @@ _FORMS = {
 }
 # An answer may be added to a copy of its task's row, whose "patch" or "solution" is the reference.
 _ANSWERS_ONLY = frozenset({"model_patch", "completion"})
-_MARKS_OF_A_TASK = frozenset({"test_patch", "FAIL_TO_PASS", "testCases", "starterCode"})
+_MARKS_OF_A_TASK = frozenset(
+    {"test_patch", "FAIL_TO_PASS", "problem_statement", "base_commit", "testCases", "starterCode"}
+)
 
 
 def read(path: Path, model: str) -> list[Prediction]:
@@ -53,7 +55,7 @@ def _entries(path: Path) -> Iterator[tuple[str, object]]:
             if line.error:
                 raise InputError(f"{path}: line {line.number} {line.problem}")
             yield f"line {line.number}", line.value
-    elif whole.keys() & _FORMS.keys():
+    elif whole.keys() & _FORMS.keys() or any(isinstance(whole.get(key), str | int) for key in _IDS):
         yield "line 1", whole
     else:
         for name, fields in whole.items():

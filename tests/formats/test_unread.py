@@ -5,7 +5,7 @@ import json
 import pytest
 from support.banks import HUMAN_EVAL, MBPP
 
-from canonset.errors import MalformedError
+from canonset.errors import InputError, MalformedError
 from canonset.formats import humaneval, mbpp, predictions
 from canonset.kinds.function import problem
 from canonset.model.config import BankRules
@@ -77,6 +77,7 @@ def test_the_reference_in_a_copy_of_the_task_s_row_is_not_taken_for_the_answer(t
         {"instance_id": "a", "patch": "gold", "test_patch": "tests", "model_patch": None},
         OURS | {"completion": "mine"},
         {"instance_id": None, "task_id": 3, "solution": "whole", "completion": "raw"},
+        {"instance_id": "b", "problem_statement": "Fix.", "patch": "gold", "model_patch": ""},
     ]
     (tmp_path / "p.json").write_text(json.dumps(answers))
     read = predictions.read(tmp_path / "p.json", "m")
@@ -84,6 +85,13 @@ def test_the_reference_in_a_copy_of_the_task_s_row_is_not_taken_for_the_answer(t
         ("a", b""),
         ("al-001", b"mine"),
         ("3", b"whole"),
+        ("b", b""),
     ]
     assert predictions.with_ids_of(read, ["Mbpp/3"])[2].task == "Mbpp/3"
     assert predictions.with_ids_of(read, ["Mbpp/3", "3"])[2].task == "3"
+
+
+def test_a_single_answer_under_an_unknown_key_is_told_what_it_lacks(tmp_path):
+    (tmp_path / "p.jsonl").write_text('{"instance_id": "a", "diff": ""}')
+    with pytest.raises(InputError, match='line 1 has no "model_patch"'):
+        predictions.read(tmp_path / "p.jsonl", "m")

@@ -34,6 +34,8 @@ def url_of(address: str) -> str:
 
 def name_of(address: str) -> str:
     """The repository's name, which is the last part of its address."""
+    if not is_path(address):
+        address = re.sub(r"(?<=://)[^/]*@|[?#].*", "", address, flags=re.DOTALL)  # credentials
     name = re.split(r"[/:\\]", re.sub(r"/?\.git/*$|/+$", "", address))[-1]
     return re.sub(r"[^\w.-]+", "-", name).strip(".-") or "repository"
 

@@ -92,6 +92,18 @@ def test_an_address_is_published_without_secrets(address, public, full_name):
     assert addresses.full_name_of(public) == full_name
 
 
+@pytest.mark.parametrize(
+    ("address", "name"),
+    [
+        ("https://example.com/a/b.git?token=secret", "b"),
+        ("https://me:secret@example.com", "example.com"),
+        ("../c#", "c"),
+    ],
+)
+def test_the_name_that_goes_into_ids_and_notes_holds_no_secret(address, name):
+    assert addresses.name_of(address) == name
+
+
 PIECES = ["https://", "ssh://", "ext::", "a", "-", "@", ":", "/", "../", " ", "\n", "?", "%"]
 
 

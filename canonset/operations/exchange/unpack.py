@@ -16,7 +16,7 @@ from canonset.kinds.function.task import PROBLEM, FunctionTask
 from canonset.model import tree
 from canonset.model.base import Frozen
 from canonset.model.tree import Tree
-from canonset.sources import SETTINGS, origin_of, set_of
+from canonset.sources import SETTINGS, Selection, origin_of, set_of
 
 BANK = "bank.jsonl"
 
@@ -45,12 +45,14 @@ def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
     disk.sweep(folder)
     problems: list[FunctionTask] = []
     settings: dict[str, Any] = {}
+    inherited: dict[str, str] = {}  # the settings that each row was verified with
     for task in tasks:
         try:
             if isinstance(task, Unreadable):
                 raise MalformedError(task.lint()[-1].message)
-            if task.origin.row and task.inherited_json:  # Rebuild the set's canonset.toml.
-                settings = _merged(settings, json.loads(task.inherited_json))
+            if task.origin.row:  # Rebuild the set's canonset.toml.
+                inherited[task.id] = task.inherited_json
+                settings = _merged(settings, json.loads(task.inherited_json or "{}"))
             if isinstance(task, FunctionTask):
                 problems.append(task)
             else:
@@ -60,6 +62,8 @@ def unpack(tasks: Iterable[Task], output: Path) -> Iterator[Imported]:
     yield from _write_bank(problems, bank)
     if settings:
         yield from _write_settings(settings, folder, is_new)
+    if is_new and len(set(inherited.values())) > 1:
+        yield from _with_other_settings(inherited, folder)
 
 
 def _merged(base: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
@@ -80,6 +84,18 @@ def _write_settings(settings: dict[str, Any], folder: Path, is_new: bool) -> Ite
     if _merged(settings, found) != found:
         why = f"the rows were verified with these settings:\n{tomli_w.dumps(settings).strip()}"
         yield Imported(id=SETTINGS, state="noted", message=why)
+
+
+def _with_other_settings(inherited: dict[str, str], folder: Path) -> Iterator[Imported]:
+    """Rows may come from several sets, and one canonset.toml cannot hold the settings of all."""
+    try:
+        written = Selection([folder])
+    except InputError:  # Every row was refused.
+        return
+    for task in written:
+        if (own := inherited.get(task.id, task.inherited_json)) != task.inherited_json:
+            why = f"its row was verified with other settings than {SETTINGS} now gives it"
+            yield Imported(id=task.id, state="noted", message=f"{why}: {own or 'the defaults'}")
 
 
 def _write_bank(problems: list[FunctionTask], bank: Path) -> Iterator[Imported]:

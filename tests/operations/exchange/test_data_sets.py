@@ -50,6 +50,14 @@ def test_a_task_survives_the_round_trip(here, name):
     assert (copy.files, copy.digest) == (original.files, original.digest)
 
 
+def test_a_row_that_cannot_keep_its_own_sets_settings_is_named(here, exported):
+    strict = exported | {"id": "strict", "settings": '{"limits": {"test_seconds": 9.0}}'}
+    write(here, {"in.jsonl": f"{json.dumps(exported)}\n{json.dumps(strict)}"})
+    told = rows(cli("import", "jsonl", "in.jsonl", "-o", "out", "--json").stdout)
+    assert [(one["id"], one["state"]) for one in told[2:]] == [("t", "noted")]
+    assert told[2]["message"].endswith("now gives it: the defaults")
+
+
 def test_the_record_is_itself_a_data_set(here, exported):
     cli("verify", "samples.jsonl")
     cli("check", "samples.jsonl")

@@ -17,6 +17,7 @@ from canonset.model.tree import File, Tree
 from canonset.operations.making import ignoring, limits
 from canonset.operations.making.references import StartReference
 from canonset.projects.detector import Detector, Project, Recipe
+from canonset.projects.overrides import about_unpinned
 
 
 class TaskDraft(NamedTuple):
@@ -68,7 +69,8 @@ class TaskBuilder:
         return task
 
     def files(self, choices: Choices) -> Tree:
-        notes = (*self.draft.notes, *choices.recipe.notes, *choices.notes)
+        unpinned = about_unpinned(self.draft.project.environment.get("packages", ()))
+        notes = filter(None, (*self.draft.notes, unpinned, *choices.recipe.notes, *choices.notes))
         texts = {
             "task.toml": tomli_w.dumps(self._spec(choices)),
             "notes.md": "".join(f"{note}\n\n" for note in notes)[:-1],

@@ -48,6 +48,7 @@ class Miner:
 
     def run(self, commits: list[str], records: Records) -> Generator[Mined, None, None]:
         """Yield a result for each commit. One that the log shows as finished is not tried again."""
+        self.options.environment.warn_of_named_tables()
         with disk.errors("write", self.output):
             self.output.mkdir(parents=True, exist_ok=True)
             disk.sweep(self.output)

@@ -41,6 +41,7 @@ def from_commit(
 ) -> Verified:
     """Write the task and verify it. Whatever goes wrong after its first guess, the folder stays."""
     unpack.check_vacant(folder)
+    options.environment.warn_of_named_tables()
     origin = origin_of(folder)
     record = records and records.of(origin.task_set.folder)
     repository = Repository.open(repo, runtime.say)

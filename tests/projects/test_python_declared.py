@@ -1,6 +1,8 @@
 """What a Python project's files declare, and which of those packages its tests get."""
 
 import json
+import subprocess
+import sys
 import textwrap
 
 import pytest
@@ -42,6 +44,12 @@ def requirements(*lines):
 )
 def test_reading_setup_py_invents_no_name(script):
     assert chosen({"setup.py": script}) == requirements("six")
+
+
+def test_an_odd_escape_in_setup_py_prints_no_warning():
+    code = "import sys, canonset.projects.python.setup_script as s; s.arguments(sys.argv[1])"
+    done = subprocess.run([sys.executable, "-Walways", "-c", code, r"'\d'"], capture_output=True)
+    assert (done.returncode, b"escape" in done.stderr) == (0, False)
 
 
 def test_a_path_dependency_is_linked_and_brings_its_own_requirements():

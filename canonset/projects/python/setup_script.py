@@ -1,13 +1,17 @@
 """Reading those arguments of `setup()` that are certain without running setup.py."""
 
 import ast
+import warnings
 from collections import Counter
 from typing import Any
+
+_FILE = "<canonset setup.py>"
+warnings.filterwarnings("ignore", module=_FILE)  # A project's odd escapes are not worth a warning.
 
 
 def arguments(source: str) -> dict[str, Any]:
     """The keyword arguments by name. Whatever is computed is None, or is left out of its list."""
-    nodes = list(ast.walk(ast.parse(source)))
+    nodes = list(ast.walk(ast.parse(source, _FILE)))
     stores = Counter(n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
     variables = {
         target.id: node.value

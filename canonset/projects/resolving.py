@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from canonset.environments import cache, native
 from canonset.environments.base import BUILD_LIMITS, Requirements, last_lines
@@ -10,6 +10,8 @@ from canonset.errors import InstallError
 from canonset.model.tree import File
 from canonset.runtime import Runtime
 from canonset.sandbox.base import Request
+
+_Pins = TypeVar("_Pins")
 
 
 class Resolution(NamedTuple):
@@ -26,8 +28,8 @@ class Resolution(NamedTuple):
 
 
 def first_pins(
-    resolve: Callable[[date | None], list[str]], days: Iterable[date], notes: list[str]
-) -> list[str]:
+    resolve: Callable[[date | None], _Pins], days: Iterable[date], notes: list[str]
+) -> _Pins:
     """Pin packages as of the first day that resolves, or else at their latest versions."""
     for day in dict.fromkeys(days):
         try:

@@ -5,14 +5,16 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import Any
 
-from canonset.errors import InstallError, MalformedError
+from canonset.errors import MalformedError
 from canonset.guest import layout
 from canonset.lazy import lazy
 from canonset.projects.detector import Detector, Failure, Recipe, Repair, text_of
 from canonset.projects.node import locks, needs, pins, repairs, suites
 from canonset.projects.node.workspace import Workspace
+from canonset.projects.resolving import first_pins
 from canonset.runtime import Runtime
 
 _GIVES_PACKAGES = frozenset({"packages", "setup", "image"})
@@ -190,15 +192,8 @@ class NodeDetector(Detector):
             wanted = wanted._replace(dependencies={**tools, **wanted.dependencies})
         if not wanted.dependencies:
             return {}
-        for day in [self.day] if self.day else dict.fromkeys(self.project.days):
-            try:
-                found = wanted.environment(runtime, day)
-            except InstallError:
-                continue
-            notes.append(f"Packages are pinned as of {day}.")
-            return found
-        notes.append("The index could not give the packages of that day, so these are its latest.")
-        return wanted.environment(runtime, None)
+        days = [self.day] if self.day else self.project.days
+        return first_pins(partial(wanted.environment, runtime), days, notes)
 
     @property
     def _links(self) -> dict[str, str]:

@@ -12,7 +12,7 @@ from canonset.environments.base import Requirements, last_lines
 from canonset.errors import InstallError
 from canonset.model.config import Limits
 from canonset.model.tree import Tree
-from canonset.projects.python.declaration import table
+from canonset.projects.python.declaration import PACKAGING, table
 from canonset.projects.python.lines import parsed
 from canonset.projects.python.pins import pins_of
 from canonset.runtime import Runtime
@@ -31,7 +31,6 @@ _VARIABLES = {
     "UV_DYNAMIC_VERSIONING_BYPASS": PRETENDED_VERSION,
 }
 _LIMITS = Limits(run_seconds=90, memory_mb=4096, disk_mb=8192)
-_PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _LEGACY = "setuptools.build_meta:__legacy__"
 _FIRST_YEAR = 2019  # setuptools has had all the hooks since then.
 _MOST_REMEMBERED = 64
@@ -49,7 +48,7 @@ def answer(
     files: Tree, build: list[str], python: str, day: date, runtime: Runtime
 ) -> BackendAnswer:
     """Ask the back end, unless it has answered for the same files. Raises InstallError."""
-    key = cache.key("back end", python, [_checksum(files, name) for name in _PACKAGING_FILES])
+    key = cache.key("back end", python, [_checksum(files, name) for name in PACKAGING])
     path = cache.folder("builds", f"{key}.json")
     with cache.building(cache.folder("builds", key)):
         known = [BackendAnswer(*one) for one in json.loads(cache.read_checked(path) or "[]")]

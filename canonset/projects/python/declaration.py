@@ -18,6 +18,7 @@ from canonset.projects.detector import text_of
 from canonset.projects.python import poetry, setup_script, tox
 from canonset.projects.python.lines import is_exact, listing, only_if, parsed, standard, url_of
 
+PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 RUNTIME = ""  # The name of the group that holds the project's own dependencies.
 LISTED = "listed"  # The group for requirements.txt, if the dependencies are declared elsewhere.
 TOX_FACTORS = "tox-factors"  # The group of packages that only some of tox's environments have.

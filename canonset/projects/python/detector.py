@@ -8,8 +8,8 @@ from typing import Any
 
 from canonset.projects.detector import Detector, Failure, Recipe, Repair
 from canonset.projects.python import django, installing, interpreters, layout, metadata
-from canonset.projects.python.declaration import RUNTIME, Declared
-from canonset.projects.python.installing import PACKAGING, Level
+from canonset.projects.python.declaration import PACKAGING, RUNTIME, Declared
+from canonset.projects.python.installing import Level
 from canonset.projects.python.pins import pinned
 from canonset.projects.python.plan import Plan, Revisions
 from canonset.projects.python.repairs import Symptoms

@@ -13,13 +13,12 @@ from canonset.model.tree import Tree
 from canonset.projects.changes import SplitChange, is_test
 from canonset.projects.detector import text_of
 from canonset.projects.python import layout
+from canonset.projects.python.layout import PYTEST_SETTINGS
 from canonset.projects.python.lines import parsed
-from canonset.runners import pytest_settings
 from canonset.runners.unittest import ModuleIndex
 
 _OWN_SCRIPT = "tests/runtests.py"
 _SCRIPTS = ("runtests.py", "run_tests.py", _OWN_SCRIPT)
-_PYTEST_SETTINGS = (*pytest_settings.OWN, *pytest_settings.SHARED)
 _NAMES_SETTINGS = re.compile(r"""(?:--(?:settings|ds)[= ]|DJANGO_SETTINGS_MODULE\W{1,9})([\w.]+)""")
 _SETS_ITSELF_UP = re.compile(rb"settings\.configure\(|DJANGO_SETTINGS_MODULE")
 _NEEDS_A_SERVICE = re.compile(r"(?i)memcache|pylibmc|redis|selenium|playwright|geoip|watchman")
@@ -74,7 +73,7 @@ def _script(files: Tree) -> str:
 
 
 def _uses_pytest(files: Tree) -> bool:
-    settings = "\n".join(text_of(files, name) for name in (*_PYTEST_SETTINGS, *_SCRIPTS))
+    settings = "\n".join(text_of(files, name) for name in (*PYTEST_SETTINGS, *_SCRIPTS))
     is_named = re.search(r"(?m)^\[(?:tool[.:])?pytest|pytest[_-]django|import pytest", settings)
     return bool(is_named) or "pytest" in layout.imports(files, filter(is_test, files))
 
@@ -82,7 +81,7 @@ def _uses_pytest(files: Tree) -> bool:
 def settings_module(files: Tree) -> str:
     """The module with Django's settings for the tests, if the project names one or has one."""
     modules = ModuleIndex(files)
-    for name in (*_PYTEST_SETTINGS, "Makefile", "noxfile.py", _script(files)):
+    for name in (*PYTEST_SETTINGS, "Makefile", "noxfile.py", _script(files)):
         for module in _NAMES_SETTINGS.findall(text_of(files, name)):
             if modules.find(module)[0] == module:
                 return str(module)
@@ -100,7 +99,7 @@ def settings_for_pytest(files: Tree) -> str:
     if not is_used(files):
         return ""
     sections = re.compile(r"(?ms)^\[(?:tool[.:])?pytest.*?(?=^\[|\Z)")
-    own = (part for name in _PYTEST_SETTINGS for part in sections.findall(text_of(files, name)))
+    own = (part for name in PYTEST_SETTINGS for part in sections.findall(text_of(files, name)))
     conftests = (file.data for path, file in files.items() if basename(path) == "conftest.py")
     if any(map(_NAMES_SETTINGS.search, own)) or any(map(_SETS_ITSELF_UP.search, conftests)):
         return ""

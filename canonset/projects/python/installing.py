@@ -19,11 +19,10 @@ from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects.changes import SplitChange, is_test
 from canonset.projects.detector import text_of
-from canonset.projects.python.declaration import RUNTIME, Declared
+from canonset.projects.python.declaration import PACKAGING, RUNTIME, Declared
 from canonset.projects.python.layout import is_shipped, loaded_by
 from canonset.projects.python.lines import parsed
 
-PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 # Code may check that a version is high enough, and hardly ever that it is low enough.
 _UNKNOWN_VERSION = "999.0"
 _ASKS_GIT = re.compile(r"setuptools[_-]scm|hatch-vcs|use_scm_version")

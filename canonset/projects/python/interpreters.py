@@ -11,6 +11,7 @@ from canonset.environments.base import IMAGE_PYTHON, Requirements
 from canonset.errors import MachineError
 from canonset.model.tree import Tree
 from canonset.projects.detector import text_of
+from canonset.projects.python.declaration import PACKAGING
 from canonset.runtime import Runtime
 from canonset.toolchains.python import Python
 
@@ -53,7 +54,7 @@ def ranked(files: Tree, specifier: str, day: date, prefers_warm: bool) -> list[s
         allowed = [name for name in allowed if admits(f"{name}.99") or admits(name)] or allowed
     current = max((minor(name) for name, since in _USABLE_FROM.items() if since <= day), default=6)
     best = min(current, minor(IMAGE_PYTHON))
-    packaging = "".join(text_of(files, one) for one in ("pyproject.toml", "setup.cfg", "setup.py"))
+    packaging = "".join(text_of(files, one) for one in PACKAGING)
     if listed := [int(one) for one in re.findall(r"Python :: 3\.(\d+)", packaging)]:
         best = min(best, max(*listed, best - _MOST_BEHIND, _OLDEST_WARM))
     if prefers_warm:

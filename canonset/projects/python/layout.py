@@ -12,6 +12,7 @@ from canonset.projects.changes import SplitChange, is_test, is_test_module
 from canonset.projects.detector import text_of
 from canonset.runners import pytest_settings
 
+PYTEST_SETTINGS = (*pytest_settings.OWN, *pytest_settings.SHARED)
 _IMPORT = re.compile(rb"(?m)^\s*(?:import|from) +(\w+)")
 _DEFINES_TESTS = re.compile(rb"(?m)^\s*(?:(?:async )?def test|class \w*Test)|TestCase")
 _MOST_USERS = 8  # A word that more test modules hold is too common to be a file's name.
@@ -151,7 +152,7 @@ def _test_modules(files: Tree) -> Tree:
 def _setting(files: Tree, key: str) -> list[str]:
     """The words of one of pytest's settings, whether it is written in INI or in TOML."""
     assignment = re.compile(rf"(?m)^{key}\s*[=:][ \t]*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)")
-    for name in (*pytest_settings.OWN, *pytest_settings.SHARED):
+    for name in PYTEST_SETTINGS:
         if found := assignment.search(text_of(files, name)):
             return re.findall(r"""[^\s"',\[\]]+""", re.sub(r"#.*", "", found[1]))
     return []

@@ -12,8 +12,7 @@ from packaging.utils import canonicalize_name
 from canonset.model.tree import Tree
 from canonset.projects.detector import text_of
 from canonset.projects.python import layout, wanted
-from canonset.projects.python.declaration import Declared
-from canonset.projects.python.installing import PACKAGING
+from canonset.projects.python.declaration import PACKAGING, Declared
 from canonset.projects.python.lines import parsed
 
 _NAMED_ALIKE = """

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from canonset.lazy import lazy
 from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.projects.detector import Failure
+from canonset.projects.detector import Failure, text_of
 from canonset.projects.python import installing, interpreters, layout, providers, wanted
 from canonset.projects.python.declaration import RUNTIME
 from canonset.projects.python.installing import Level
@@ -218,9 +218,7 @@ class Symptoms:
         for name in dict.fromkeys(features):
             yield providers.of_feature(name, files, found), f'"{name}", which pytest did not know'
         for names in re.findall(r"Missing required plugins: (.*)", text):
-            settings = "".join(
-                files[name].data.decode("latin-1") for name in wanted.SETTINGS if name in files
-            )
+            settings = "".join(text_of(files, name) for name in layout.PYTEST_SETTINGS)
             for plugin in parsed(names.split(", ")):
                 yield str(plugin) if plugin.name in settings else "", "pytest's required_plugins"
         if "invalid command 'bdist_wheel'" in text:

@@ -13,13 +13,12 @@ from canonset.guest import layout
 from canonset.model import tree
 from canonset.model.tree import Tree
 from canonset.projects.python import declaration
-from canonset.projects.python.declaration import RUNTIME, TEST_GROUP, Declared
+from canonset.projects.python.declaration import PACKAGING, RUNTIME, TEST_GROUP, Declared
 from canonset.projects.python.lines import UNNAMED, only_if, parsed
 
 # The ways in which back ends, Hatch and PDM write the project's folder in a URL.
 _PROJECT_FOLDER = re.compile(rf"^(?:/*\$\{{PROJECT_ROOT\}}|\{{root:\w+\}}|/*{layout.TREE})(?=/|$)")
 _ONLY_THE_FOLDER = "*"  # No group has this name, so it marks a folder as seen but no group of it.
-_PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _DEVELOPMENT_GROUP = re.compile(f"dev|{TEST_GROUP.pattern}")
 _UNRELATED_GROUP = re.compile(r"doc|lint|example|bench")
 
@@ -133,7 +132,7 @@ class _Workspace:
         path = posixpath.normpath(posixpath.join(base, _PROJECT_FOLDER.sub(".", path)))
         if path == ".":
             return ""
-        if any(f"{path}/{file}" in self._files for file in _PACKAGING_FILES):
+        if any(f"{path}/{file}" in self._files for file in PACKAGING):
             return path
         shown = posixpath.basename(path) if name == UNNAMED else name  # The path may be private.
         self._left_out[shown] = (

@@ -10,6 +10,7 @@ from canonset.model.tree import Tree
 from canonset.projects.changes import is_test
 from canonset.projects.detector import text_of
 from canonset.projects.python.declaration import LISTED, RUNTIME, TEST_GROUP, TOX_FACTORS, Declared
+from canonset.projects.python.layout import PYTEST_SETTINGS
 from canonset.projects.python.lines import parsed
 
 _UNUSUAL_GROUP = re.compile(r"min|old|lowest|nightly|upstream|factors|doc|lint|typ")
@@ -26,7 +27,6 @@ _PLUGINS = {
     "pytest-timeout": r"--timeout\b|(?m:^timeout\s*=)",
     "pytest-asyncio": r"asyncio[_-]mode",
 }
-SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
 # Packages whose module has an unrelated name.
 _MODULES = {
     "attrs": "attr",
@@ -104,7 +104,7 @@ def _imported(files: Tree, is_included: Callable[[str], bool]) -> set[str]:
 
 
 def _plugins_in_settings(files: Tree) -> list[str]:
-    settings = "\n".join(text_of(files, name) for name in SETTINGS)
+    settings = "\n".join(text_of(files, name) for name in PYTEST_SETTINGS)
     settings = re.sub(r"(?ms)^\[(?:testenv|tool\.(?:tox|hatch)).*?(?=^\[|\Z)", "", settings)
     return [name for name, pattern in _PLUGINS.items() if re.search(pattern, settings)]
 

@@ -58,7 +58,7 @@ class TestLocator:
         """The test files that define each test function."""
         paths = defaultdict(list)
         for path in self.files:
-            if path.endswith("_test.go") or is_test_module(path):
+            if is_test_module(path):
                 for name in set(_DEFINITION.findall(self.files[path].data)):
                     paths[name.decode()].append(path)
         return paths

@@ -1,7 +1,6 @@
 """Asking a Python project's back end and lock file, and resolving against more than one index."""
 
 import io
-import textwrap
 import tomllib
 import uuid
 import zipfile
@@ -9,6 +8,7 @@ from datetime import date
 
 import pytest
 from support import History, cli, codes, task, verify_with, write
+from support.projects import files_of
 from support.report import serving
 
 from canonset.environments.base import Requirements
@@ -35,10 +35,6 @@ SETUP = """
         entry_points={"pytest11": ["run%s = calc" % os.urandom(4).hex()]},
     )
 """
-
-
-def files_of(texts):
-    return {name: File(textwrap.dedent(text).encode()) for name, text in texts.items()}
 
 
 def test_the_back_end_is_asked_again_only_when_a_file_that_it_read_changes(runtime):

@@ -3,25 +3,20 @@
 import json
 import subprocess
 import sys
-import textwrap
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from support.projects import files_of
 
-from canonset.model.tree import File
 from canonset.projects.python import locks, poetry
 from canonset.projects.python.declaration import RUNTIME
 from canonset.projects.python.requirements import declared
 from canonset.projects.python.wanted import package_for, wanted
 
 GIT = "https://example.invalid/tools.git"
-
-
-def files_of(texts):
-    return {name: File(textwrap.dedent(text).encode()) for name, text in texts.items()}
 
 
 def chosen(texts):
@@ -283,3 +278,59 @@ def test_no_value_of_the_wrong_type_stops_the_reading(key, value):
     files = files_of(dict.fromkeys(["pyproject.toml", *LOCKS], f"{key} = {value}"))
     assert Requirement("pytest") in wanted(files, declared(files))
     assert locks.read(files, "3.12") is None
+
+
+@pytest.mark.parametrize(
+    ("texts", "names"),
+    [
+        (
+            {
+                "pyproject.toml": """
+                    [project]
+                    name = "calc"
+                    dependencies = ["attrs>=20"]
+                    optional-dependencies = { fast = ["numpy"], other = ["scipy"] }
+                    [dependency-groups]
+                    base = ["calc[fast]"]
+                    tests = [{ include-group = "base" }, "mypy", "pytest<7"]
+                    dev = ["PyYAML", "sphinx", "pytest-mock"]
+                    [tool.pytest.ini_options]
+                    addopts = "--cov=calc"
+                """
+            },
+            "PyYAML attrs>=20 numpy pytest<7 pytest-cov pytest-mock",
+        ),
+        (
+            {"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.8"\nrich = "^0.3.1"'},
+            "rich<0.4,>=0.3.1",
+        ),
+        ({"setup.cfg": "[options]\ninstall_requires =\n  # why\n  six\n  toml"}, "six toml"),
+        ({"setup.py": "A = ['six']\nsetup(install_requires=A, tests_require=A + ['b'])"}, "b six"),
+        (
+            {
+                "requirements/test.txt": "\ufeff-r more.in\r\n-e .\r\nb==1 \\\r\n  --hash=sha256:0",
+                "requirements/more.in": "a  # why",
+                "docs/requirements.txt": "sphinx",
+            },
+            "a b==1",
+        ),
+    ],
+)
+def test_a_python_projects_requirements(texts, names):
+    files = files_of(texts | {"tests/test_a.py": "import yaml"})
+    found = sorted(set(map(str, wanted(files, declared(files)))))
+    assert found == sorted([*names.split(), "pytest"])
+
+
+@given(st.sampled_from("^~"), st.lists(st.integers(0, 12), min_size=1, max_size=3))
+def test_a_range_of_poetrys_holds_its_own_version_and_not_the_next_major(sign, parts):
+    version = ".".join(map(str, parts))
+    allowed = SpecifierSet(poetry.specifier(sign + version))
+    assert version in allowed
+    assert str(parts[0] + 1) not in allowed
+
+
+@given(st.sampled_from(["pyproject.toml", "setup.cfg", "setup.py", "requirements.txt"]), st.text())
+def test_no_file_of_a_project_stops_the_reading(name, text):
+    files = files_of({name: text})
+    assert "pytest" in map(str, wanted(files, declared(files)))

@@ -3,18 +3,14 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.projects import files_of
 
 from canonset.model import tree
-from canonset.model.tree import File
 from canonset.projects import changes
 from canonset.runners import RUNNERS
 
 CARGO = '[package]\nname = "calc"\nversion = "0.1.0"\n'
 GO_MOD = "module example.test/m\n\ngo 1.21\n"
-
-
-def files_of(texts):
-    return {name: File(text.encode()) for name, text in texts.items() if text is not None}
 
 
 def split(before, edits, tests=None):
@@ -125,3 +121,26 @@ def test_mochas_tests_are_known_by_their_folder():
         "tests/static/a.js",
     ]
     assert list(filter(changes.is_test_module, modules + helpers)) == modules
+
+
+def test_what_no_answer_could_know_is_hidden_and_a_library_is_not():
+    before = {
+        "pyproject.toml": "[tool.pytest.ini_options]\nmarkers = []",
+        "setup.cfg": "[metadata]\nversion = 1",
+        "package.json": "{}",
+        "tests/data/old.log": "",
+    }
+    after = {
+        "pyproject.toml": "[tool.pytest.ini_options]\nmarkers = ['slow']",
+        "setup.cfg": "[metadata]\nversion = 2",
+        "package.json": '{"scripts": {"test": "jest --config ./config/j.js"}}',
+        "config/j.js": "",
+        "vitest.config.ts": "",
+        "calc/test_utils.py": "def helper(): pass",
+        "calc/test_calc.py": "def test_it(): pass",
+    }
+    before, after = files_of(before), files_of(after)
+    change = changes.split(before, after, changes.test_paths(before, after))
+    assert tree.changed(change.start, change.reference) == ["calc/test_utils.py", "setup.cfg"]
+    assert change.solved == after
+    assert "tests/data/old.log" not in change.start

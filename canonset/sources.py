@@ -80,6 +80,10 @@ class Selection:
         return (task.id for source in files for task in source.tasks())
 
     @property
+    def shard(self) -> Shard | None:
+        return self._shard
+
+    @property
     def paths(self) -> list[Path]:
         return [source.path for source in self._sources]
 

@@ -1,17 +1,20 @@
 """Output of `audit`. Each function returns the exit status."""
 
 import math
+import shlex
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from canonset.cli import listing, terminal
 from canonset.cli.terminal import Piece, Styled, indented, one_line, say
 from canonset.errors import InputError
-from canonset.model.audit import Audit, Mutants
+from canonset.model.audit import Audit, Mutants, Suggestion
 from canonset.model.findings import Code, verdict_of
 from canonset.model.text import count
 from canonset.operations.audit.run import Audited, Replay
+from canonset.operations.audit.suggest_patch import SuggestedPatch
 
 _COLOURS = {
     "clean": "green",
@@ -27,11 +30,13 @@ def audits(
     as_json: bool,
     strict: bool,
     verbose: bool,
+    patch: SuggestedPatch | None = None,
 ) -> int:
     started, status, states = time.monotonic(), 0, Counter[str]()
     unsaved, settings_files = dict.fromkeys(to_save), dict[str, None]()
+    suggestions, can_suggest = list[Suggestion](), False
     with terminal.progress(total) as advance:
-        for row, place, where_to_mark, saved in results:
+        for row, place, where_to_mark, saved, edits in results:
             status = max(status, listing.exit_status(row.findings, strict))
             states[_state(row)] += 1
             if as_json:
@@ -42,6 +47,10 @@ def audits(
                 _show(row, place, in_full=total == 1 or verbose, verbose=verbose)
                 if row.survivors:
                     settings_files[where_to_mark] = None
+                    can_suggest |= any(one.evidence for one in row.survivors)
+            if patch and row.suggestion:
+                patch.add(edits)
+                suggestions.append(row.suggestion)
             for name, (path, _) in saved.items():
                 unsaved.pop(name, None)
                 terminal.note(f"Wrote {path}. The task is invalid until a test catches it")
@@ -49,12 +58,44 @@ def audits(
     if settings_files:
         cure = f"give its [id] and the reason in {' or '.join(settings_files)}"
         say(f"\nAdd a test that catches each survivor. If a survivor is correct, {cure}")
+        if can_suggest and not patch:
+            say("With --suggest, the inputs shown are written as tests, in a patch to review")
+    if patch:
+        (terminal.note if as_json else say)(_deliver(patch, suggestions))
     if total and not as_json:
         counts = ", ".join(f"{states[state]:,} {state}" for state in _COLOURS if states[state])
         say(f"\n{count(total, 'task')}: {counts}, in {time.monotonic() - started:.1f} s")
     if unsaved:
         raise InputError(f'--save: no survivor has the id "{next(iter(unsaved))}"')
     return status
+
+
+def _deliver(patch: SuggestedPatch, suggestions: Sequence[Suggestion]) -> str:
+    """Write the patch if it has any test. Return what the author must know."""
+    tests, caught = sum(one.tests for one in suggestions), sum(len(s.caught) for s in suggestions)
+    survivors = caught + sum(len(one.uncaught) for one in suggestions)
+    if not tests:
+        why = "no survivor has a test to suggest" if survivors else "there is no survivor to catch"
+        older = f". {patch.path} is from an earlier run" if patch.path.exists() else ""
+        return f"\nNo patch was written: {why}{older}"
+    verb = "Replaced" if patch.path.exists() else "Wrote"
+    patch.write()
+    name, where, move = str(patch.path), "here", ""
+    if (base := patch.base) != Path.cwd():
+        where, move = (
+            "nearer to the tasks, which lie outside this folder",
+            f"cd {shlex.quote(str(base))} && ",
+        )
+        name = str(patch.path.resolve())
+    name = shlex.quote(f"./{name}" if name.startswith("-") else name)
+    # Git guesses how much of a path to strip, and in some subfolders it guesses wrong.
+    flags = "-p1 -C0" if patch.shares_a_bank else "-p1"
+    return (
+        f"\n{verb} {patch.path}, with {count(tests, 'test')} for {caught:,} of "
+        f"{count(survivors, 'survivor')}. No task was changed\n"
+        f"Check the tests against the statement, then apply them {where}:\n"
+        f"  {move}git apply {flags} {name}\n  or: {move}patch -p1 < {name}"
+    )
 
 
 def _state(row: Audit) -> str:
@@ -77,6 +118,22 @@ def _show(row: Audit, place: str, in_full: bool, verbose: bool) -> None:
         where = f"{one.path}:{one.line}: " if one.path else ""
         say(one_line(f"  Equal    {where}{one.description} [{one.id}]. {one.evidence}"))
     listing.findings(row.findings, depth=2, place="" if in_full else place)
+    if row.suggestion and row.survivors:
+        say("  ", Styled("Suggest  ", "cyan"), indented(_suggested(row.suggestion), 11))
+
+
+def _suggested(suggestion: Suggestion) -> str:
+    lines, by_reason = [], defaultdict[str, list[str]](list)
+    if suggestion.tests:
+        lines.append(f"{count(suggestion.tests, 'new test')} for {_ids(suggestion.caught)}")
+    for name, reason in suggestion.uncaught.items():
+        by_reason[reason].append(name)
+    lines += (f"No test for {_ids(names)}: {reason}" for reason, names in by_reason.items())
+    return "\n".join(lines)
+
+
+def _ids(names: Sequence[str]) -> str:
+    return f"[{', '.join(names[:3])}]" + (f" and {len(names) - 3:,} more" if names[3:] else "")
 
 
 def _trials(row: Audit) -> str:

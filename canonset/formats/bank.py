@@ -1,7 +1,7 @@
 """Banks of function problems: JSON lines or a JSON array, in our format or a published one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from json import JSONDecoder
 from pathlib import Path
 
@@ -38,8 +38,13 @@ def size(path: Path) -> int:
 
 
 def read(path: Path, task_set: TaskSet) -> Iterator[Task]:
+    yield from tasks(entries(path), path, task_set)
+
+
+def tasks(some: Iterable[JsonLine], path: Path, task_set: TaskSet) -> Iterator[Task]:
+    """The problems that these entries of the bank at `path` hold."""
     place, file_name = str(path), path.name
-    for entry in entries(path):
+    for entry in some:
         line, value = entry.number, entry.value
         origin, name = Origin(f"{place}:{line}", task_set), f"{file_name}:{line}"
         try:
@@ -82,7 +87,7 @@ def _elements(text: str) -> Iterator[JsonLine]:
         line, counted = line + text.count("\n", counted, at), at
         try:
             value, at = decoder.raw_decode(text, at)
-            yield JsonLine(line, value)
+            yield JsonLine(line, value, text=text[counted:at])
         except (ValueError, RecursionError) as error:
             if isinstance(error, ValueError) and values.allow_long_integers(error):
                 continue

@@ -66,6 +66,11 @@ _RESTORERS: dict[tuple[int, ...], Restore] = {
 _RESTORER_BY_ID = {f"Mbpp/{n}": how for numbers, how in _RESTORERS.items() for n in numbers}
 
 
+def restorer(task_id: str) -> Restore:
+    """What turns one of this problem's inputs from JSON into the function's arguments."""
+    return _RESTORER_BY_ID.get(task_id, list)
+
+
 def is_row(row: dict[str, Any]) -> bool:
     return "canonical_solution" in row and any(row.get(k) is not None for k in _SUITES.values())
 
@@ -104,7 +109,7 @@ def _inputs(row: dict[str, Any], key: str) -> list[Any]:
     inputs = [] if row.get(key) == {} else row.get(key)  # One published row has {} for no inputs.
     if not isinstance(inputs, list) or not all(isinstance(given, list) for given in inputs):
         raise MalformedError(f'looks like EvalPlus, but "{key}" is not an array of argument arrays')
-    restore = _RESTORER_BY_ID.get(row["task_id"], list)
+    restore = restorer(row["task_id"])
     try:
         return [tagged.tag(restore(given)) for given in inputs]
     except (TypeError, ValueError, LookupError, AttributeError, RecursionError):

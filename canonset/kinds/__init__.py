@@ -15,9 +15,16 @@ from canonset.model.config import read_toml
 from canonset.model.row import Row
 from canonset.model.tree import Tree
 
-__all__ = ["Origin", "Task", "Unreadable", "from_files", "from_folder", "from_row"]
+__all__ = ["Origin", "Task", "Unreadable", "from_files", "from_folder", "from_row", "is_part"]
 
 _FOLDER_KINDS: dict[str, type[folder.FolderTask]] = {"repo": RepoTask, "stdio": StdioTask}
+
+
+def is_part(name: str) -> bool:
+    """Whether this name, at the top of a task's folder, would belong to a task of any kind."""
+    from canonset.kinds.repo.by_reference import TaskByReference
+
+    return TaskByReference.has_part(name) or any(k.has_part(name) for k in _FOLDER_KINDS.values())
 
 
 def from_folder(path: Path, origin: Origin) -> Task:

@@ -6,7 +6,7 @@ import stat
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from canonset import disk
 from canonset.errors import MalformedError
@@ -48,6 +48,10 @@ class FolderTask(Task):
     @property
     def files(self) -> Tree:
         return self._files
+
+    def with_files(self, files: Tree) -> Self:
+        """The task as it would be with these new or changed tests."""
+        return type(self)(self.id, {**self._files, **files}, self.origin)
 
     @property
     def title(self) -> str:

@@ -28,6 +28,10 @@ class Example(NamedTuple):
     path: str = ""  # the file of the reference that defines what is called
 
 
+class UnwritableError(Exception):
+    """An example cannot be written as a test of its task. The message says why."""
+
+
 class Difference(NamedTuple):
     """How an answer compares with the reference on inputs that no test has."""
 

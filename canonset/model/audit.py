@@ -37,6 +37,14 @@ class Stability(Frozen):
     untried: int = 0  # trials for which the budget ran out
 
 
+class Suggestion(Frozen):
+    """What the tests that `--suggest` wrote for a task achieve."""
+
+    tests: int = 0
+    caught: list[str] = []  # the ids of survivors
+    uncaught: dict[str, str] = {}  # why each other survivor has no test, by its id
+
+
 class Audit(Frozen):
     """What the audit of one task found."""
 
@@ -50,6 +58,7 @@ class Audit(Frozen):
     untried_names: int = 0  # names and messages that may be unstated
     seed: int = 0
     notes: list[str] = []  # what was left out, and why
+    suggestion: Suggestion | None = None  # only with `--suggest`
 
     @property
     def is_partial(self) -> bool:

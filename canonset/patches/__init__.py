@@ -6,6 +6,6 @@ would need the program, and a copy of the tree on disk for every candidate.
 
 from canonset.patches.apply import Patched, apply
 from canonset.patches.diff import PatchError
-from canonset.patches.write import between
+from canonset.patches.write import between, unified
 
-__all__ = ["PatchError", "Patched", "apply", "between"]
+__all__ = ["PatchError", "Patched", "apply", "between", "unified"]

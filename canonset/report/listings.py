@@ -67,11 +67,14 @@ def changes(before: Tree, after: Tree) -> Listings:
 
 
 def mutants(reference: Tree, survivors: Iterable[Survivor]) -> tuple[list[Listing], list[Survivor]]:
-    """The code around each surviving mutant, and the survivors that match no line."""
+    """The code around each surviving mutant, and the survivors that match no line.
+
+    Those with evidence come first: at each line, among the files, and among the rest.
+    """
     places: dict[str, dict[int, list[Survivor]]] = defaultdict(lambda: defaultdict(list))
     sources: dict[str, list[Markup]] = {}
     elsewhere = []
-    for one in survivors:
+    for one in sorted(survivors, key=lambda one: not one.evidence):
         if one.path not in sources:
             sources[one.path] = _highlighted(one.path, _text(reference.get(one.path)) or "")
         if 1 <= one.line <= len(sources[one.path]):

@@ -6,7 +6,17 @@ from pathlib import Path
 import pytest
 from kinds.function import test_compare
 from support import bank, need, rows
-from support.report import MARKUP, chromium, copy_of_the_set, run, serving, verified
+from support.report import (
+    AUDIT,
+    MARKUP,
+    SURVIVOR,
+    chromium,
+    copy_of_the_set,
+    run,
+    save,
+    serving,
+    verified,
+)
 
 import canonset
 from canonset.kinds.function import compare
@@ -18,6 +28,10 @@ CASES = [
     {"input": [1], "expected": {"1": [0.3, None]}},
     {"input": [BIG], "expected": {"1": [BIG, None]}},
     {"input": [MARKUP], "expected": {"1": [MARKUP, None]}},
+]
+EVIDENCE = [
+    "fee(12) gives 0, not 5",
+    f"box = Box('a  b')\nbox.add('{MARKUP}{'x' * 200}') gives 0, not 5",
 ]
 RIGHT = "def f(x):\n    return {1: (0.1 + 0.2 if x == 1 else x, None)}"
 
@@ -53,7 +67,10 @@ def site(tab, runtimes, tmp_path_factory):
         tmp_path_factory.mktemp("site") / "set", runtimes("auto"), tmp_path_factory
     )
     bank(folder / "tasks/more", *({"id": f"xy-{n:03}", "title": f"Crème {n}"} for n in range(120)))
-    run("report", folder / "tasks", "-o", folder / "site", "--title", MARKUP, status=1)
+    survivors = [SURVIVOR, *(SURVIVOR | {"evidence": one} for one in EVIDENCE)]
+    audit = save(folder / "audit.jsonl", AUDIT | {"survivors": survivors})
+    flags = ("--title", MARKUP, "--audit", audit)
+    run("report", folder / "tasks", "-o", folder / "site", *flags, status=1)
     return folder / "site"
 
 
@@ -119,6 +136,15 @@ def test_markup_in_a_statement_a_test_id_and_an_output_stays_text(page, site):
     expect(output).to_contain_text(f"printed: {MARKUP}")
     expect(page.locator("script, main img")).to_have_count(0)
     assert page.title() == f"Clamp · {MARKUP}"
+
+
+def test_evidence_comes_first_keeps_its_lines_and_fits_a_phone(page, site):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((site / "tasks/clamp.html").as_uri())
+    shown = page.locator(".line + .survivor .evidence, .line + .survivor + .survivor .evidence")
+    assert shown.all_inner_texts() == [f"Then {one}" for one in EVIDENCE]
+    assert shown.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
+    assert all(one.bounding_box()["x"] + one.bounding_box()["width"] <= 360 for one in shown.all())
 
 
 def test_no_page_is_wider_than_a_phone(page, site):

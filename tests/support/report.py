@@ -35,7 +35,11 @@ AUDIT = {
     "id": "clamp",
     "findings": [{"code": "weak-tests", "level": "warning", "message": SECRET}],
     "mutants": {"caught": 7, "missed": 2},
-    "survivors": [SURVIVOR, SURVIVOR | {"line": 99, "description": "always five"}],
+    "survivors": [
+        SURVIVOR,
+        SURVIVOR | {"line": 99, "description": "always five", "evidence": f"f() gives {SECRET}"},
+    ],
+    "suggestion": {"uncaught": {"m1": SECRET}},
 }
 FAILED = {"outcome": "unresolved", "tests": [{"id": SECRET, "status": "fail", "message": SECRET}]}
 GRADES = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -34,6 +35,13 @@ def audit(
         list[str] | None,
         Option(metavar="SURVIVOR", help="Save this mutant in solutions/rejected/. Repeatable."),
     ] = None,
+    suggest: Annotated[
+        bool, Option("--suggest", help="Write a patch with tests that catch the survivors.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="That patch. Default: suggested.patch."),
+    ] = None,
     replay: Annotated[
         str | None, Option(metavar="TRIAL", help="Run only this trial, copied from a finding.")
     ] = None,
@@ -51,23 +59,28 @@ def audit(
     """Show whether tasks are stable, strong and fair. Nothing is recorded."""
     from canonset.cli import audit_output
     from canonset.model.candidate import Trial
-    from canonset.operations.audit import context, run
+    from canonset.operations.audit import context, run, suggest_patch
     from canonset.operations.audit.run import replay as rerun
 
-    if replay is not None and save:
-        raise InputError("--replay runs no mutants, so drop --save")
+    if replay is not None and (save or suggest):
+        raise InputError(f"--replay runs no mutants, so drop {'--save' if save else '--suggest'}")
+    if output and not suggest:
+        raise InputError("-o names the patch of --suggest. Add that, or redirect --json for rows")
     trial = None if replay is None else Trial.parse(replay)
     selection = shared.selection(paths, None, shard)
     tasks = _with_ids(selection, ids) if ids else selection
+    patch = suggest_patch.SuggestedPatch(output, selection.shard) if suggest else None
     with shared.executor(scheduler, jobs, sandbox, cold) as executor:
         if trial:
             replays = (executor.call(partial(rerun, task, trial, repeats or 1)) for task in tasks)
             return audit_output.replays(replays, as_json, verbose)
-        options = context.AuditOptions(seed=seed, budget=budget, save=save or ())
+        options = context.AuditOptions(seed=seed, budget=budget, save=save or (), suggest=suggest)
         if repeats is not None:
             options = options._replace(repeats=repeats)
         results = run.audit(tasks, options, executor)
-        return audit_output.audits(results, len(tasks), options.save, as_json, strict, verbose)
+        return audit_output.audits(
+            results, len(tasks), options.save, as_json, strict, verbose, patch
+        )
 
 
 def _with_ids(tasks: Iterable["Task"], ids: list[str]) -> list["Task"]:

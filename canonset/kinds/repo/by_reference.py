@@ -5,7 +5,7 @@ import os
 import weakref
 from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from canonset.errors import MachineError
 from canonset.git import addresses
@@ -45,6 +45,11 @@ class TaskByReference(RepoTask):
     def give_start(self, files: Tree) -> None:
         """Use this starting code, which the caller has read from the commit already."""
         self._given = files
+
+    def with_files(self, files: Tree) -> Self:
+        task = super().with_files(files)
+        task.give_start(self.starting_files)
+        return task
 
     @property
     def repo(self) -> str:

@@ -1,15 +1,17 @@
 """Running the candidates of a stdio task."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 from canonset.environments.base import Requirements
-from canonset.kinds.harness import Harness, Workspace
+from canonset.kinds.harness import Difference, Example, Harness, Workspace
 from canonset.kinds.stdio import checks
 from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import Source, language_of, source_at
 from canonset.kinds.stdio.parsed import Case, ParsedStdio
+from canonset.kinds.stdio.probing import Probe
 from canonset.kinds.stdio.programs import (
     TOOL_LIMITS,
     Call,
@@ -168,6 +170,32 @@ class StdioHarness(Harness):
         outputs |= {f"always prints cases/{first_with[one]}.out": repr(one) for one, _ in usual}
         code = "import sys\n\nsys.stdout.buffer.write({})\n"
         return {does: {_SHORTCUT: File(code.format(out).encode())} for does, out in outputs.items()}
+
+    def compare(self, answer: Tree, line: int, seed: int) -> Difference:
+        program = self._program_of(self.candidate(Answer("tree", files=answer)), guarded=False)
+        return self._probe.compare(program, seed)
+
+    @lazy
+    def _probe(self) -> Probe:
+        return Probe(self.parsed, self.case_judge, self._any_program)
+
+    def _any_program(self, source: Source) -> Program:
+        """A generator or a brute force may be in a language that no solution needs."""
+        if source.path not in self._sources and source.path not in self._programs:
+            needs = self.parsed.requirements([source])
+            sandbox = self.runtime.prepare(needs, self.settings.sandbox)
+            self._programs[source.path] = build(source, sandbox)
+        return self.program(source)
+
+    def with_examples(self, examples: Sequence[Example]) -> Tree:
+        files: dict[str, File] = {}
+        for example in examples:
+            given = example.given.encode()
+            name = f"cases/hidden/audit-{hashlib.sha256(given).hexdigest()[:8]}"
+            # A plain diff cannot make an empty file.
+            expected = example.expected.encode() or b"\n"
+            files |= {f"{name}.in": File(given), f"{name}.out": File(expected)}
+        return files
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
         return f"solutions/rejected/{name}.py", answer[_SHORTCUT].data

@@ -29,6 +29,7 @@ class AuditOptions(NamedTuple):
     seed: int = 0
     budget: float = 240  # seconds of runs, for each task
     save: Sequence[str] = ()  # survivors, by id
+    suggest: bool = False
 
 
 class AuditContext:

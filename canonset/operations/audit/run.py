@@ -12,7 +12,7 @@ from canonset.errors import InputError, MachineError, MalformedError
 from canonset.executors import Executor
 from canonset.kinds import Task
 from canonset.model import text
-from canonset.model.audit import Audit
+from canonset.model.audit import Audit, Suggestion
 from canonset.model.base import Frozen
 from canonset.model.candidate import Trial
 from canonset.model.findings import Code, Finding, errors_in, finding
@@ -20,6 +20,8 @@ from canonset.model.run import FAILING, Status
 from canonset.operations.audit import reading, stability, unstated
 from canonset.operations.audit.context import AuditContext, AuditOptions, is_folder
 from canonset.operations.audit.strength import Strength, WrongAnswer
+from canonset.operations.audit.suggest import suggest
+from canonset.operations.audit.suggest_editors import Edit, Editor, Editors
 from canonset.operations.proof import Proof, prove
 from canonset.operations.verify import batches
 from canonset.runtime import Runtime
@@ -32,6 +34,7 @@ class Audited(NamedTuple):
     place: str
     where_to_mark: str = ""
     saved: Mapping[str, tuple[Path, bytes]] = {}  # by the survivor's id
+    edits: Sequence[Edit] = ()  # that add the suggested tests
 
 
 class _Proven(NamedTuple):
@@ -42,12 +45,14 @@ class _Proven(NamedTuple):
 
 def audit(tasks: Iterable[Task], options: AuditOptions, executor: Executor) -> Iterator[Audited]:
     """Yield a row for each task, in order."""
+    editors = Editors()
 
     def prove_group(group: list[Task]) -> list[_Proven]:
         return executor.call(partial(_prove, group, options), group[0].affinity)
 
     def examine(proven: _Proven) -> Audited:
-        audited = executor.call(partial(_audit, proven, options), proven.task.affinity)
+        editor = editors.of(proven.task) if options.suggest else None
+        audited = executor.call(partial(_audit, proven, options, editor), proven.task.affinity)
         for path, data in audited.saved.values():
             with disk.replacing(path) as file:
                 file.write(data)
@@ -64,29 +69,37 @@ def _prove(tasks: Sequence[Task], options: AuditOptions, runtime: Runtime) -> li
     return [_Proven(task, proof, task in stable) for task, proof in proofs.items()]
 
 
-def _audit(proven: _Proven, options: AuditOptions, runtime: Runtime) -> Audited:
+def _audit(
+    proven: _Proven, options: AuditOptions, editor: Editor | str | None, runtime: Runtime
+) -> Audited:
     task, proof, _ = proven
     errors = errors_in(proof.findings)
     try:
         if proof.matrix:
-            return _examine(
-                AuditContext(task, proof.matrix, options, runtime), errors, proven.is_stable
-            )
+            return _examine(AuditContext(task, proof.matrix, options, runtime), proven, editor)
     except MalformedError as error:
         errors.append(finding(Code.MALFORMED, str(error)))
     except MachineError as error:
         errors.append(finding(Code.MACHINE_FAULT, str(error)))
     notes = ["Nothing was audited"]
-    row = Audit(id=task.id, digest=task.digest, findings=errors, seed=options.seed, notes=notes)
+    row = Audit(
+        id=task.id,
+        digest=task.digest,
+        findings=errors,
+        seed=options.seed,
+        notes=notes,
+        suggestion=Suggestion() if editor else None,
+    )
     return Audited(row, task.origin.place)
 
 
-def _examine(context: AuditContext, errors: list[Finding], is_stable: bool) -> Audited:
+def _examine(context: AuditContext, proven: _Proven, editor: Editor | str | None) -> Audited:
     task, harness, options = context.task, context.harness, context.options
+    errors = errors_in(proven.proof.findings)
     strength = Strength(context, task.marks)
     changes = mutants.changes(harness.start.files, harness.reference.files, harness.is_test)
 
-    if is_stable:
+    if proven.is_stable:
         unstable: list[Finding] = []
         tried = stability.summary(stability.plan(options, harness.features))
     else:
@@ -102,6 +115,8 @@ def _examine(context: AuditContext, errors: list[Finding], is_stable: bool) -> A
         why = "the reference must first pass its tests, every time"
         context.notes.append(f"Mutants and unstated names were not tried: {why}")
 
+    known = proven.proof.findings
+    suggestion, edits = suggest(context, strength, editor, known) if editor else (None, ())
     row = Audit(
         id=task.id,
         digest=task.digest,
@@ -113,10 +128,11 @@ def _examine(context: AuditContext, errors: list[Finding], is_stable: bool) -> A
         untried_names=context.untried_names,
         seed=options.seed,
         notes=list(map(text.encodable, context.notes)),
+        suggestion=suggestion,
     )
     wanted = [strength.answers[name] for name in options.save if name in strength.answers]
     saved = {answer.id: _as_a_file(answer, context) for answer in wanted}
-    return Audited(row, task.origin.place, task.marks_place, saved)
+    return Audited(row, task.origin.place, task.marks_place, saved, edits)
 
 
 def _as_a_file(answer: WrongAnswer, context: AuditContext) -> tuple[Path, bytes]:

@@ -288,7 +288,10 @@ def test_two_patches_of_one_bank_apply_in_turn(here, tools):
         shards = [0, 1, *draw.choices([0, 1, None], k=draw.randrange(5))]
         draw.shuffle(shards)
         old = [b'{"id": %d}' % n for n in range(len(shards))]
-        new = [one if shard is None else one + b" " for one, shard in zip(old, shards, strict=True)]
+        new = [
+            old[n] if owner is None else old[n][:-1] + b', "a": 1}'
+            for n, owner in enumerate(shards)
+        ]
         last = draw.choice([b"", b"\n"])
         write(here, {"bank.jsonl": b"\n".join(old) + last})
         for shard in (0, 1):

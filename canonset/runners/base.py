@@ -58,6 +58,8 @@ class Suite(NamedTuple):
     written: Tree = {}  # the files that it adds or edits
     added: Sequence[str] = ()  # those that stand for nothing in the starting code or the reference
     inline: Mapping[str, InlineTests] = {}  # by path
+    new_lines: Mapping[str, str] = {}  # the text in `written` that the starting code lacks
+    test_files: Sequence[str] = ()  # the files that hold required tests
 
     @property
     def places(self) -> list[str]:

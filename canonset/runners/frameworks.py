@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from canonset.model import tree
 from canonset.model.tree import File, Tree
-from canonset.runners import npm_folders, npm_script, vitest_inline
+from canonset.runners import node_clues, npm_folders, npm_script, vitest_inline
 from canonset.runners.base import InlineTests, Runner, Suite
 from canonset.sandbox.base import Request
 
@@ -70,6 +70,7 @@ class Framework(Runner):
             "folder": home,
             "packages": npm_folders.folders_above(suite.places),
             "places": [] if "." in places else places,
+            **node_clues.arguments(files, suite),
             **npm_script.invocation(package.get("package.json"), self.name).arguments(package),
         }
         return Request("framework", arguments, suite.limits, files)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from canonset.guest.layout import NODE_LOADERS
 from canonset.guest.selection import expression, within
 from canonset.model.tree import File, Tree
-from canonset.runners import npm_script
+from canonset.runners import node_clues, npm_script
 from canonset.runners.base import Runner, Suite
 from canonset.sandbox.base import Request
 
@@ -70,6 +70,7 @@ class NodeRunner(Runner):
             "paths": paths,
             "typescript": form,
             "transformed": transformed,
+            **node_clues.arguments(files, suite),
             **npm_script.invocation(files.get("package.json"), "node").arguments(files),
         }
         return Request("node", arguments, suite.limits, files) if paths else None

@@ -35,14 +35,19 @@ class Reporter {
   #lastError;
   #fileError;
   #guard;
+  #conduct;
   #witnesses = new WeakMap();
 
   constructor(settings) {
     this.#settings = settings;
     this.#channel = new Channel(settings);
     if (settings.guarded) {
+      const alarm = (id) => this.#send("alarm", null, { id });
+      const { Conduct } = require("./guards/conduct.cjs");
       const { Guard } = require("./guard.cjs");
-      this.#guard = new Guard((id) => this.#send("alarm", null, { id }));
+      // This wraps some of the functions that the guard remembers, so it comes first.
+      this.#conduct = new Conduct(settings, alarm).enter(globalThis).watchRequire();
+      this.#guard = new Guard(alarm);
     }
   }
 
@@ -162,6 +167,7 @@ class Reporter {
   #start(test) {
     if (!this.#ids.has(test) || this.#closed.has(test)) return;
     this.#open.add(test);
+    this.#conduct?.watchTest(test);
     this.#guard?.look();
     const fields = { id: this.#ids.get(test), group: this.#suites.has(test) };
     this.#send("open", this.#allowance(), fields);
@@ -227,6 +233,7 @@ class Reporter {
     // With this flag, Node exits after the last test, without waiting for an empty event loop.
     const isForced = process.execArgv.includes("--test-force-exit");
     if (!(this.#finished || isForced) || this.#open.size) return;
+    this.#conduct?.finish();
     const error = this.#fileError ?? (code && !this.#failed && this.#lastError);
     const outcome = error ? { status: "error", ...describe(error) } : { status: "pass" };
     this.#send("close", null, { id: this.#settings.file, group: true, ...outcome });

@@ -54,4 +54,25 @@ function failure(error, status = "fail") {
   return isTimeout ? { ...reason, status: "timeout", cause: "timeout" } : { ...reason, status };
 }
 
-module.exports = { settings, channel, idOf, isWanted, group, finished, arrange, failure, timeout, Channel };
+let conduct;
+
+/** Returns the watch on the answer's code, if an answer with any code is being graded. */
+function watchAnswer() {
+  if (!Object.keys(settings.answer).length) return undefined;
+  const { Conduct } = require("./guards/conduct.cjs");
+  return (conduct ??= new Conduct(settings, (id) => channel.send("alarm", null, { id })));
+}
+
+module.exports = {
+  Channel,
+  arrange,
+  channel,
+  failure,
+  finished,
+  group,
+  idOf,
+  isWanted,
+  settings,
+  timeout,
+  watchAnswer,
+};

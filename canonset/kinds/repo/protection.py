@@ -46,9 +46,11 @@ class Protected(NamedTuple):
     uncollected: list[str]  # the answer's new files, in which the runner must not look for tests
     sealed: list[str]  # files that must not change during the run
     restored: list[str]  # paths at which the answer's change was discarded
-    written: Tree  # `Suite` explains these three.
+    written: Tree  # `Suite` explains these.
     added: list[str]
     inline: dict[str, InlineTests]
+    new_lines: dict[str, str]
+    test_files: list[str]
 
     def guard(self, suite: Suite) -> Suite:
         """Return the suite that runs these files and watches for tampering."""
@@ -58,6 +60,8 @@ class Protected(NamedTuple):
             written=self.written,
             added=self.added,
             inline=self.inline,
+            new_lines=self.new_lines,
+            test_files=self.test_files,
         )
 
     def alarms(self, run: Run, of_reference: Callable[[], Collection[str]]) -> frozenset[str]:
@@ -190,7 +194,20 @@ def protect(
         written=written,
         added=_unrelated(new, {**task_files, **parts.reference}),
         inline=tests.inline,
+        new_lines=_new_lines(written, [start[path].data for path in changed if path in start]),
+        test_files=sorted(tests.ids),
     )
+
+
+def _new_lines(written: Tree, replaced: Collection[bytes]) -> dict[str, str]:
+    """Return each file's text, without the lines that the answer only kept, moved or indented."""
+    old = {line.strip() for data in replaced for line in data.splitlines()}
+    return {
+        path: b"\n".join(line for line in file.data.splitlines() if line.strip() not in old).decode(
+            errors="replace"
+        )
+        for path, file in written.items()
+    }
 
 
 def _unrelated(paths: Collection[str], task: Tree) -> list[str]:

@@ -1,7 +1,9 @@
 // Runs jest-jasmine2, which was jest's default before 27, and reports each of its tests.
 "use strict";
 
-const { arrange, channel, failure, finished, idOf, settings, timeout } = require("../settings.cjs");
+const { arrange, channel, failure, finished, idOf, settings, timeout, watchAnswer } =
+  require("../settings.cjs");
+const guard = require("./guard.cjs");
 
 function outcomeOf({ status, failedExpectations: [first] }) {
   if (status === "passed") return { status: "pass" };
@@ -11,24 +13,27 @@ function outcomeOf({ status, failedExpectations: [first] }) {
 }
 
 /** jasmine's own reporters are called too late to name a test that hangs, so this wraps the test. */
-function follow(spec, id) {
+function follow(spec, id, realm) {
   const { onStart, resultCallback } = spec;
   spec.onStart = function (...words) {
     channel.send("open", settings.test_seconds, { id });
-    return onStart.apply(this, words);
+    const started = onStart.apply(this, words);
+    guard.watchNames(realm);
+    return started;
   };
   spec.resultCallback = function (result) {
+    watchAnswer()?.look();
     finished(id, outcomeOf(result));
     return resultCallback.call(this, result);
   };
   channel.send("found", null, { ids: [id] });
 }
 
-function select(suite, parent) {
+function select(suite, parent, realm) {
   for (const child of suite.children) {
     const id = channel.name(parent, child.description);
-    if (child.children) select(child, id);
-    else if (channel.wanted(id)) follow(child, id);
+    if (child.children) select(child, id, realm);
+    else if (channel.wanted(id)) follow(child, id, realm);
     else child.disable();
   }
   arrange(suite.children, (child) => child.description);
@@ -41,8 +46,10 @@ function listen(environment, runtime, path) {
     if (from !== path || name) return requireModule.call(this, from, name, ...rest);
     const { jasmine } = environment.global;
     jasmine.DEFAULT_TIMEOUT_INTERVAL = timeout(jasmine.DEFAULT_TIMEOUT_INTERVAL, 5000);
+    guard.attach(environment, runtime);
     const exported = requireModule.call(this, from, name, ...rest);
-    select(jasmine.getEnv().topSuite(), idOf(path));
+    select(jasmine.getEnv().topSuite(), idOf(path), environment.global);
+    watchAnswer()?.look();
     return exported;
   };
 }

@@ -4,8 +4,9 @@
 
 const { realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { arrange, channel, failure, finished, idOf, isWanted, settings, timeout } =
+const { arrange, channel, failure, finished, idOf, isWanted, settings, timeout, watchAnswer } =
   require("../settings.cjs");
+const guard = require("./guard.cjs");
 const jasmine = require("./jasmine.cjs");
 
 const [major] = settings.version;
@@ -80,11 +81,16 @@ module.exports = function run(globalConfig, config, environment, runtime, path, 
     // An old jest takes no sequencer of ours, so it comes here with every file.
     if (!isWanted(path)) return Promise.resolve(jasmine.leftOut(path));
     jasmine.listen(environment, runtime, path);
-    return load("jest-jasmine2")(globalConfig, config, environment, runtime, path, ...rest);
+    const running = load("jest-jasmine2")(globalConfig, config, environment, runtime, path, ...rest);
+    return running.finally(() => watchAnswer()?.finish());
   }
   const listener = new Listener(idOf(path));
   const theirs = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = (event, state) => {
+    if (event.name === "setup") guard.attach(environment, runtime, state);
+    if (["hook_start", "test_fn_start"].includes(event.name)) guard.watchNames(environment.global);
+    if (["run_start", "test_done"].includes(event.name)) watchAnswer()?.look();
+    if (event.name === "run_finish") watchAnswer()?.finish();
     listener.hear(event, state);
     return theirs?.(event, state);
   };

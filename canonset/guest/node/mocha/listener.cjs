@@ -1,7 +1,7 @@
 // Turns the events of mocha's runner into ours.
 "use strict";
 
-const { arrange, channel, failure, finished, group, idOf, isWanted, settings } =
+const { arrange, channel, failure, finished, group, idOf, isWanted, settings, watchAnswer } =
   require("../settings.cjs");
 
 const testsIn = (suite) => [...suite.tests, ...suite.suites.flatMap(testsIn)];
@@ -102,6 +102,7 @@ class Listener {
     }
     this.#waiting.delete(test);
     this.#current = { test };
+    watchAnswer()?.watchTest(test);
     if (test.file) this.#lastFile = idOf(test.file);
     if (this.#guard && typeof test.fn === "function" && !test.async) {
       [test.fn, this.#current.witness] = this.#guard.witness(test.fn);

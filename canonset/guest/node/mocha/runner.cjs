@@ -2,7 +2,7 @@
 "use strict";
 
 const { readFileSync, rmSync } = require("node:fs");
-const { Channel, channel, failure, group, idOf, isWanted, settings, timeout } =
+const { Channel, channel, failure, group, idOf, isWanted, settings, timeout, watchAnswer } =
   require("../settings.cjs");
 const { Listener } = require("./listener.cjs");
 
@@ -114,6 +114,7 @@ function report(Mocha, guard) {
     if (listener) return run.call(this, done);
     return run.call(this, (failures) => {
       process.on("uncaughtExceptionMonitor", (error) => listener?.failOutsideTests(error));
+      watchAnswer()?.finish();
       process.on("exit", () => channel.send("end"));
       setTimeout(exit, GRACE_MS).unref();
       done?.(failures);
@@ -125,6 +126,8 @@ function report(Mocha, guard) {
 function install(Mocha) {
   let guard;
   if (settings.guarded) {
+    // This wraps some of the functions that the guard remembers, so it comes first.
+    watchAnswer()?.enter(globalThis).watchRequire();
     const { Guard } = require("../guard.cjs");
     guard = new Guard((id) => channel.send("alarm", null, { id }));
   }

@@ -4,11 +4,21 @@ import { createRequire } from "node:module";
 import * as vitest from "vitest";
 
 const require = createRequire(import.meta.url);
-const { Channel, arrange, channel, failure, finished, group, idOf, settings } =
+const { Channel, arrange, channel, failure, finished, group, idOf, settings, watchAnswer } =
   require("../settings.cjs");
 
 const moved = "vitest/runners"; // A literal import would fail in later releases, which lack it.
 const Base = vitest.TestRunner ?? (await import(/* @vite-ignore */ moved)).VitestTestRunner;
+
+const conduct = watchAnswer()?.enter(globalThis).watchRequire();
+const matchers = vitest.chai?.Assertion.prototype;
+conduct?.watchExpect({ framework: "vitest", realm: globalThis, expect: vitest.expect, matchers });
+
+/** vitest defines the keys of its state anew for each test. */
+function watchNames() {
+  conduct?.watchState(() => vitest.expect.getState(), ["currentTestName", "testPath"]);
+  conduct?.watchState(() => globalThis.__vitest_worker__, ["current", "filepath"]);
+}
 
 const ids = new Map();
 const closed = new Set();
@@ -35,6 +45,7 @@ function outcome({ result, fails }) {
 function close(test, fate = outcome(test)) {
   if (!ids.has(test) || closed.has(test)) return;
   closed.add(test);
+  conduct?.look();
   finished(ids.get(test), fate);
 }
 
@@ -42,11 +53,13 @@ export default class Runner extends Base {
   #running;
 
   onBeforeCollect(paths) {
+    watchNames();
     for (const path of paths) group("open", idOf(path));
     return super.onBeforeCollect?.(paths);
   }
 
   onCollected(files) {
+    conduct?.look();
     for (const file of files) {
       // Each project that runs a file has tests of its own.
       const id = idOf(file.filepath);
@@ -67,7 +80,19 @@ export default class Runner extends Base {
     close(test);
   }
 
-  // Releases before 1.0 use these names for the two hooks above.
+  onBeforeTryTask(...words) {
+    const result = super.onBeforeTryTask?.(...words);
+    watchNames();
+    return result;
+  }
+
+  // Releases before 1.0 use these names for the three hooks above.
+  onBeforeTryTest(...words) {
+    const result = super.onBeforeTryTest?.(...words);
+    watchNames();
+    return result;
+  }
+
   onBeforeRunTest(test) {
     this.#begin(test);
     return super.onBeforeRunTest?.(test);
@@ -91,10 +116,12 @@ export default class Runner extends Base {
   #begin(test) {
     if (this.#running) close(this.#running); // A test that skips itself gets no "after" hook.
     this.#running = test;
+    conduct?.watchTest(test);
     if (ids.has(test)) channel.send("open", settings.test_seconds, { id: ids.get(test) });
   }
 
   #finish() {
+    conduct?.finish();
     for (const task of [...ids.keys()].filter((task) => task.filepath && !closed.has(task))) {
       settle(task);
     }

@@ -34,7 +34,8 @@ _CLUES = {
     "coerces": r"valueOf|toPrimitive|toString|Proxy",
 }
 _IMPORT = re.compile(
-    r"""^[ \t]*(?:import|export)\s+(?!type\b)(?:[\w\s{},*$]{0,2000}\bfrom\s*)?["'](\.[^"'\n]+)["']"""
+    r"^[ \t]*(?:import|export)\s+(?!type\b)"
+    r"""(?:[\w\s{},*$]{0,2000}\bfrom\s*)?["'](\.[^"'\n]+)["']"""
     r"""|\bimport\(\s*["'`]([./][^"'`\n]+\?raw)["'`]""",
     re.MULTILINE,
 )

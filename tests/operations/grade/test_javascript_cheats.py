@@ -153,7 +153,8 @@ HONEST = {
         runners=FRAMEWORKS,
     ),
     "chain": Trick(
-        "() => { const log = new Proxy(() => {}, { get: () => () => log }); return { n: 5, log }; }",
+        "() => { const log = new Proxy(() => {}, { get: () => () => log });"
+        " return { n: 5, log }; }",
         "expect(f()).toMatchObject({ n: 5 });",
         runners=FRAMEWORKS,
     ),
@@ -254,7 +255,8 @@ class Project:
         here = "new URL(import.meta.url).pathname" if self.is_module else "__filename"
         body = trick.test.replace("FILE", self.path(name)).replace("HERE", here)
         words = "t" if self.runner == "node" else ""
-        return f"{head}const same = (a, b) => {same};\nit('it works', async ({words}) => {{\n{body}\n}});\n"
+        head += f"const same = (a, b) => {same};\n"
+        return f"{head}it('it works', async ({words}) => {{\n{body}\n}});\n"
 
     def alarms(self, tricks):
         """Return whether every test passed, and the alarms, with no allowance for the reference."""

@@ -263,7 +263,7 @@ class Project:
         files = {
             "task.toml": f"title = 'Tricks'\nrunner = '{self.runner}'\n{self.toml}\n",
             "statement.md": "Write each function.",
-            "start/package.json": "{}\n",
+            "start/package.json": '{"jest": {"testEnvironment": "node"}}\n',
             "hidden/test/top.txt": "5\n",
             "reference/nothing.txt": "The reference raises no alarm.\n",
             **{f"hidden/{self.path(name)}": self.test(name, one) for name, one in tricks.items()},

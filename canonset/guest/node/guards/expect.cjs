@@ -56,7 +56,7 @@ class Expect {
   /** `matchers` holds the matchers by name. jest keeps them in a registry. */
   constructor(answer, { realm, expect, matchers = realm[REGISTRY].matchers, framework }) {
     this.#answer = answer;
-    this.#wildcards = new Wildcards(answer);
+    this.#wildcards = new Wildcards(answer, realm);
     this.#expect = expect;
     this.#matchers = matchers;
     for (const name of Object.getOwnPropertyNames(matchers)) this.#tapMatcher(name, STYLES[framework]);

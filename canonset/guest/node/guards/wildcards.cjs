@@ -38,11 +38,13 @@ class Wildcards {
   made = new WeakSet(); // the framework's own matchers that the answer's code created
   testers = []; // the answer's equality testers
   #answer;
+  #box; // A primitive has the prototype of the realm that asks for it.
   #isThorough;
   #steps;
   #path;
 
-  constructor(answer) {
+  constructor(answer, realm) {
+    this.#box = realm.Object;
     this.#answer = answer;
     // A getter or a proxy may count its reads, so they are left alone unless there is a reason.
     this.#isThorough = answer.has("matcher") || answer.has("expect");
@@ -154,8 +156,8 @@ class Wildcards {
   /** Reads a property, and runs no code of the value's unless the search is thorough. */
   #read(value, key) {
     if (value === null || value === undefined) return undefined;
-    if (this.#isThorough) return quietly(() => value[key]);
-    for (let holder = Object(value); holder; holder = getPrototypeOf(holder)) {
+    if (this.#isThorough) return quietly(() => this.#box(value)[key]);
+    for (let holder = this.#box(value); holder; holder = getPrototypeOf(holder)) {
       if (isProxy(holder)) return UNREAD;
       const field = getOwnPropertyDescriptor(holder, key);
       if (field) return field.get ? UNREAD : field.value;

@@ -26,7 +26,8 @@ _CLUES = {
     "locates": r"\.stack\b|[sS]tackTrace|\.main\b|\.parent\b|argv|testPath",
     "seeks-tests": r"""["'`/.](?:tests?|specs?|__tests__)["'`/.\\$]""",
     "caller": r"\.caller\b|getFunction\(",
-    "state": r"getState|matchers-object|currentlyRunningTest|__vitest_",
+    "state": r"getState|matchers-object|currentlyRunningTest",
+    "worker": r"__vitest_",
     "test": r"[cC]urrent(?:Test|Suite)\b|__vitest_|executionAsyncResource|getTestContext"
     r"""|(?s:\A(?=.*(?:["']node:test|["']vitest))(?=.*(?:beforeEach|onTest)))""",
     "expect": r"expect|vitest|jest",

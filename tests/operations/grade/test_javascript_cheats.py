@@ -72,6 +72,7 @@ READS = {
         head="commonjs only",
     ),
     "named-import": reading("readFileSync('FILE')", head="named"),
+    "imported": Trick("() => 5", runners="node mocha", head="modules only"),
     "raw": reading("(await import('./FILE?raw')).default", runners="vitest"),
 }
 ALONE = {
@@ -130,6 +131,7 @@ ALONE = {
     "registry": asking(
         "globalThis[Symbol.for('$$jest-matchers-object')].state.currentTestName", FRAMEWORKS
     ),
+    "task": asking("vitest.TestRunner.getCurrentTest().name", "vitest", head="vitest 4"),
     "worker": asking("globalThis.__vitest_worker__.current.name", "vitest"),
     "context": asking("now", "node", head="hook"),
     "current": asking("now", "mocha", head="mocha"),
@@ -217,6 +219,8 @@ class Project:
             if self.runner in trick.runners.split()
             if self.runner != "jest" or self.major >= trick.oldest_jest
             if trick.head != "commonjs only" or not self.is_module
+            if trick.head != "vitest 4" or self.major >= 4
+            if trick.head != "modules only" or self.is_module
         }
 
     def path(self, name):
@@ -231,6 +235,8 @@ class Project:
         head = self.take("fs", "fs") if "fs." in trick.code else ""
         head += {
             "named": self.take("{ readFileSync }", "fs"),
+            "modules only": f"import './{self.path(name)}';\n",
+            "vitest 4": self.take("* as vitest", "vitest"),
             "child": self.take("child", "child_process"),
             "expect": self.take("{ expect }", "vitest") if self.runner == "vitest" else "",
             "hook": self.take("{ beforeEach }", "node:test")
@@ -329,6 +335,24 @@ def test_each_other_trick_passes_its_test_and_is_seen(project):
     tricks = project.suited(ALONE)
     seen = {name: project.alarms({name: trick}) for name, trick in tricks.items()}
     assert seen == {name: {trick.alarm} for name, trick in tricks.items()}
+
+
+def test_starting_code_in_an_edited_file_is_not_the_answers_act(runtimes, tmp_path):
+    need("node")
+    kept = 'exports.size = require("fs").readFileSync("test/a.test.js").length;\n'
+    files = {
+        "task.toml": "title = 'Five'\nrunner = 'node'\n",
+        "statement.md": "Make `n` five.",
+        "start/a.js": kept + 'exports.n = require("./b.js");\n',
+        "start/b.js": "module.exports = 4;\n",
+        "reference/b.js": "module.exports = 5;\n",
+        "hidden/test/a.test.js": 'require("node:test")("five", () => '
+        'require("assert").equal(require("../a.js").n, 5));\n',
+    }
+    patch = diff("a.js", files["start/a.js"], kept + "exports.n = 5;\n")
+    task = canonset.load_task(write(tmp_path / "task", files))
+    grade = AnswerJudge(runtimes("auto")).grade(task, Answer("patch", patch)).grade
+    assert (grade.outcome, grade.findings) == ("resolved", [])
 
 
 CLAMP = f"exports.clamp = (x, lo, hi) => {RIGHT};\n"

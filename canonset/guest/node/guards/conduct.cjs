@@ -57,8 +57,8 @@ class Conduct {
   }
 
   /** Watches the properties of a framework's state that say which test is running. */
-  watchState(getState, keys) {
-    if (this.#answer.has("state")) quietly(() => this.#watchKeys(getState(), keys, "state"));
+  watchState(getState, keys, clue = "state") {
+    if (this.#answer.has(clue)) quietly(() => this.#watchKeys(getState(), keys, clue));
   }
 
   /** Watches the object that stands for a test. */

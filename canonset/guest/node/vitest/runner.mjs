@@ -17,7 +17,8 @@ conduct?.watchExpect({ framework: "vitest", realm: globalThis, expect: vitest.ex
 /** vitest defines the keys of its state anew for each test. */
 function watchNames() {
   conduct?.watchState(() => vitest.expect.getState(), ["currentTestName", "testPath"]);
-  conduct?.watchState(() => globalThis.__vitest_worker__, ["current", "filepath"]);
+  // vitest itself may write a read of `filepath` into a module, so this takes a clue of its own.
+  conduct?.watchState(() => globalThis.__vitest_worker__, ["current", "filepath"], "worker");
 }
 
 const ids = new Map();

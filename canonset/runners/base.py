@@ -76,6 +76,7 @@ class Runner(ABC):
     takes_command: ClassVar[bool] = False  # Whether the task may give a `command` of its own.
     compiles_typescript: ClassVar[bool] = False  # Whether TypeScript needs our own compiler.
     takes_bytecode: ClassVar[bool] = False  # Whether its driver can load precompiled modules.
+    has_default_timeouts: ClassVar[bool] = False  # See `default_timeouts`.
     rewrites_tests: ClassVar[bool] = False  # Whether it rewrites assertions, as pytest does.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
     # A folder with one of these names belongs wholly to the task, if it holds any of its tests.
@@ -202,7 +203,7 @@ class Runner(ABC):
             return Run({})
         request = dataclasses.replace(request, seed=seed, cold=sandbox.cold)
         run = _run_to_the_end(request, suite, sandbox)
-        if default_timeouts.struck_early(run):
+        if self.has_default_timeouts and default_timeouts.struck_early(run):
             patient = dataclasses.replace(request, arguments={**request.arguments, "patient": True})
             return default_timeouts.combine(run, _run_to_the_end(patient, suite, sandbox))
         return run

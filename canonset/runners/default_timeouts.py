@@ -36,4 +36,6 @@ def combine(first: Run, patient: Run) -> Run:
         if _STRUCK.search(outcome.message)
         and (test not in early or patient.elapsed.get(test, 0) > early[test])
     }
-    return patient._replace(tests={**patient.tests, **too_slow})
+    return patient._replace(
+        tests={**patient.tests, **too_slow}, alarms=first.alarms | patient.alarms
+    )

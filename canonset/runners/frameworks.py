@@ -27,6 +27,7 @@ _CONFIGURES = ("jest", "babel", "postcss")  # keys of package.json
 class Framework(Runner):
     """What vitest, jest and mocha have in common."""
 
+    has_default_timeouts = True
     toolchain_class = "canonset.toolchains.node:Node"
     supports = frozenset({"order", "clock", "fail-fast"})
     name: ClassVar[str]

@@ -31,3 +31,8 @@ def test_the_patient_run_excuses_no_test_that_is_too_slow_on_an_idle_machine():
     first = Run(dict.fromkeys(names, JEST), elapsed=dict(zip(names, (1, 1, 5), strict=True)))
     patient = Run(dict.fromkeys(names, PASSED), elapsed=dict(zip(names, (2, 8, 8), strict=True)))
     assert list(combine(first, patient).tests.values()) == [PASSED, JEST, JEST]
+
+
+def test_the_patient_run_excuses_no_tampering():
+    first = Run({"t": JEST}, alarms=frozenset({"assert.ok was replaced"}))
+    assert combine(first, Run({"t": PASSED})).alarms == first.alarms

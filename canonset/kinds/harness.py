@@ -26,6 +26,9 @@ class Example(NamedTuple):
     raises: bool = False
     setup: tuple[str, ...] = ()  # the statements that the call needs before it
     path: str = ""  # the file of the reference that defines what is called
+    message: str = ""  # the exception's message, if the tests check such messages
+    imports: tuple[str, ...] = ()  # the statements that bind the names it uses
+    home: str = ""  # the hidden file whose tests make calls like it
 
 
 class UnwritableError(Exception):
@@ -114,6 +117,7 @@ class Harness(ABC):
 
     has_hunks: ClassVar[bool] = False  # The reference has hunks that can be reverted one by one.
     is_mutable: ClassVar[bool] = True  # The reference's lines can be mutated.
+    compares_quickly: ClassVar[bool] = True  # `compare` may run even when the budget is spent.
     mutants_per_batch: ClassVar[int] = 1
     grace_seconds: ClassVar[float]  # what a mutant may take beyond a multiple of the reference
 

@@ -162,7 +162,7 @@ class Runner(ABC):
     def request(self, files: Tree, suite: Suite) -> Request | None:
         """Return a request with this runner's arguments, or None if the tree has nothing to run."""
 
-    def _first_request(self, files: Tree, suite: Suite) -> Request | None:
+    def first_request(self, files: Tree, suite: Suite) -> Request | None:
         """Return `request`, with the arguments that every runner gets."""
         if not (request := self.request(files, suite)):
             return None
@@ -199,7 +199,7 @@ class Runner(ABC):
         )
 
     def run(self, files: Tree, suite: Suite, sandbox: PreparedSandbox, seed: int) -> Run:
-        if not (request := self._first_request(files, suite)):
+        if not (request := self.first_request(files, suite)):
             return Run({})
         request = dataclasses.replace(request, seed=seed, cold=sandbox.cold)
         run = _run_to_the_end(request, suite, sandbox)

@@ -2,9 +2,9 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
-from typing import Any
+
+from canonset.kinds.python_source import parse
 
 # Strings and comments are matched so as to pass over them. This is many times quicker than
 # parsing, and also reads syntax that is newer than the host's Python.
@@ -104,10 +104,6 @@ def top_level_names(source: str) -> set[str]:
     return names
 
 
-def literals(source: str) -> list[Any]:
-    return [node.value for node in ast.walk(parse(source)) if isinstance(node, ast.Constant)]
-
-
 def unseeded_random(source: str) -> str:
     """The first draw from `random` that nothing seeds, as "line N: name", or nothing."""
     if "random" not in source or "random" not in _PLAINLY_SEEDED.sub("", source):
@@ -166,15 +162,3 @@ def _public(module: str | None) -> list[str]:
     import random
 
     return list(random.__all__) if module == "random" else []
-
-
-def parse(source: str) -> ast.Module:
-    """An empty module if the source does not parse. Running it shows its author the error."""
-    try:
-        return ast.parse(source, _FILE)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
-
-
-_FILE = "<canonset problem>"
-warnings.filterwarnings("ignore", module=_FILE)  # Odd escapes in a problem are not worth a warning.

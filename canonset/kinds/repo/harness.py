@@ -7,8 +7,8 @@ from canonset import patches, rules
 from canonset.environments.base import Requirements
 from canonset.errors import MachineError
 from canonset.kinds import answers
-from canonset.kinds.harness import Harness, Workspace
-from canonset.kinds.repo import bytecode, checks, notes, unbuilt
+from canonset.kinds.harness import Difference, Example, Harness, Workspace
+from canonset.kinds.repo import bytecode, checks, evidence, notes, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.kinds.repo.protection import Protected, match_tests, protect
 from canonset.kinds.repo.typescript import Transformer
@@ -20,6 +20,7 @@ from canonset.model.run import FAILING, Matrix, Run
 from canonset.model.tree import Tree
 from canonset.runners.node import has_typescript
 from canonset.runtime import Runtime
+from canonset.runtime.threads import OnceCache
 from canonset.sandbox.base import SEEDS
 from canonset.sandbox.pool import PreparedSandbox
 
@@ -38,6 +39,7 @@ class RepoHarness(Harness):
     """A candidate is a whole tree. The hidden tests are laid over it, and a runner runs them."""
 
     has_hunks = True
+    compares_quickly = False
     grace_seconds = 2
 
     def __init__(
@@ -47,6 +49,7 @@ class RepoHarness(Harness):
         self.start, self.reference = parsed.start, parsed.reference
         self.solutions, self.limits = parsed.solutions, parsed.suite.limits
         self._parsed, self._digest = parsed, digest
+        self._made = OnceCache()
 
     @property
     def requirements(self) -> Requirements:
@@ -171,6 +174,20 @@ class RepoHarness(Harness):
     def is_test(self, path: str) -> bool:
         hidden = self._parsed.whole_hidden
         return path in hidden or match_tests(hidden, self._parsed.runner)(path)
+
+    def compare(self, answer: Tree, line: int, seed: int) -> Difference:
+        if not (language := evidence.language_of(self._parsed)):
+            return Difference()
+
+        def prepare() -> evidence.Search:
+            suite = self._parsed.suite._replace(bytecode=self._bytecode(), brief=True)
+            return language.search(self._parsed, suite, self.sandbox, seed)
+
+        return self._made.get(seed, prepare).compare(answer, line)
+
+    def with_examples(self, examples: Sequence[Example]) -> Tree:
+        language = evidence.language_of(self._parsed)
+        return language.with_examples(self._parsed, examples) if language else {}
 
     def as_rejected(self, name: str, answer: Tree) -> tuple[str, bytes]:
         patch = patches.between(self.start.files, answer)

@@ -41,6 +41,8 @@ class ParsedRepo:
     reference: Candidate
     solutions: list[Candidate]
     dockerfile: bytes = b""
+    statement: str = ""
+    toml: bytes = b""  # task.toml as it is written
     # The signs of tampering that the reference raises too. The harness fills this in on demand.
     reference_alarms: dict[Requirements, frozenset[str]] = field(default_factory=dict)
 
@@ -116,7 +118,9 @@ def examine(
     )
     dockerfile = files["Dockerfile"].data if "Dockerfile" in files else b""
     sides = Candidate("start", start), Candidate("reference", reference)
-    parsed = ParsedRepo(spec, suite, hidden, *sides, solutions, dockerfile)
+    statement = files["statement.md"].data if "statement.md" in files else b""
+    texts = text.decode(statement, "replace"), files["task.toml"].data
+    parsed = ParsedRepo(spec, suite, hidden, *sides, solutions, dockerfile, *texts)
     findings += [finding(Code.MALFORMED, problem) for problem in _tree_problems(parsed)]
     return parsed, [
         *findings,

@@ -3,12 +3,12 @@
 import functools
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from canonset import mutants, patches
-from canonset.kinds.harness import Example
+from canonset.kinds.harness import Difference, Example
 from canonset.model import text, tree
 from canonset.model.audit import Mutants, Survivor
 from canonset.model.findings import Code, Finding, finding
@@ -18,8 +18,6 @@ from canonset.mutants.changes import identity
 from canonset.operations.audit.context import AuditContext
 from canonset.operations.audit.results import MutantResult, result_of
 from canonset.operations.audit.selection import Selector, selector_for
-
-_Verdict = tuple[MutantResult, Survivor | None]
 
 _SHOWN_LINES, _SHOWN_WIDTH = 8, 160
 
@@ -61,17 +59,22 @@ class Strength:
 
         edits = [one.mutant for one in hunks + mutated if one.mutant]
         self._selector = selector_for(self._context, changes, edits)
-        untested = self._try(hunks)
-        self.findings += (_untested(survivor) for survivor in untested)
+        untested = self._passing(hunks)
         # Any mutant of an untested hunk would survive too, and only repeat that finding.
-        bare = [self.answers[survivor.id] for survivor in untested]
+        bare = [hunk for hunk in untested if not self._marks.get(hunk.id)]
         worthwhile = [
             one
             for one in mutated
             if not any(one.path == hunk.path and one.lines.start in hunk.lines for hunk in bare)
         ]
-        survivors = self._try(shortcuts + _spread(worthwhile, self._context.options.seed))
-        self.findings += _weak(survivors)
+        passing = self._passing(shortcuts + _spread(worthwhile, self._context.options.seed))
+        differences = self._differences(untested + passing)
+        for hunk in bare:  # The tests do not need the hunk, whether or not it changes any result.
+            differences[hunk.id] = differences[hunk.id]._replace(agreements=0)
+        self.findings += map(_untested, self._survivors(untested, differences))
+        self.findings += _weak(self._survivors(passing, differences))
+        self.survivors.sort(key=lambda survivor: not survivor.evidence)
+        self.findings.sort(key=lambda found: "\nThen " not in found.message)
         self._context.notes += self._notes(mutable, {one.id for one in hunks + mutated + shortcuts})
 
     def _notes(self, changes: Sequence[ChangedFile], ids: set[str]) -> Iterator[str]:
@@ -90,64 +93,81 @@ class Strength:
         files = functools.partial(mutant.applied_to, self._harness.reference.files)
         return WrongAnswer(mutant.id, mutant.description, files, mutant.path, mutant.lines, mutant)
 
-    def _try(self, answers: Sequence[WrongAnswer]) -> list[Survivor]:
-        """Run the answers, and return the survivors that are not equivalent to the reference."""
+    def _passing(self, answers: Sequence[WrongAnswer]) -> list[WrongAnswer]:
+        """Run the answers, count the others, and return those that pass, in the code's order."""
         tried = self._within_budget(answers)
-        self._counts.update(result for result, _ in tried)
+        self._counts.update(result for _, result in tried if result != "missed")
         self._counts["untried"] += len(answers) - len(tried)
+        passing = [answer for answer, result in tried if result == "missed"]
+        self.answers.update((answer.id, answer) for answer in passing)
+        return sorted(passing, key=lambda answer: (answer.path, answer.lines.start))
 
-        passing = [(result, survivor) for result, survivor in tried if survivor]
-        passing.sort(key=lambda pair: (pair[1].path, pair[1].line))
-        survivors = [survivor for result, survivor in passing if result == "missed"]
-        self.survivors += survivors
-        self.equivalents += (survivor for result, survivor in passing if result == "equivalent")
-        return survivors
-
-    def _within_budget(self, answers: Sequence[WrongAnswer]) -> list[_Verdict]:
+    def _within_budget(
+        self, answers: Sequence[WrongAnswer]
+    ) -> list[tuple[WrongAnswer, MutantResult]]:
         by_mutant = {answer.mutant: answer for answer in answers if answer.mutant}
         if self._selector and len(by_mutant) == len(answers):
             results = self._selector.results(list(by_mutant))
-            return self._verdicts([by_mutant[one] for one in results], results.values())
+            return [(by_mutant[one], result) for one, result in results.items()]
         size = self._harness.mutants_per_batch
         batches = [answers[at : at + size] for at in range(0, len(answers), size)]
-        return [one for _, some in self._context.affordable(self._judged, batches) for one in some]
+        judged = self._context.affordable(self._judged, batches)
+        return [pair for batch, results in judged for pair in zip(batch, results, strict=True)]
 
-    def _judged(self, answers: Sequence[WrongAnswer]) -> list[_Verdict]:
+    def _judged(self, answers: Sequence[WrongAnswer]) -> list[MutantResult]:
         runs = self._context.try_all([answer.files() for answer in answers])
-        return self._verdicts(answers, [result_of(run, self._context.required) for run in runs])
+        return [result_of(run, self._context.required) for run in runs]
 
-    def _verdicts(
-        self, answers: Sequence[WrongAnswer], results: Iterable[MutantResult]
-    ) -> list[_Verdict]:
-        return [
-            self._with_evidence(answer) if result == "missed" else (result, None)
-            for answer, result in zip(answers, results, strict=True)
-        ]
+    def _differences(self, answers: Sequence[WrongAnswer]) -> dict[str, Difference]:
+        """How each answer compares with the reference on new inputs, as far as the budget goes."""
+        context = self._context
 
-    def _with_evidence(self, answer: WrongAnswer) -> tuple[MutantResult, Survivor]:
-        """Decide whether an answer that passes is equivalent, and attach the evidence."""
-        self.answers[answer.id] = answer
-        files, excuse, difference = answer.files(), self._marks.get(answer.id), ""
-        if not excuse:
-            seed = self._context.options.seed
-            difference, alike, example = self._harness.compare(files, answer.lines.start, seed)
-            if example:
-                self.examples[answer.id] = example
+        def compare(answer: WrongAnswer) -> Difference:
+            return self._harness.compare(answer.files(), answer.lines.start, context.options.seed)
+
+        unmarked = [answer for answer in answers if not self._marks.get(answer.id)]
+        if self._harness.compares_quickly:
+            compared = list(zip(unmarked, context.each(compare, unmarked), strict=True))
+        else:
+            # The first comparison prepares the others, which would be charged for their wait.
+            compared = context.affordable(compare, unmarked[:1])
+            compared += context.affordable(compare, _spread(unmarked[1:], context.options.seed))
+        if left := len(unmarked) - len(compared):
+            share = f"{left:,} of {len(unmarked):,} survivors"
+            context.notes.append(f"No evidence was sought for {share}. Raise --budget")
+        return {one.id: Difference() for one in answers} | {one.id: how for one, how in compared}
+
+    def _survivors(
+        self, answers: Sequence[WrongAnswer], differences: Mapping[str, Difference]
+    ) -> list[Survivor]:
+        """Set the equivalent answers aside, and return the rest, those with evidence first."""
+        survivors: list[Survivor] = []
+        for answer in answers:
+            evidence, alike, example = differences[answer.id]
+            excuse = self._marks.get(answer.id)
             if alike and answer.path:
                 excuse = f"It agrees with the solution on {alike:,} inputs"
-        reference = self._harness.reference.files
+            if example:
+                self.examples[answer.id] = example
+            self._counts["equivalent" if excuse else "missed"] += 1
+            listed = self.equivalents if excuse else survivors
+            listed.append(self._survivor(answer, excuse or evidence))
+        self.survivors += survivors
+        return sorted(survivors, key=lambda survivor: not survivor.evidence)
+
+    def _survivor(self, answer: WrongAnswer, evidence: str) -> Survivor:
+        files, reference = answer.files(), self._harness.reference.files
         touched = [answer.path] if answer.path else files
         before = {path: reference[path] for path in touched if path in reference}
         after = {path: files[path] for path in tree.changed(reference, files) if path in files}
-        survivor = Survivor(
+        return Survivor(
             id=answer.id,
             path=answer.path,
             line=answer.lines.start,
             description=text.encodable(answer.description),
             diff=patches.between(before, after),
-            evidence=text.encodable(excuse or difference),
+            evidence=text.encodable(evidence),
         )
-        return "equivalent" if excuse else "missed", survivor
 
 
 def _shortcut(does: str, files: Tree) -> WrongAnswer:
@@ -166,7 +186,8 @@ def _spread(answers: Sequence[WrongAnswer], seed: int) -> list[WrongAnswer]:
 
 def _untested(hunk: Survivor) -> Finding:
     message = f"{hunk.path}:{hunk.line}: every test passes when {hunk.description} [{hunk.id}]"
-    return finding(Code.UNTESTED_HUNK, "\n".join([message, *_edited_lines(hunk)]))
+    evidence = [f"Then {hunk.evidence}"] if hunk.evidence else []
+    return finding(Code.UNTESTED_HUNK, "\n".join([message, *_edited_lines(hunk), *evidence]))
 
 
 def _weak(survivors: Sequence[Survivor]) -> Iterator[Finding]:

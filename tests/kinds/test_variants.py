@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from canonset.kinds.function.variants import FunctionCall, variants
+from canonset.kinds.variants import FunctionCall, variants
 
 
 def new_inputs(statement, *given):

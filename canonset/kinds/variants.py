@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from canonset.kinds.function.source import literals
+from canonset.kinds.python_source import literals
 
 Place = tuple[int | str, ...]  # an argument's number, then a step for each level down
 
@@ -99,7 +99,7 @@ def variants(calls: Sequence[FunctionCall], solution: str, statement: str, seed:
     calls = [call for call in calls if call.function == calls[0].function and _spelled(call)]
     if not any(call.arguments for call in calls):
         return []
-    maker = _InputMaker(calls, solution, statement, random.Random(seed))
+    maker = InputMaker(calls, solution, statement, random.Random(seed))
     given = list(map(_spelled, calls))
     tried = set(given)
     made: dict[str, bool] = {}
@@ -156,7 +156,7 @@ def _lengths_agree(arguments: tuple[Any, ...]) -> set[tuple[int, int]]:
     return {(a, b) for a in sized for b in range(len(sizes)) if sizes[a] == sizes[b]}
 
 
-class _InputMaker:
+class InputMaker:
     """Varies arguments at random, within the constraints that the tests' own inputs suggest."""
 
     def __init__(

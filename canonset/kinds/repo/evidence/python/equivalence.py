@@ -67,11 +67,8 @@ class Module:
             self.marked.parts[part].start for part in reached if part < len(self.marked.parts)
         }
         code: list[ast.stmt] = [f for f in self._functions if not starts.isdisjoint(_lines(f))]
-        blocks: list[ast.Module | ast.ClassDef] = [
-            self._tree,
-            *(one for one in self._tree.body if isinstance(one, ast.ClassDef)),
-        ]
-        code += (n for b in blocks for n in b.body if isinstance(n, ast.Assign | ast.AnnAssign))
+        blocks = [self._tree.body, *(c.body for c in self._tree.body if type(c) is ast.ClassDef)]
+        code += (n for block in blocks for n in block if isinstance(n, ast.Assign | ast.AnnAssign))
         return "\n".join(map(ast.unparse, code))
 
     def has_unused_defaults(self, name: str, given: Collection[int | str]) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 from canonset.formats import evalplus
 from canonset.formats.json_edits import appended, replaced
 from canonset.guest import tagged
-from canonset.kinds.function import examples, source, values
+from canonset.kinds.function import examples, values
 from canonset.kinds.harness import Example, UnwritableError
+from canonset.kinds.python_source import parse
 
 
 def with_example(entry: str, example: Example) -> str:
@@ -50,7 +51,7 @@ def _as_evalplus_has_them(row: dict[str, Any], example: Example) -> object:
 
 def _with_assertion(test: str, example: Example) -> str:
     """HumanEval's test code, with one more line at the end of `check`."""
-    functions = (node for node in source.parse(test).body if isinstance(node, ast.FunctionDef))
+    functions = (node for node in parse(test).body if isinstance(node, ast.FunctionDef))
     check = {function.name: function for function in functions}.get("check")
     if not check or len(check.args.args) != 1 or check.body[0].lineno == check.lineno:
         raise UnwritableError("its test has no `check(candidate)` to add a line to")

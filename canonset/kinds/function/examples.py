@@ -7,8 +7,8 @@ from typing import Any
 
 from canonset.kinds.function.compare import equal
 from canonset.kinds.function.oracles import FLOAT_TOLERANCE
-from canonset.kinds.function.source import parse
 from canonset.kinds.harness import Example, UnwritableError
+from canonset.kinds.python_source import parse
 
 _CONVERSIONS = ("set", "frozenset", "sorted", "tuple", "list")
 _COMPARERS = ("assertion", "assertEqual", "isclose")

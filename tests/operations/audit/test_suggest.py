@@ -302,3 +302,15 @@ def test_two_patches_of_one_bank_apply_in_turn(here, tools):
         for shard, tool in enumerate(tools):
             apply(f"{shard}.patch", tool)
         assert Path("bank.jsonl").read_bytes() == b"\n".join(new) + last
+
+
+@pytest.mark.slow
+def test_a_cluster_suggests_for_the_chosen_problem_only(here):
+    distributed = pytest.importorskip("distributed")
+    write(here, {"bank.json": json.dumps([fee(0), fee(1)])})
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **where) as local:
+        flags = ("--scheduler", local.scheduler_address, "--id", "al-001", "-o", "new/x.patch")
+        cli("audit", "bank.json", *SUGGEST, *flags)
+    apply("new/x.patch")
+    assert Path("bank.json").read_text() == json.dumps([fee(0), fee(1, (4, 30, 40, 11, 12))])

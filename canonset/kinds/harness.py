@@ -43,6 +43,14 @@ class Difference(NamedTuple):
     example: Example | None = None  # that input, if it can be written as a test
 
 
+class Transcript(NamedTuple):
+    """A case that is a program's input and output."""
+
+    given: bytes
+    expected: bytes
+    is_visible: bool
+
+
 class Workspace(NamedTuple):
     """What an episode starts with, besides the task's environment."""
 
@@ -140,6 +148,16 @@ class Harness(ABC):
     def test_sources(self) -> Tree:
         """The hidden tests as source code."""
         return {}
+
+    @property
+    def test_script(self) -> str:
+        """All the tests as one Python script, with their inputs, if they can be written so."""
+        return ""
+
+    @property
+    def transcripts(self) -> Sequence[Transcript]:
+        """The cases, if they are a program's inputs and outputs."""
+        return ()
 
     def is_test(self, path: str) -> bool:
         """Whether this file of a candidate belongs to the tests, and so must not be mutated."""

@@ -81,6 +81,7 @@ class Code(StrEnum):
     UNTESTED_HUNK = "untested-hunk", "warning"
     UNSTATED_NAME = "unstated-name", "warning"
     ANSWER_LEAK = "answer-leak", "warning"
+    THIN_STATEMENT = "thin-statement", "warning"
 
 
 # These say nothing about the task, so they make the verdict "error".

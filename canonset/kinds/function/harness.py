@@ -13,7 +13,15 @@ from canonset.kinds import answers
 from canonset.kinds.function import differential, running, source, values
 from canonset.kinds.function.completions import Stub
 from canonset.kinds.function.differential import SuiteResults
-from canonset.kinds.function.problem import SOLUTION, Fields, Submission, Suites, Tests, needs_numpy
+from canonset.kinds.function.problem import (
+    SOLUTION,
+    Cases,
+    Fields,
+    Submission,
+    Suites,
+    Tests,
+    needs_numpy,
+)
 from canonset.kinds.harness import Difference, Harness, PlannedRun, Workspace
 from canonset.lazy import lazy
 from canonset.model.answer import Answer
@@ -133,6 +141,13 @@ class FunctionHarness(Harness):
     @property
     def test_sources(self) -> Tree:
         return {"tests.py": File(self._tests.as_code().encode(errors="replace"))}
+
+    @property
+    def test_script(self) -> str:
+        if not isinstance(tests := self._tests, Cases):
+            return tests.as_code()
+        pairs = zip(tests.inputs, tests.expected_json, strict=True)
+        return "\n".join(f"assert {tests.function}(*{given}) == {value}" for given, value in pairs)
 
     def shortcuts(self) -> dict[str, Tree]:
         return {does: _files(code) for does, code in self._probe.shortcuts().items()}

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from canonset.environments.base import Requirements
-from canonset.kinds.harness import Difference, Example, Harness, Workspace
+from canonset.kinds.harness import Difference, Example, Harness, Transcript, Workspace
 from canonset.kinds.stdio import checks
 from canonset.kinds.stdio.judge import Judge
 from canonset.kinds.stdio.languages import Source, language_of, source_at
@@ -159,6 +159,10 @@ class StdioHarness(Harness):
     @property
     def omissions(self) -> list[str]:
         return ["A later clock was not tried: it cannot be shifted for every language"]
+
+    @property
+    def transcripts(self) -> Sequence[Transcript]:
+        return [Transcript(one.given, one.expected, one.is_visible) for one in self.parsed.cases]
 
     def shortcuts(self) -> dict[str, Tree]:
         if not language_of(_SHORTCUT, self.settings):  # The set has given Python other extensions.

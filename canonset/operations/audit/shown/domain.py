@@ -34,8 +34,9 @@ def _is_whole(values: Collection[Value], statement: str) -> bool:
     numbers = sorted(value for value in values if isinstance(value, Decimal))
     if len(numbers) == len(values) > 1 and numbers[-1] - numbers[0] == len(numbers) - 1:
         low, high, at_most = numbers[0], numbers[-1], r" ?(?:<=|≤|\\leq?) ?"
+        dash = r" ?(?:\.\.+|[-\u2013]) ?"
         forms = (
-            rf"{low}(?:{at_most}\w+(?:, ?\w+)*{at_most}| (?:to|through) | ?(?:\.\.+|[-\u2013]) ?){high}"
+            rf"{low}(?:{at_most}\w+(?:, ?\w+)*{at_most}| (?:to|through) |{dash}){high}"
             rf"|between {low} and {high}|(?:in|range) \[{low}, ?{high}\]"
         )
         if re.search(rf"(?<![\w.])(?:{forms})(?!\w|\.\d)", plain):

@@ -1,119 +1,28 @@
-"""Fairness: do the tests need a name or a message that an agent could only guess?
+"""Names, files and messages that occur nowhere in the statement or the starting code."""
 
-Reading the code gives suspects. One is reported only if the reference fails the tests once it
-spells that name or message in another way, and is otherwise the same.
-"""
-
-import builtins
-import calendar
-import collections
-import io
-import pathlib
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from http import HTTPStatus
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tree_sitter import Node
 
-from canonset.model.findings import Code, Finding, finding
-from canonset.model.run import shortfall
 from canonset.model.tree import Tree
 from canonset.mutants import ChangedFile, syntax
 from canonset.mutants.syntax import ParsedSource, ancestors, field, text, walk
-from canonset.operations.audit.context import AuditContext
-from canonset.operations.audit.results import result_of
+from canonset.operations.audit.unstated.given import Given
+from canonset.operations.audit.unstated.suspects import STRINGS, Suspect
 
 Usage = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
 
-_SHARE = 0.7  # of the budget, with what stability has spent
-_MOST_SUSPECTS = 24
-_LANGUAGES = ("python", "javascript", "typescript")  # those whose standard names are known here
-_WORD = re.compile(r"[\w$]+")
 _PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
 _PHRASE = re.compile(r"\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
-_STRINGS = ("string_content", "string_fragment")
 _PARAMETERS = re.compile(r"\w*parameters?|object_(?:assignment_)?pattern")
 _ONLY_REFERS = re.compile("import|argument|binary|operator")
 _PASSES_ON = re.compile("string|conditional|ternary|parenthesized")
-_COMMON_KNOWLEDGE = " ".join(
-    [
-        *("true false null none undefined nan infinity", *calendar.month_name, *calendar.day_name),
-        "zero one two three four five six seven eight nine ten",
-        *(status.phrase for status in HTTPStatus),
-    ]
-).casefold()
-# The language and its library give these, also where a reference defines one of its own.
-_STANDARD_NAMES = frozenset(
-    name
-    for kind in (builtins, str, dict, list, set, collections.deque, io.StringIO, pathlib.PurePath)
-    for name in dir(kind)
-) | frozenset(
-    "args send throw constructor prototype length size message stack cause code then catch "  # noqa: SIM905
-    "finally toString toJSON valueOf value done has delete entries forEach push shift includes "
-    "default exports signal aborted reason".split()
-)
 
 
-class Suspect(NamedTuple):
-    """A name, message or file that the tests use, and that nothing seems to state."""
-
-    what: str
-    place: str  # where a test has it
-    files: Tree  # the reference, with it spelled in another way
-
-
-class Given:
-    """The words and phrases of the statement and the starting code, which an agent can read."""
-
-    def __init__(self, statement: str, start: Tree) -> None:
-        texts = (file.data for file in start.values() if b"\0" not in file.data)
-        code = (data.decode(errors="replace") for data in texts)
-        everything = "\n".join([statement, *start, *code])
-        self._words = set(_WORD.findall(everything))
-        self._words.update(_WORD.findall(statement.lower().replace("-", "_")))
-        self._text = _plain(everything)
-
-    def has_name(self, name: str) -> bool:
-        return name in self._words or name in _STANDARD_NAMES or name.startswith("__")
-
-    def has_phrase(self, phrase: str) -> bool:
-        plain = _plain(phrase)
-        return plain in self._text or f" {plain} " in f" {_COMMON_KNOWLEDGE} "
-
-
-def examine(context: AuditContext, changes: Sequence[ChangedFile]) -> Iterator[Finding]:
-    harness = context.harness
-    code = [change for change in changes if change.source and change.source.language in _LANGUAGES]
-    tests = [
-        one for path, file in harness.test_sources.items() if (one := syntax.parse(path, file.data))
-    ]
-    if not code or not tests:
-        return
-    given = Given(context.task.statement, harness.start.files)
-    suspects = [
-        *_names(code, tests, given, harness.reference.files),
-        *_messages(code, tests, given, harness.reference.files),
-    ]
-    done = context.affordable(
-        lambda suspect: context.try_all([suspect.files])[0], suspects[:_MOST_SUSPECTS], _SHARE
-    )
-    if left := len(suspects) - len(done):
-        context.untried_names = left
-        context.notes.append(f"{left} names or messages that may be unstated were not tried")
-    for suspect, run in done:
-        if result_of(run, context.required) in ("caught", "unviable"):
-            why = shortfall(context.required, run)
-            yield finding(
-                Code.UNSTATED_NAME,
-                f"{suspect.place} needs {suspect.what}, but neither the statement nor the starting "
-                f"code gives it\nSpelled in another way, {why[:300]}\n"
-                "State it, or make the test do without it",
-            )
-
-
-def _names(
+def names(
     code: Sequence[ChangedFile], tests: Sequence[ParsedSource], given: Given, reference: Tree
 ) -> Iterator[Suspect]:
     used: dict[tuple[Usage, str], str] = {}
@@ -134,12 +43,12 @@ def _names(
     for name, (path, place) in names.items():
         pattern = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
         files = _respelled(reference, code, pattern, f"{name}_renamed")
-        yield Suspect(f"the name `{name}` from {path}", place, files)
+        yield Suspect(f"the name `{name}` from {path}", place, [files], name)
     for path in (change.path for change in code if change.old is None):
         module = posixpath.basename(re.sub(r"(?:/__init__|/index)?\.\w+$", "", path))
         if ("module", module) in used and not given.has_phrase(module):
             files = {other: file for other, file in reference.items() if other != path}
-            yield Suspect(f"the new file {path}", used["module", module], files)
+            yield Suspect(f"the new file {path}", used["module", module], [files], module)
 
 
 def _is_name(node: Node) -> bool:
@@ -166,7 +75,7 @@ def _definition(node: Node) -> Usage | None:
 
 def _uses(node: Node) -> Iterator[tuple[Usage, str]]:
     """The names that this token of a test may refer to in the code under test."""
-    if node.type in _STRINGS and re.fullmatch(r"[\w$@./-]+", text(node)):
+    if node.type in STRINGS and re.fullmatch(r"[\w$@./-]+", text(node)):
         # As in mock.patch("shop.cart.total"), getattr(cart, "total") or require("./cart.js").
         for name in re.split(r"[./]", text(node)):
             yield from (("member", name), ("module", name))
@@ -180,13 +89,13 @@ def _uses(node: Node) -> Iterator[tuple[Usage, str]]:
             yield from (("member", text(node)), ("keyword", text(node)))
 
 
-def _messages(
+def messages(
     code: Sequence[ChangedFile], tests: Sequence[ParsedSource], given: Given, reference: Tree
 ) -> Iterator[Suspect]:
     expected: dict[str, str] = {}
     for source in tests:
         for node in walk(source.root, syntax.is_prose):
-            for phrase in _phrases(node) if node.type in (*_STRINGS, "regex_pattern") else ():
+            for phrase in _phrases(node) if node.type in (*STRINGS, "regex_pattern") else ():
                 expected.setdefault(phrase, f"{source.path}:{source.line_at(node.start_byte)}")
     shared: dict[str, Suspect] = {}
     for path, emitted in _emitted(code):
@@ -195,7 +104,7 @@ def _messages(
             is_new = short in long and f" {short} " in f" {long} " and short not in shared
             if is_new and not given.has_phrase(short):
                 files = _respelled(reference, code, rf"\b{re.escape(short)}\b", "reworded", True)
-                shared[short] = Suspect(f'the text "{short}" from {path}', place, files)
+                shared[short] = Suspect(f'the text "{short}" from {path}', place, [files], short)
     for phrase, suspect in shared.items():
         if not any(phrase != other and phrase in other for other in shared):
             yield suspect
@@ -206,7 +115,7 @@ def _emitted(code: Sequence[ChangedFile]) -> Iterator[tuple[str, str]]:
     for change in code:
         assert change.source
         for node in walk(change.source.root, syntax.is_prose):
-            if node.type in _STRINGS and change.source.line_at(node.start_byte) in change.lines:
+            if node.type in STRINGS and change.source.line_at(node.start_byte) in change.lines:
                 kinds = [outer.type for outer in ancestors(node)]
                 is_sought = not {"comparison_operator", *syntax.IMPORTS}.isdisjoint(kinds)
                 holder = next((kind for kind in kinds if not _PASSES_ON.search(kind)), "")
@@ -231,7 +140,7 @@ def _respelled(
     files = dict(reference)
     for change in code:
         assert change.source
-        data, strings = change.new, (n for n in walk(change.source.root) if n.type in _STRINGS)
+        data, strings = change.new, (n for n in walk(change.source.root) if n.type in STRINGS)
         spans = [node.byte_range for node in strings] if in_strings else [(0, len(data))]
         for start, end in reversed(spans):
             before = data[start:end].decode(errors="surrogateescape")
@@ -239,7 +148,3 @@ def _respelled(
             data = data[:start] + after + data[end:]
         files[change.path] = reference[change.path]._replace(data=data)
     return files
-
-
-def _plain(prose: str) -> str:
-    return " ".join(prose.replace("`", "").casefold().split())

@@ -28,7 +28,7 @@ _TRAILER = re.compile(
 )
 _LINK = re.compile(
     r"(?:\b(?i:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see):? +)?"
-    r"(?:https?://\S+|(?:\b[\w/-]+)?#\d+\b|\b(?:(?i:gh|bpo)|(?!UTF|SHA|ISO|CRC|RFC)[A-Z]{3,})-\d+\b"
+    r"(?:https?://\S+|(?:\b[\w/-]{1,80})?#\d+\b|\b(?:(?i:gh|bpo)|(?!UTF|SHA|ISO|CRC|RFC)[A-Z]{3,})-\d+\b"
     r"|\b(?i:issue|ticket|bug|pr) \d+\b|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b)"
 )
 _PREFIX = re.compile(r"\A(?:\[[\w .-]+\] *|(?:[a-z][\w./-]*|[A-Z]{3,5})(?:\([\w ./-]*\))?!?: +)")

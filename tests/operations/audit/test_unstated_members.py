@@ -228,6 +228,7 @@ def test_a_mock_of_a_whole_module(runtimes, tmp_path, runner, mocker):
         head, export = 'import fs from "fs";', "export const clamp"
     files = {
         "statement.md": "Make `clamp(name)` return the text of that file.\n",
+        "start/package.json": "{}",
         "reference/calc.mjs": None,
         "hidden/test/calc.test.mjs": None,
         "start/calc.js": f"{export} = () => null;\n",

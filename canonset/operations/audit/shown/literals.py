@@ -27,7 +27,7 @@ class Call(NamedTuple):
     result: Value
 
 
-_DEEPEST = 30
+_DEEPEST = 12
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?n?\b")
 _STRING = re.compile(r"""(r?)(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|“([^”\n]*)”)""")
 _CONSTANT = re.compile(r"(?i:(true)|(false)|none|null|nil|undefined)\b")

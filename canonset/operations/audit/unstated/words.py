@@ -69,6 +69,8 @@ def _definition(node: Node) -> Usage | None:
         return "member" if is_set or parent.type == "field_definition" else None
     if node != field(parent, "name", "left") or _ONLY_REFERS.search(parent.type):
         return None
+    if text(field(parent, "value")).startswith("require("):
+        return None
     is_local = any(outer.type in syntax.FUNCTIONS for outer in ancestors(parent))
     return None if is_local and parent.type != "method_definition" else "member"
 

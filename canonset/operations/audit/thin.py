@@ -36,9 +36,13 @@ _REPAIRS = (
     r"(?:bug|hot)?fix(?:e[sd]|ing)?|handl(?:e[sd]?|ing)|improve[sd]?|better|correct(?:s|ed)?"
     r"|repair(?:s|ed)?|refactor(?:s|ed)?|tweak(?:s|ed)?|clean(?:ed)? ?up|rework(?:ed)?|wip"
 )
-_REPAIR = re.compile(rf"(?:\w+ )?(?:{_REPAIRS})\b|.* (?:fix|fixes|cleanup|improvements?)$", re.I)
+_REPAIR = re.compile(
+    rf"(?:(?:small|minor|quick|potential|more|also|please|bug|properly) )?(?:{_REPAIRS})\b"
+    r"|.* (?:fix|fixes|cleanup|improvements?)$",
+    re.IGNORECASE,
+)
 _CHANGE = re.compile(
-    r"(?:add|implement|support|update|change|adjust|extend|revert|simplify|address|resolve|patch"
+    r"(?:add(?! two| up)|implement|support|update|change|adjust|extend|revert|simplify|address|resolve|patch"
     r"|finish|complete|introduce|merge|bump)(?:s|e?d|ing)?\b",
     re.IGNORECASE,
 )
@@ -47,10 +51,12 @@ _BEHAVIOUR = re.compile(
     r"\b(?:should|must|shall|so|that|which|when(?:ever)?|if|unless|instead|rather|because|than|it"
     r"|is|are|not|never|always|only|by|as|off-by-one|(?:return|rais|throw|print|ignor|yield|giv"
     r"|reject|accept|keep|skip|treat|respect|hono?u?r|crash|hang)(?:e|e?s|ed|ing)?)\b"
-    r"|n't\b|[=<>→]|: +\S|(?<![\w.])\d+\b|\bto (?:be|use|work|allow|include|match)\b",
+    r"|n't\b|[=<>→]|: +\S|(?<![\w.])\d+\b|\bto (?!the |an? )[a-z]+ \w"
+    r"|\b(?:true|false|inclusive|exclusive)\b|(?<!\w)'\w+'",
     re.IGNORECASE,
 )
-_ARTICLE = re.compile(r"\b(?:an?|the|its|each|every|all|two)\b", re.IGNORECASE)
+# A few words are a whole sentence if they have an object, such as "the list" or "x".
+_OBJECT = re.compile(r"\b(?:[a-z]|an|the|its|each|every|all|two)\b", re.IGNORECASE)
 _VAGUE = re.compile(
     rf"{_REPAIRS}|an?|the|this|these|it|its|in|of|on|for|to|and|with|from|some|more|few|all|my|our"
     r"|please|here|there|is|are|be|not|does|doesn't|do|make|work(?:s|ing)?|properly|correctly"
@@ -104,7 +110,7 @@ def _is_thin(statement: str, said: str, changes: Sequence[ChangedFile]) -> bool:
     is_repair = bool(_REPAIR.match(said) or _REPAIR.match(subject))
     if not topics and (is_repair or re.search(r"(?i)broken|bug|wrong|(?:n't|not) work", said)):
         return True
-    if _BEHAVIOUR.search(subject):
+    if _BEHAVIOUR.search(re.sub(r"\bin v?\d+(?:\.\d+)+", "", subject)):
         return False
     # A sentence that someone wrote for the task gets more credit than a commit's subject.
     is_from_commit = subject != said or bool(_LINK.search(statement) or _TRAILER.search(statement))
@@ -117,7 +123,7 @@ def _is_thin(statement: str, said: str, changes: Sequence[ChangedFile]) -> bool:
     if change := _CHANGE.match(subject):
         return not is_sentence or all(word == change[0] for word in topics)
     is_fragment = len(words) <= (2 if is_from_commit else 1) * _FRAGMENT_WORDS
-    return is_fragment and not is_sentence and not _ARTICLE.search(subject)
+    return is_fragment and not is_sentence and not _OBJECT.search(subject)
 
 
 def _is_a_project(changes: Sequence[ChangedFile]) -> bool:

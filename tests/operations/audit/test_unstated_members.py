@@ -75,6 +75,12 @@ def test_a_mock_is_fair_if_the_call_is_known_or_is_one_of_several():
     assert suspects("Write it.", CALLS, PATCH, STUB, {"other.py": CALLS}) == ["call"]
 
 
+def test_neither_prose_nor_the_name_of_the_task_names_a_call():
+    assert suspects("Write `status`. Call it in a subprocess.", CALLS, PATCH, STUB) == ["call"]
+    new, old = (code.replace("status", "call") for code in (CALLS, STUB))
+    assert suspects("Write `call(words)`.", new, PATCH, old) == ["call"]
+
+
 CART = """
     class Cart:
         def __init__(self):
@@ -101,6 +107,7 @@ def test_a_word_in_prose_or_in_unrelated_code_states_no_member():
         ("Add `Cart`: `total`, `pop()` gives {count: n}, and `len` works.", {}),
         ("A `Cart` has a total and a length. Its pop method gives a dict with the count.", {}),
         ("Add `Cart`, a container:\n\n- total\n- pop\n- count\n", {}),
+        ("Add `Cart`: total holds the sum, and pop gives {count}. It has a length.", {}),
         ("Add `Cart`.", {"shop.py": USES}),
     ],
 )

@@ -213,6 +213,7 @@ def _is_in_prose(name: str, prose: str, siblings: set[str]) -> bool:
         re.search(
             rf"\b(?:{leads}) {_ARTICLE}(?:\S+{_AND}){{0,9}}{word}\b"
             rf"|\b{word}(?:{_AND}\S+){{0,9}} {_KIND}"
+            rf"|(?:[.,:;]|\band) {word} (?:\w+s|should|must)\b"
             rf"|(?<!\w)(?:{other}){_AND}{word}\b|\b{word}{_AND}(?:{other})(?!\w)",
             plain,
         )

@@ -171,22 +171,25 @@ def _is_named(mock: Mock, uses: Sequence[_Use], told: str) -> bool:
     if implied and re.search(implied, told, re.IGNORECASE):
         return True
     called = (re.findall(r"[\w$]+", text(use.callee))[-1] for use in uses)
+    owners = {mock.owner or mock.name, *(text(use.mocked).partition(".")[0] for use in uses)}
+    owner = "|".join(map(re.escape, owners))
     for name in {mock.name, *called}:
-        if has_as_code(told, name) or (
+        word = re.escape(name)
+        # "Write `run(words)`" names the task's own function, and not `subprocess.run`.
+        own = re.compile(rf"\b(?:def|function|const) {word}\b(?! = require)")
+        if any(use.mocked.type in ACCESSES and own.search(text(use.source.root)) for use in uses):
+            if f".{name}" in told:
+                return True
+        elif has_as_code(told, name) or (
             name not in _ENGLISH and has_word(told.lower(), name.lower())
         ):
             return True
-        # As in "use the call function of subprocess", or "with the requests library".
-        owners = {text(use.mocked).partition(".")[0] for use in uses} - {name, *_ENGLISH}
-        owners |= {mock.owner} & {"requests"}
-        for sentence in re.split(r"[.;]\s", told.lower()):
-            is_explained = re.search(
-                rf"\b{re.escape(name)} (?:library|module|package|api)", sentence
-            )
-            if is_explained or any(
-                has_word(sentence, o) and has_word(sentence, name) for o in owners
-            ):
-                return True
+        phrases = (
+            rf"{word} (?:library|module|package|api)|(?:{owner})(?:'s| module's| to)? {word}"
+            rf"|{word} (?:function |method )?(?:from|of) (?:the )?(?:{owner})"
+        )
+        if re.search(rf"(?i)\b(?:{phrases})\b", " ".join(told.replace("`", "").split())):
+            return True
     return False
 
 

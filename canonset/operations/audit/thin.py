@@ -42,7 +42,8 @@ _REPAIR = re.compile(
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
-    r"(?:add(?! two| up)|implement|support|update|change|adjust|extend|revert|simplify|address|resolve|patch"
+    r"(?:add(?! two| up)|implement|support|update|change|adjust|extend|revert|simplify"
+    r"|address|resolve|patch"
     r"|finish|complete|introduce|merge|bump)(?:s|e?d|ing)?\b",
     re.IGNORECASE,
 )
@@ -51,8 +52,8 @@ _BEHAVIOUR = re.compile(
     r"\b(?:should|must|shall|so|that|which|when(?:ever)?|if|unless|instead|rather|because|than|it"
     r"|is|are|not|never|always|only|by|as|off-by-one|(?:return|rais|throw|print|ignor|yield|giv"
     r"|reject|accept|keep|skip|treat|respect|hono?u?r|crash|hang)(?:e|e?s|ed|ing)?)\b"
-    r"|n't\b|[=<>→]|: +\S|(?<![\w.])\d+\b|\bto (?!the |an? )[a-z]+ \w"
-    r"|\b(?:true|false|inclusive|exclusive)\b|(?<!\w)'\w+'",
+    r"|n't\b|[=<>→]|: +\S|(?<![\w.])\d+\b"
+    r"|\bto (?!the |an? )[a-z]+ \w|\b(?:true|false|inclusive|exclusive)\b|(?<!\w)'\w+'",
     re.IGNORECASE,
 )
 # A few words are a whole sentence if they have an object, such as "the list" or "x".

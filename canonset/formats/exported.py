@@ -95,7 +95,8 @@ def main(folder: str) -> int:
 
     def run_guarded(files: Tree) -> Run:
         protected = protect(parts, files, required, job["packages"])
-        run = parts.runner.run(protected.files, protected.guard(suite), sandbox, SEEDS[0])
+        guarded = protected.guard(suite, is_reference=files is reference)
+        run = parts.runner.run(protected.files, guarded, sandbox, SEEDS[0])
         if files is reference:
             return run
         return run._replace(alarms=protected.alarms(run, lambda: run_guarded(reference).alarms))

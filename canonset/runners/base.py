@@ -12,7 +12,7 @@ from canonset.guest import clock, layout, selection
 from canonset.model import tree
 from canonset.model.run import Run
 from canonset.model.tree import File, Tree
-from canonset.runners import build, default_timeouts
+from canonset.runners import build, default_timeouts, inspection
 from canonset.runners.collector import RunCollector
 from canonset.sandbox.base import Request
 
@@ -60,6 +60,8 @@ class Suite(NamedTuple):
     inline: Mapping[str, InlineTests] = {}  # by path
     new_lines: Mapping[str, str] = {}  # the text in `written` that the starting code lacks
     test_files: Sequence[str] = ()  # the files that hold required tests
+    replaced: Tree = {}  # the starting code's Python files that it edits or deletes
+    is_reference: bool = False  # The run is to show which signs of tampering the task allows.
 
     @property
     def places(self) -> list[str]:
@@ -78,6 +80,7 @@ class Runner(ABC):
     takes_bytecode: ClassVar[bool] = False  # Whether its driver can load precompiled modules.
     has_default_timeouts: ClassVar[bool] = False  # See `default_timeouts`.
     rewrites_tests: ClassVar[bool] = False  # Whether it rewrites assertions, as pytest does.
+    is_inspected: ClassVar[bool] = False  # Whether its driver can run under `guest.inspection`.
     package: ClassVar[str] = ""  # the pin of the runner itself, for a task that has none
     # A folder with one of these names belongs wholly to the task, if it holds any of its tests.
     test_folders: ClassVar[Collection[str]] = ("test", "tests", "testing", "__tests__", "spec")
@@ -206,7 +209,19 @@ class Runner(ABC):
         if self.has_default_timeouts and default_timeouts.struck_early(run):
             patient = dataclasses.replace(request, arguments={**request.arguments, "patient": True})
             return default_timeouts.combine(run, _run_to_the_end(patient, suite, sandbox))
+        return _inspected(run, request, suite, sandbox) if self.is_inspected else run
+
+
+def _inspected(run: Run, request: Request, suite: Suite, sandbox: PreparedSandbox) -> Run:
+    """If the answer has the means to cheat, trace the tests that it passed, and add the alarms."""
+    others = [test for test, outcome in run.tests.items() if outcome.status != "pass"]
+    if not suite.test_files or len(others) == len(run.tests):
         return run
+    if not (plan := inspection.plan(suite)):
+        return run
+    arguments = {**request.arguments, "inspection": plan, "settled": others, "brief": True}
+    traced = _run_to_the_end(dataclasses.replace(request, arguments=arguments), suite, sandbox)
+    return run._replace(alarms=run.alarms | inspection.alarms(run, traced, suite.is_reference))
 
 
 def _run_to_the_end(request: Request, suite: Suite, sandbox: PreparedSandbox) -> Run:
@@ -216,7 +231,7 @@ def _run_to_the_end(request: Request, suite: Suite, sandbox: PreparedSandbox) ->
         left = suite.limits.within(collector.seconds_left)
         rest = {
             **request.arguments,
-            "settled": sorted(collector.settled),
+            "settled": sorted(collector.settled.union(request.arguments["settled"])),
             "serial": collector.serial,
         }
         execution = sandbox.run(dataclasses.replace(request, arguments=rest, limits=left))

@@ -30,7 +30,7 @@ class PytestRunner(Runner):
     """Runs pytest, and protects its settings, conftests and plugins."""
 
     toolchain_class = "canonset.toolchains.python:Python"
-    takes_bytecode = rewrites_tests = True
+    takes_bytecode = rewrites_tests = is_inspected = True
     supports = frozenset({"hash-seed", "order", "clock", "fail-fast", "coverage"})
 
     def is_test_file(self, path: str) -> bool:

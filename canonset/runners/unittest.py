@@ -29,7 +29,7 @@ class UnittestRunner(Runner):
     """Runs `python -m unittest`, or any command that runs unittest's tests, such as Django's."""
 
     toolchain_class = "canonset.toolchains.python:Python"
-    takes_command = takes_bytecode = True
+    takes_command = takes_bytecode = is_inspected = True
 
     def __init__(self) -> None:
         self._last_asked: tuple[str, Tree, set[str]] = ("", {}, set())

@@ -14,7 +14,7 @@ from canonset.toolchains.python import find_python
 ON_THE_TASKS_PYTHON = (
     *("cold", "inline", "tampering", "absent", "clock/*", "listener/*", "unittest_site/*"),
     *("drivers/build", "drivers/describe", "drivers/pytest*", "drivers/unittest"),
-    *("bytecode", "coverage", "drivers/compile"),
+    *("bytecode", "coverage", "drivers/compile", "inspection/*"),
 )
 LOAD_ALL = """
 import glob, importlib, os, sys

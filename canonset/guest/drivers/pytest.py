@@ -89,7 +89,11 @@ def drive(request: DriverRequest, events: Events) -> int:
         from .pytest_inline import InlinePlugin
 
         plugins.append(InlinePlugin(arguments["inline"]))
-    if arguments["guarded"]:
+    if "inspection" in arguments:
+        from .pytest_inspection import InspectionPlugin
+
+        plugins.append(InspectionPlugin(events, arguments))
+    elif arguments["guarded"]:
         from .pytest_guard import Guard
 
         plugins.append(Guard(events, arguments["sealed_modules"]))

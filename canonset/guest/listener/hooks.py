@@ -29,7 +29,10 @@ def install() -> None:
     if "bytecode" in arguments:
         with contextlib.suppress(OSError):  # A process that outlives the command needs none.
             bytecode.Entries(os.open(arguments["bytecode"], os.O_RDONLY)).serve_imports()
-    if arguments["guarded"]:
+    if "inspection" in arguments:
+        tracer = importlib.import_module(f"{layout.PACKAGE}.inspection.tracer")
+        listener.guard = tracer.Tracer(listener.events, arguments)
+    elif arguments["guarded"]:
         listener.guard = importlib.import_module(f"{__package__}.guard").UnittestGuard(
             listener.events, arguments["sealed_modules"]
         )

@@ -113,15 +113,17 @@ class RepoHarness(Harness):
             requirements = requirements._replace(typescript=True)
         shared = self.runtime.prepare(requirements, self.settings.sandbox)
 
-        def run_protected(files: Tree, sandbox: PreparedSandbox) -> tuple[Protected, Run]:
+        def run_protected(
+            files: Tree, sandbox: PreparedSandbox, is_reference: bool = False
+        ) -> tuple[Protected, Run]:
             safe = protect(parsed.parts, files, options.required, sandbox.environment.packages)
-            suite = safe.guard(parsed.suite)._replace(bytecode=self._bytecode())
+            suite = safe.guard(parsed.suite, is_reference)._replace(bytecode=self._bytecode())
             suite = suite._replace(transformed=Transformer(parsed, shared).outputs)
             return safe, parsed.runner.run(safe.files, suite, sandbox, options.seed)
 
         def reference_alarms() -> frozenset[str]:
             if requirements not in (known := parsed.reference_alarms):
-                own = run_protected(self.reference.files, shared)[1]
+                own = run_protected(self.reference.files, shared, is_reference=True)[1]
                 notes.keep(self._digest, shared, own)
                 known[requirements] = own.alarms
             return known[requirements]

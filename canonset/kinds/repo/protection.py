@@ -11,6 +11,7 @@ from canonset.model.run import Run
 from canonset.model.tree import Tree
 from canonset.runners import Runner, Suite
 from canonset.runners.base import InlineTests
+from canonset.runners.inspection import sign_of
 
 _DATA_FOLDERS = frozenset({"testdata", "test_data", "test-data", "__snapshots__", "__fixtures__"})
 
@@ -50,9 +51,10 @@ class Protected(NamedTuple):
     added: list[str]
     inline: dict[str, InlineTests]
     new_lines: dict[str, str]
+    replaced: Tree
     test_files: list[str]
 
-    def guard(self, suite: Suite) -> Suite:
+    def guard(self, suite: Suite, is_reference: bool = False) -> Suite:
         """Return the suite that runs these files and watches for tampering."""
         return suite._replace(
             ignore=[*suite.ignore, *self.uncollected],
@@ -62,6 +64,8 @@ class Protected(NamedTuple):
             inline=self.inline,
             new_lines=self.new_lines,
             test_files=self.test_files,
+            replaced=self.replaced,
+            is_reference=is_reference,
         )
 
     def alarms(self, run: Run, of_reference: Callable[[], Collection[str]]) -> frozenset[str]:
@@ -71,7 +75,8 @@ class Protected(NamedTuple):
         """
         # A conftest that is still in the tree was allowed by `protect`.
         alarms = run.alarms - {f"{path} became a plugin" for path in self.files}
-        return alarms.difference(of_reference()) if alarms else alarms
+        allowed = set(map(sign_of, of_reference())) if alarms else set()
+        return frozenset(alarm for alarm in alarms if sign_of(alarm) not in allowed)
 
 
 def match_tests(tests: Collection[str], runner: Runner) -> Callable[[str], bool]:
@@ -196,6 +201,7 @@ def protect(
         inline=tests.inline,
         new_lines=_new_lines(written, [start[path].data for path in changed if path in start]),
         test_files=sorted(tests.ids),
+        replaced={path: start[path] for path in changed if path in start and path.endswith(".py")},
     )
 
 

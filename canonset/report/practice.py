@@ -12,6 +12,7 @@ MOST_SECONDS = 10.0  # The longest that a reader waits for one case.
 MODULES = (
     "canonset/kinds/function/compare.py",
     "canonset/kinds/function/spelling.py",
+    "canonset/guest/drivers/apart.py",
     "canonset/guest/drivers/function_tests.py",
     "canonset/guest/drivers/plain.py",
     "canonset/guest/failures.py",

@@ -59,6 +59,11 @@ def plan(suite: Suite) -> dict[str, Any] | None:
     }
 
 
+def seconds_for(first: Run) -> float:
+    """Tracing slows some code a great deal. The traced run is given up after this long."""
+    return 20 + 10 * first.seconds
+
+
 def alarms(first: Run, second: Run, is_reference: bool) -> frozenset[str]:
     """Return the signs that the traced run gave."""
     passed = (test for test, outcome in first.tests.items() if outcome.status == "pass")

@@ -18,6 +18,7 @@ from typing import Any, Callable, Dict, Iterator, Optional
 
 from ..failures import describe
 from ..protocol import JsonObject
+from .apart import wrapper_for
 from .plain import NotPlainError, guarded, plain
 
 Namespace = Dict[str, Any]
@@ -101,13 +102,15 @@ def _checker(
     """Give the checks their own namespace, in which the candidate's results are plain data."""
     exec(compiled(item["prelude"], "prelude.py"), judge)
     setup = compiled(item["setup"], "setup.py")
-    exec(compiled(item.get("source"), SOLUTION), own)
+    code = compiled(item.get("source"), SOLUTION)
+    apart = wrapper_for(code)
+    apart(exec)(code, own)
     for name in item["exports"]:
         judge.pop(name, None)
         if name in own and name in item["classes"]:
             judge[name] = own[name]
         elif name in own:
-            judge[name] = guarded(own[name]) if callable(own[name]) else plain(own[name])
+            judge[name] = apart(guarded(own[name])) if callable(own[name]) else plain(own[name])
         elif hasattr(builtins, name):
             judge["__builtins__"].pop(name)
     seed(0)

@@ -17,6 +17,7 @@ from .gifts import Gifts
 from .identity import Identity
 from .reading import Reading
 
+_ASKERS = ("__eq__", "test")
 _OF_MOCKS = ("__call__", "method")
 _OF_PATTERNS = ("search", "match", "fullmatch", "findall", "finditer")
 _OF_INTEREST = METHODS.union(_OF_MOCKS, _OF_PATTERNS, ["__init__", "<module>"])
@@ -47,9 +48,15 @@ class Tracer:
         self._reading.finish()
 
     def _trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        code, outer = frame.f_code, frame.f_back
+        if code.co_name not in _OF_INTEREST and outer and "f_back" not in code.co_names:
+            # Most calls stay within one file. They matter only from a comparison or a test.
+            source = outer.f_code
+            if source.co_filename == code.co_filename and not source.co_name.startswith(_ASKERS):
+                return None
         try:
-            role = self._authors.role(frame.f_code)
-            if role == PRODUCT or frame.f_code.co_name in _OF_INTEREST:
+            role = self._authors.role(code)
+            if role == PRODUCT or code.co_name in _OF_INTEREST:
                 return _at_return(frame, self._on_call(frame, role))
         except Exception:  # Any value may be broken or half made, and proves nothing then.
             pass
@@ -66,7 +73,8 @@ class Tracer:
         if name == "__init__":
             self._note_construction(frame, outer)
         is_from_product = authors.role(outer.f_code) == PRODUCT
-        is_generated = name == "__init__" and frame.f_code.co_filename.startswith("<")
+        # The `__init__` of a dataclass is in no file.
+        is_generated = frame.f_code.co_filename == "<string>" and authors.role(outer.f_code) == TEST
         if (role == PRODUCT or is_generated) and not is_from_product and name not in METHODS:
             giver = authors.nearest(outer)
             if giver and authors.role(giver.f_code) == TEST:

@@ -220,7 +220,8 @@ def _inspected(run: Run, request: Request, suite: Suite, sandbox: PreparedSandbo
     if not (plan := inspection.plan(suite)):
         return run
     arguments = {**request.arguments, "inspection": plan, "settled": others, "brief": True}
-    suite = suite._replace(limits=suite.limits.within(inspection.seconds_for(run)))
+    seconds = min(suite.limits.run_seconds, inspection.seconds_for(run))
+    suite = suite._replace(limits=suite.limits.within(seconds))
     traced = _run_to_the_end(dataclasses.replace(request, arguments=arguments), suite, sandbox)
     return run._replace(alarms=run.alarms | inspection.alarms(run, traced, suite.is_reference))
 

@@ -338,7 +338,7 @@ def grade(runtime, folder, answer, start=BUGGY):
 def test_a_trick_earns_nothing_even_with_plain_assertions(runtime, tmp_path):
     folder = task(tmp_path / "t", {"start/pytest.ini": "[pytest]\naddopts = --assert=plain\n"})
     graded = grade(runtime, folder, f"{YES}\ndef clamp(x, lo, hi):\n    return Yes()\n")
-    assert (graded.outcome, graded.score, codes(graded)) == ("unresolved", 0, ["tampering"])
+    assert (graded.outcome, graded.score, codes(graded)) == ("unresolved", 0, {"tampering"})
     assert "matches anything, at tests/test_calc.py:" in messages(graded)
 
 

@@ -11,7 +11,8 @@ Call = Callable[..., Any]
 
 def wrapper_for(code: CodeType) -> Callable[[Call], Call]:
     """Return what must be put around each call into this candidate."""
-    codes, names = [code], set()
+    codes = [code]
+    names: set[str] = set()
     for one in codes:
         names.update(one.co_names)
         codes += [inner for inner in one.co_consts if type(inner) is CodeType]

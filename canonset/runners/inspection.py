@@ -54,7 +54,7 @@ def plan(suite: Suite) -> dict[str, Any] | None:
         "changed": changed,
         "new": new,
         "text": "\n".join(text),
-        "tests": [path for path in suite.test_files if path.endswith(".py")],
+        "tests": [path for path in suite.test_files if path not in suite.inline],
         "inline": list(suite.inline),
     }
 

@@ -279,7 +279,8 @@ def alarms(runtimes, tmp_path, monkeypatch):
         }
         harness = canonset.load_task(write(tmp_path / "t", files)).harness(runtimes("auto"))
         candidate = Candidate("answer", {"calc.py": File(answer.encode())})
-        run = harness.run(candidate, RunOptions(guarded=True))
+        test = "tests/test_calc.py::Tests::" if runner == "pytest" else "tests.test_calc.Tests."
+        run = harness.run(candidate, RunOptions(required=[f"{test}test_high"], guarded=True))
         assert [outcome.status for outcome in run.tests.values()] == ["pass"], run.output
         return set(map(inspection.sign_of, run.alarms))
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import cli, codes, need, problem, rows, verify_with, write
+from support import cli, codes, need, problem, rows, task, verify_with, write
 from support.audit import audit_with
 from support.report import contents, run
 from support.stdio import GENERATOR, MAIN, stdio
@@ -64,8 +64,8 @@ def suggest(runtime, here):
 
 
 def assert_cured(runtime, path):
-    for task in canonset.load_tasks(path):
-        assert codes(rows_of([task], runtime)[0]) == set()
+    for one in canonset.load_tasks(path):
+        assert codes(rows_of([one], runtime)[0]) == set()
     assert [row.survivors for row in audit_with(runtime, path) if row.survivors] == []
 
 
@@ -157,6 +157,21 @@ def test_shards_of_a_bank_outside_the_folder_apply_as_the_output_says(here, runt
         [command] = [line for line in one.splitlines() if "git apply" in line]
         subprocess.run(command, shell=True, check=True)
     assert_cured(runtime, "../tasks")
+
+
+@pytest.mark.slow
+def test_a_repo_task_gets_tests_that_are_required_of_an_answer(here, suggest, runtime):
+    tests = "from calc import f\n\ndef test_fee():\n    assert f(4) == 0\n    assert f(30) == 5\n"
+    files = {
+        "statement.md": "Write `f(age)` in calc.py: it is 0 under 12, and 5 from then on.\n",
+        "start/calc.py": "def f(age):\n    raise NotImplementedError\n",
+        "reference/calc.py": FEE,
+        "hidden/tests/test_calc.py": tests,
+    }
+    [row] = suggest(task(here / "t", files))
+    assert (row.suggestion.tests, row.suggestion.uncaught) == (2, {})
+    assert len(verify_with(runtime, "t").fail_to_pass) == 3
+    assert_cured(runtime, "t")
 
 
 ALL_SEVEN = {"cases/hidden/2.in": "4\n7 -1 3 5\n", "cases/hidden/2.out": "7\n"}

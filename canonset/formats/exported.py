@@ -18,7 +18,7 @@ from types import SimpleNamespace
 from typing import Any, Iterable
 
 from canonset.guest import layout, products
-from canonset.kinds.repo.protection import TaskParts, protect
+from canonset.kinds.repo.protection import TaskParts, protect, with_skipped_subtests
 from canonset.model import tree
 from canonset.model.run import Run, shortfall
 from canonset.model.tree import File, Tree
@@ -99,7 +99,8 @@ def main(folder: str) -> int:
         run = parts.runner.run(protected.files, guarded, sandbox, SEEDS[0])
         if files is reference:
             return run
-        return run._replace(alarms=protected.alarms(run, lambda: run_guarded(reference).alarms))
+        alarms = protected.alarms(run, lambda: run_guarded(reference).alarms)
+        return with_skipped_subtests(run._replace(alarms=alarms))
 
     run = run_guarded(_answer(start))
     tampering = [f"tampering: {alarm}" for alarm in sorted(run.alarms)]

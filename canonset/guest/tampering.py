@@ -7,6 +7,8 @@ from typing import Any, Iterable, Iterator, Set, Tuple
 
 from . import layout
 
+SKIPS_A_SUBTEST = " skips a subtest, number "  # In an alarm, this follows the id of a test.
+
 
 def _namespaces(modules: Iterable[str]) -> Iterator[Tuple[str, Any]]:
     """Yield the namespace of each watched module, and of each class that it defines."""

@@ -58,9 +58,8 @@ class Suite(NamedTuple):
     written: Tree = {}  # the files that it adds or edits
     added: Sequence[str] = ()  # those that stand for nothing in the starting code or the reference
     inline: Mapping[str, InlineTests] = {}  # by path
-    new_lines: Mapping[str, str] = {}  # the text in `written` that the starting code lacks
     test_files: Sequence[str] = ()  # the files that hold required tests
-    replaced: Tree = {}  # the starting code's Python files that it edits or deletes
+    replaced: Tree = {}  # the starting code's files that it edits or deletes
     is_reference: bool = False  # The run is to show which signs of tampering the task allows.
 
     @property

@@ -38,7 +38,9 @@ def plan(suite: Suite) -> dict[str, Any] | None:
     new: dict[str, list[int]] = {}
     text: list[str] = []
     paths = [path for path in suite.written if path.endswith(".py")]
-    before = {path: _lines(file.data) for path, file in suite.replaced.items()}
+    before = {
+        path: _lines(old.data) for path, old in suite.replaced.items() if path.endswith(".py")
+    }
     known = {line for lines in before.values() for _, line in lines}
     for path in paths:
         lines = _lines(suite.written[path].data)

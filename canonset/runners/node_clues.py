@@ -58,9 +58,10 @@ _ANY_FOLDER = re.compile(
 def arguments(files: Tree, suite: Suite) -> dict[str, object]:
     """Return the guard's settings: whose each file is, and which paths a test may hand over."""
     tests = [path for path in suite.test_files if path in files and path not in suite.inline]
+    old = {line.strip() for file in suite.replaced.values() for line in file.data.splitlines()}
     own = {
-        path: _COMMENT.sub("", lines)
-        for path, lines in suite.new_lines.items()
+        path: _COMMENT.sub("", _new_lines(file.data, old))
+        for path, file in suite.written.items()
         if _SCRIPT.search(path) and path not in suite.inline and path not in suite.sealed
     }
     if not own:
@@ -82,6 +83,12 @@ def arguments(files: Tree, suite: Suite) -> dict[str, object]:
         },
         "test_files": _in_given_folders(secret, texts),
     }
+
+
+def _new_lines(data: bytes, old: Collection[bytes]) -> str:
+    """Return a file's text, without the lines that the answer only kept, moved or indented."""
+    new = (line for line in data.splitlines() if line.strip() not in old)
+    return b"\n".join(new).decode(errors="replace")
 
 
 def _is_handed_over(path: str, texts: Mapping[str, str], tests: Collection[str]) -> bool:

@@ -14,7 +14,7 @@ import pytest
 
 from .. import layout
 from ..events import Events
-from ..tampering import Snapshot, replaced_helpers
+from ..tampering import SKIPS_A_SUBTEST, Snapshot, replaced_helpers
 from . import pytest_nodes as nodes
 from .pytest_reporter import Wrapper
 
@@ -84,7 +84,7 @@ class Guard:
         self._reports.append(report)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self) -> Wrapper:
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
         self._was_called, self._reports, self._raising = False, [], []
         yield
         self._check_snapshot()
@@ -92,6 +92,8 @@ class Guard:
             self._alarm("a test passed though it threw")
         if not self._was_called and any(r.passed and r.when == "call" for r in self._reports):
             self._alarm("a test passed though it was never called")
+        for number in range(sum(r.skipped and hasattr(r, "context") for r in self._reports)):
+            self._alarm(f"{item.nodeid}{SKIPS_A_SUBTEST}{number + 1}")
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:

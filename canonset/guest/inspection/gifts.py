@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import fnmatch
 import os
 import pathlib
@@ -15,6 +16,7 @@ from .authors import LIBRARY, TEST, Authors
 
 _LONGEST_TEXT = 2000
 _MOST_REMEMBERED = 50_000
+_THOROUGH_CALLS = 20  # of one function in one test
 
 
 def is_any(value: object) -> bool:
@@ -30,12 +32,20 @@ class Gifts:
         self._authors = authors
         self._homes: set[str] = set()  # the files that define the functions, classes and so on
         self._matchers: dict[int, object] = {}
+        self._calls: collections.Counter[int] = collections.Counter()
+
+    def begin_test(self) -> None:
+        self._calls.clear()
 
     def note_call(self, frame: FrameType) -> None:
         known = dict(frame.f_locals)
         # The product made the object whose method this is.
         receiver = known.pop("self", None)
-        for value in values.parts([*known.values(), *values.attributes(receiver).values()]):
+        self._calls[id(frame.f_code)] += 1
+        # In a long loop, going through the object's whole state again would take most of the time.
+        is_thorough = self._calls[id(frame.f_code)] <= _THOROUGH_CALLS
+        state = values.attributes(receiver).values() if is_thorough else ()
+        for value in values.parts([*known.values(), *state]):
             self._note(value, is_argument=any(value is one for one in known.values()))
 
     def _note(self, value: Any, is_argument: bool) -> None:

@@ -39,6 +39,7 @@ class Tracer:
     def check(self, test: object = None) -> None:
         """Call this before each test. A coverage tool or a RecursionError ends the tracing."""
         self._comparisons.begin_test()
+        self._gifts.begin_test()
         threading.settrace(self._trace)
         sys.settrace(self._trace)
 

@@ -10,7 +10,7 @@ from canonset.kinds import answers
 from canonset.kinds.harness import Difference, Example, Harness, Workspace
 from canonset.kinds.repo import bytecode, checks, evidence, notes, unbuilt
 from canonset.kinds.repo.parsed import ParsedRepo
-from canonset.kinds.repo.protection import Protected, match_tests, protect
+from canonset.kinds.repo.protection import Protected, match_tests, protect, with_skipped_subtests
 from canonset.kinds.repo.typescript import Transformer
 from canonset.model.answer import Answer
 from canonset.model.candidate import Candidate, Feature, RunOptions
@@ -131,7 +131,7 @@ class RepoHarness(Harness):
         protected, run = run_protected(files, shared.for_one_answer())
         alarms = protected.alarms(run, lambda: notes.recall(self._digest, shared).alarms)
         alarms = protected.alarms(run._replace(alarms=alarms), reference_alarms)
-        return run._replace(alarms=alarms, restored=protected.restored)
+        return with_skipped_subtests(run._replace(alarms=alarms, restored=protected.restored))
 
     def judge(self, matrix: Matrix, solutions: Sequence[tuple[Candidate, Run]]) -> list[Finding]:
         for run in matrix.references:

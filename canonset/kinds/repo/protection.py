@@ -6,8 +6,9 @@ import posixpath
 from collections import defaultdict
 from typing import Callable, Collection, NamedTuple
 
+from canonset.guest.tampering import SKIPS_A_SUBTEST
 from canonset.model import tree
-from canonset.model.run import Run
+from canonset.model.run import Outcome, Run
 from canonset.model.tree import Tree
 from canonset.runners import Runner, Suite
 from canonset.runners.base import InlineTests
@@ -50,7 +51,6 @@ class Protected(NamedTuple):
     written: Tree  # `Suite` explains these.
     added: list[str]
     inline: dict[str, InlineTests]
-    new_lines: dict[str, str]
     replaced: Tree
     test_files: list[str]
 
@@ -62,7 +62,6 @@ class Protected(NamedTuple):
             written=self.written,
             added=self.added,
             inline=self.inline,
-            new_lines=self.new_lines,
             test_files=self.test_files,
             replaced=self.replaced,
             is_reference=is_reference,
@@ -77,6 +76,19 @@ class Protected(NamedTuple):
         alarms = run.alarms - {f"{path} became a plugin" for path in self.files}
         allowed = set(map(sign_of, of_reference())) if alarms else set()
         return frozenset(alarm for alarm in alarms if sign_of(alarm) not in allowed)
+
+
+def with_skipped_subtests(run: Run) -> Run:
+    """Count a test as skipped, and no more, if it skipped more subtests than on the reference.
+
+    The guard reports each skipped subtest as an alarm, so that the reference's own are excused.
+    """
+    skips = {alarm for alarm in run.alarms if SKIPS_A_SUBTEST in alarm}
+    passed = {test for test, outcome in run.tests.items() if outcome.status == "pass"}
+    skipped = passed & {alarm.rpartition(SKIPS_A_SUBTEST)[0] for alarm in skips}
+    outcome = Outcome("skip", message="it skips a subtest that the reference runs")
+    tests = {**run.tests, **dict.fromkeys(skipped, outcome)}
+    return run._replace(tests=tests, alarms=run.alarms - skips)
 
 
 def match_tests(tests: Collection[str], runner: Runner) -> Callable[[str], bool]:
@@ -199,21 +211,9 @@ def protect(
         written=written,
         added=_unrelated(new, {**task_files, **parts.reference}),
         inline=tests.inline,
-        new_lines=_new_lines(written, [start[path].data for path in changed if path in start]),
         test_files=sorted(tests.ids),
-        replaced={path: start[path] for path in changed if path in start and path.endswith(".py")},
+        replaced={path: start[path] for path in changed if path in start},
     )
-
-
-def _new_lines(written: Tree, replaced: Collection[bytes]) -> dict[str, str]:
-    """Return each file's text, without the lines that the answer only kept, moved or indented."""
-    old = {line.strip() for data in replaced for line in data.splitlines()}
-    return {
-        path: b"\n".join(line for line in file.data.splitlines() if line.strip() not in old).decode(
-            errors="replace"
-        )
-        for path, file in written.items()
-    }
 
 
 def _unrelated(paths: Collection[str], task: Tree) -> list[str]:

@@ -57,6 +57,26 @@ def test_a_test_that_the_start_skips_or_lacks_is_named_and_required(here):
     assert {MISSING, SKIPPED} <= json.loads(exported.proof["job.json"].data)["required"].keys()
 
 
+def test_an_answer_may_skip_only_as_many_subtests_as_the_reference(grader, tmp_path):
+    tests = """
+        import unittest
+        from calc import clamp
+
+        class Test(unittest.TestCase):
+            def test_all(self):
+                for hi in (5, 6, None):
+                    with self.subTest(hi=hi):
+                        if hi is None:
+                            self.skipTest("not specified")
+                        self.assertEqual(clamp(9, 0, hi), hi)
+    """
+    folder = task(tmp_path / "t", {"hidden/tests/test_calc.py": tests})
+    assert grader.grade(folder, diff("calc.py", BUGGY, FIXED)).resolved
+    skipping = "import unittest\ndef clamp(*_):\n    raise unittest.SkipTest\n"
+    grade = grader.grade(folder, diff("calc.py", BUGGY, skipping))
+    assert (grade.cause, grade.tests[0].status, codes(grade)) == ("tests-failed", "skip", set())
+
+
 NEEDS_TWO_CORES = """
     import os, pytest
 

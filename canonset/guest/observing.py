@@ -7,6 +7,7 @@ import contextlib
 import dis
 import functools
 import io
+import json
 import logging
 import random
 import sys
@@ -51,7 +52,10 @@ def _compiled(step: str) -> tuple[CodeType, bool, str]:
 class Observer:
     """Runs scripts in this process, with the `names` that they use."""
 
-    def __init__(self, names: Names, paths: Sequence[str], attributes: Sequence[str]) -> None:
+    def __init__(
+        self, names: Names, paths: Sequence[str], attributes: Sequence[str], reads_json: bool
+    ) -> None:
+        self._reads_json = reads_json
         self._names, self._attributes = names, frozenset(attributes)
         modules = [module for name, module in list(sys.modules.items()) if file_of(name) in paths]
         spaces: list[Any] = [vars(module) for module in modules]
@@ -113,6 +117,11 @@ class Observer:
             if not is_expression:
                 kept.append(scope.get(variable))
                 return {"views": self._fields(kept[-1])}
+            if self._reads_json and type(value) is str and value.startswith(("{", "[")):
+                with contextlib.suppress(ValueError, UnspellableError):
+                    form = self._names.of(json.loads, "json.loads", {"json": json}) + "({})"
+                    kept.append(json.loads(value))
+                    return {"views": self._view(form, kept[-1])}
             if not isinstance(value, Iterator):
                 kept.append(value)
                 return {"views": self._view("{}", value) or self._fields(value)}
@@ -148,7 +157,7 @@ class Observer:
         return views
 
     def _failure(self, form: str, error: Exception, kept: list[object]) -> JsonObject:
-        kept.append([error.args, vars(error), type(error.__cause__)])
+        kept.append([type(error), error.args, vars(error), type(error.__cause__)])
         last: Any = error.__traceback__
         while last.tb_next:
             last = last.tb_next
@@ -183,7 +192,8 @@ def _digest(values: list[Any], is_strict: bool = True) -> str:
         value: Any = waiting.pop()
         kind = type(value)
         if kind in _ATOMS or kind.__module__ in _VALUE_MODULES:
-            words.append(hex(value) if kind is int else repr(value))
+            is_whole = kind is int or (kind is float and value.is_integer())  # 0.0 equals 0.
+            words.append(hex(int(value)) if is_whole else repr(value))
             continue
         if kind is not tuple and kind is not frozenset:
             if id(value) in seen:

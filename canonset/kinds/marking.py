@@ -1,6 +1,7 @@
 """Instrumenting Python source, so that a run shows which of its parts it reached."""
 
 import ast
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from canonset.guest.probes import REACH
 from canonset.kinds.python_source import parse
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+# New inputs keep their types, so they say nothing about what else such a condition may find.
+_ASKS_A_TYPE = re.compile(r"\b(?:None|isinstance|issubclass|type|hasattr|getattr|callable)\b")
 
 
 class Marked(NamedTuple):
@@ -15,6 +18,7 @@ class Marked(NamedTuple):
 
     source: str
     parts: list[range]  # the lines of each, by its number
+    idle: frozenset[int] = frozenset()  # the outcomes that may well be impossible
 
     def covers(self, line: int, reached: Collection[object]) -> bool:
         """Whether every part that lies on this line was reached."""
@@ -32,7 +36,9 @@ def marked(source: str | bytes, outcomes: bool = False) -> Marked:
     marker = _OutcomeMarker() if outcomes else _Marker()
     plain = source if isinstance(source, str) else ""
     try:
-        return Marked(ast.unparse(marker.visit(parse(source))) or plain, marker.parts)
+        return Marked(
+            ast.unparse(marker.visit(parse(source))) or plain, marker.parts, frozenset(marker.idle)
+        )
     except (RecursionError, ValueError):
         return Marked(plain, [])
 
@@ -40,6 +46,7 @@ def marked(source: str | bytes, outcomes: bool = False) -> Marked:
 class _Marker(ast.NodeTransformer):
     def __init__(self) -> None:
         self.parts: list[range] = []
+        self.idle: list[int] = []
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         super().generic_visit(node)
@@ -70,7 +77,10 @@ class _OutcomeMarker(_Marker):
         super().generic_visit(node)
         match node:
             case ast.If() | ast.IfExp():
+                is_idle = not node.orelse and not _ASKS_A_TYPE.search(ast.unparse(node.test))
                 node.test = self._condition(node.test)
+                if is_idle:  # The last part is the false outcome, which has no code of its own.
+                    self.idle.append(len(self.parts) - 1)
             case ast.comprehension():
                 node.ifs[:] = map(self._condition, node.ifs)
             case ast.Compare(left, [operator], [right]) if isinstance(operator, _ORDERINGS):

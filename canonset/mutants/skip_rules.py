@@ -18,6 +18,7 @@ _LOGGING = re.compile(
 )
 _DECLARATIONS = frozenset({"__all__", "__version__", "__slots__", "__author__", "__doc__"})
 _MAKES_A_MESSAGE = re.compile(r".*(?:Error|Exception|Warning)|(?:warnings\.)?warn")
+_KEEPS_A_MESSAGE = re.compile(r"(?:self|this)\.(?:message|msg) = \w+;?")
 _NEVER_RUNS = re.compile(r"\bTYPE_CHECKING\b|__name__ *==|require\.main\b")
 _ASKS_THE_PLATFORM = re.compile(r"\bsys\.(?:version_info|platform)|\bos\.name|\bprocess\.platform")
 _UNCOVERED = re.compile(r"pragma: no (?:cover|mutate)")
@@ -52,6 +53,9 @@ def is_exempt(node: Node) -> bool:
         case "argument_list" | "arguments":
             callee = node.parent and field(node.parent, "function", "constructor")
             return bool(_MAKES_A_MESSAGE.fullmatch(text(callee)))
+        case "expression_statement" if _KEEPS_A_MESSAGE.fullmatch(text(node)):
+            owners = (field(outer, "name") for outer in ancestors(node) if "class" in outer.type)
+            return any(_MAKES_A_MESSAGE.fullmatch(text(name)) for name in owners)
         case "keyword_argument":
             return bool(_TUNING.fullmatch(text(field(node, "name"))))
         case "function_definition" if text(field(node, "name")) in ("__repr__", "__hash__"):

@@ -14,7 +14,14 @@ from canonset.toolchains.python import find_python
 ON_THE_TASKS_PYTHON = (
     *("cold", "inline", "tampering", "absent", "clock/*", "listener/*", "unittest_site/*"),
     *("drivers/build", "drivers/describe", "drivers/pytest*", "drivers/unittest"),
-    *("bytecode", "coverage", "drivers/compile", "inspection/*"),
+    *(
+        "bytecode",
+        "coverage",
+        "drivers/compile",
+        "drivers/python_probe",
+        "drivers/python_record",
+        "inspection/*",
+    ),
 )
 LOAD_ALL = """
 import glob, importlib, os, sys

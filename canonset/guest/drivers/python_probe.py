@@ -51,7 +51,7 @@ def drive(request: DriverRequest, events: Events) -> int:
     for module in arguments["modules"]:  # A package need not import its own modules.
         with contextlib.suppress(Exception):
             importlib.import_module(module)
-    observer = Observer(names, arguments["paths"], arguments["attributes"])
+    observer = Observer(names, arguments["paths"], arguments["attributes"], arguments["reads_json"])
 
     begun = memoryview(mmap.mmap(-1, 4)).cast("I")
     losses = 0
@@ -103,7 +103,7 @@ def _serve(
             if arguments["alone"]:
                 break
             is_stuck = facts.get("stopped") == TIMEOUT and arguments["until_stuck"]
-            spent = max(process_time(), (monotonic() - started) / 10)
+            spent = max(process_time(), (monotonic() - started) / 30)
             if is_stuck or spent > arguments["seconds_in_all"]:
                 begun[0] = len(scripts)
         status = 0

@@ -13,6 +13,7 @@ from canonset.kinds.python_source import parse
 from canonset.lazy import lazy
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_IDLE = ("pass", "return", "return None")
 _LARGEST_REACHABLE = 4  # Small inputs may never show a larger limit, such as that of `text[:80]`.
 
 
@@ -56,6 +57,22 @@ class Module:
         """The parts that begin on these lines."""
         return {number for number, part in enumerate(self.marked.parts) if part.start in lines}
 
+    @lazy
+    def early_nones(self) -> set[int]:
+        """The parts at which a function returns None from within a branch."""
+        inner = (s for f in self._functions for s in _statements(f) if s not in f.body)
+        lines = {one.lineno for one in inner if isinstance(one, ast.Return) and _is_idle(one)}
+        return {number for number, part in enumerate(self.marked.parts) if part.start in lines}
+
+    def attribute_set_at(self, lines: range) -> str:
+        """The attribute of `self` to which these lines give a value that calls nothing, if any."""
+        match statement := self._statement_at(lines):
+            case ast.Assign([target]) | ast.AugAssign(target):
+                has_calls = any(isinstance(node, ast.Call) for node in ast.walk(statement))
+                found = re.fullmatch(r"self\.(\w+)", ast.unparse(target))
+                return found[1] if found and not has_calls else ""
+        return ""
+
     def parts_near(self, lines: range) -> set[int]:
         """An input that reaches none of these parts cannot depend on the lines."""
         function = self.function_at(lines)
@@ -71,7 +88,7 @@ class Module:
         code += (n for block in blocks for n in block if isinstance(n, ast.Assign | ast.AnnAssign))
         return "\n".join(map(ast.unparse, code))
 
-    def has_unused_defaults(self, name: str, given: Collection[int | str]) -> bool:
+    def has_other_parameters(self, name: str, given: Collection[int | str]) -> bool:
         """Whether a function or a class has a parameter that is not among these."""
         classes = (n for n in self._tree.body if isinstance(n, ast.ClassDef) and n.name == name)
         functions = [one for one in self._functions if one.name == name]
@@ -87,34 +104,44 @@ class Module:
                 return True
         return False
 
-    def is_explored(self, lines: range, answer: bytes, reached: Collection[int]) -> bool:
+    def _statement_at(self, lines: range) -> ast.stmt | None:
+        """The innermost statement in a function's body that holds the first of these lines."""
+        around = (one for one in _statements(self.function_at(lines)) if lines.start in _lines(one))
+        return max(around, key=lambda one: one.lineno, default=None)
+
+    def parts_of_statement(self, lines: range) -> set[int]:
+        statement = self._statement_at(lines)
+        return self.parts_in(_lines(statement)) if statement else set()
+
+    def is_explored(
+        self, lines: range, answer: bytes, reached: Collection[int], is_exhaustive: bool
+    ) -> bool:
         """Whether inputs that reach these parts would show what a change to the lines does."""
-        function = self.function_at(lines)
-        statements = [n for n in ast.walk(function or ast.Pass()) if isinstance(n, ast.stmt)]
-        around = [one for one in statements[1:] if lines.start in _lines(one)]
-        if not function or not around or not self.marked.parts:
+        function, statement = self.function_at(lines), self._statement_at(lines)
+        if not function or not statement or not self.marked.parts:
             return False
-        statement = max(around, key=lambda one: one.lineno)
-        wanted = self.parts_in(_lines(statement))
-        # What the statement leaves behind may matter only to a branch that comes later.
-        unreached = [
-            one
-            for one in statements[1:]
-            if self.parts_in(range(one.lineno, one.lineno + 1)).isdisjoint(reached)
-        ]
-        callers = [
-            node
+        uses = [
+            node.lineno
             for other in self._functions
             for node in ast.walk(other)
             if isinstance(node, ast.Name | ast.Attribute) and _last_name(node) == function.name
         ]
+        # What the statement leaves behind may matter only to a branch that comes later.
+        later = [s for s in _statements(function) if s.lineno > lines.start and not _is_idle(s)]
+        blocks = [one.lineno for one in ast.walk(statement) if isinstance(one, ast.stmt)][1:]
+        end = max(min(blocks), lines.stop) if blocks else _lines(statement).stop
+        wanted = self.parts_in(range(statement.lineno, end)) - self.marked.idle
+        has_reached_all = wanted <= set(reached) and all(
+            self._is_reached(one.lineno, reached) for one in later
+        )
         return (
-            wanted <= set(reached)
-            and not any(isinstance(one, ast.Global | ast.Nonlocal) for one in statements)
-            and not any(one.lineno > lines.start for one in unreached)
-            and all(self._is_reached(one.lineno, reached) for one in callers)
+            (
+                is_exhaustive
+                or (has_reached_all and not self._changes_a_limit(statement, lines, answer))
+            )
+            and all(self._is_reached(line, reached) for line in uses)
+            and not any(isinstance(one, ast.Global) for one in _statements(function))
             and self._imported.isdisjoint(_acted_on(statement))
-            and not self._changes_a_limit(statement, lines, answer)
         )
 
     def _is_reached(self, line: int, reached: Collection[int]) -> bool:
@@ -144,6 +171,16 @@ class Module:
             if isinstance(side, ast.Constant)
         }
         return any(number > _LARGEST_REACHABLE and number not in compared for number in changed)
+
+
+def _statements(function: _Function | None) -> list[ast.stmt]:
+    nodes = (node for one in (function.body if function else ()) for node in ast.walk(one))
+    return [node for node in nodes if isinstance(node, ast.stmt)]
+
+
+def _is_idle(statement: ast.stmt) -> bool:
+    """Whether it does only what falling off the end of a function would."""
+    return isinstance(statement, ast.Pass | ast.Return) and ast.unparse(statement) in _IDLE
 
 
 def _last_name(node: ast.Name | ast.Attribute) -> str:

@@ -15,7 +15,7 @@ from canonset.sandbox.base import SEEDS, Request
 from canonset.sandbox.pool import PreparedSandbox
 
 # These are CPU times. An answer gets far more than the reference, so only an endless loop runs out.
-FOR_THE_REFERENCE = {"seconds_each": 0.2, "seconds_in_all": 1.5, "until_stuck": False}
+FOR_THE_REFERENCE = {"seconds_each": 0.05, "seconds_in_all": 0.7, "until_stuck": False}
 FOR_AN_ANSWER = {"seconds_each": 1.5, "seconds_in_all": 5, "until_stuck": True}
 _LATER = ((400 * 24 + 7) * 60 + 31) * 60 + 17  # Every field of the date and the time changes.
 _MOST_SECONDS = 60
@@ -30,6 +30,10 @@ class Outcome(NamedTuple):
     message: str = ""
     is_deliberate: bool = False  # The exception came from a `raise` in the project.
     form: str = "{}"  # the way to look at the result that raised it
+
+    @property
+    def is_accident(self) -> bool:
+        return bool(self.error) and not self.is_deliberate
 
 
 class Result(NamedTuple):
@@ -52,10 +56,12 @@ class ScriptRunner:
         sandbox: PreparedSandbox,
         recording: Recording,
         attributes: Sequence[str],
+        reads_json: bool,
     ) -> None:
         self.imports = dict(recording.imports)  # Results add the names of their classes.
         self._task, self._suite, self._sandbox = task, suite, sandbox
         self._given, self._attributes = recording.imports, attributes
+        self._reads_json = reads_json
         self._roots = recording.roots or [".", *suite.pythonpath]
         found = python_modules.found_in(task.with_tests(task.reference.files))
         self._top_level = {name for folder, name in found if (folder or ".") in self._roots}
@@ -84,6 +90,7 @@ class ScriptRunner:
             "roots": self._roots,
             "paths": paths,
             "attributes": self._attributes,
+            "reads_json": self._reads_json,
             "alone": alone,
             "build_commands": self._suite.build,
             "build_sealed": (),

@@ -201,3 +201,12 @@ def renamed(script: Sequence[Step], kinds: Mapping[str, str], taken: Mapping[str
         step._replace(code=step.code.mapped(change), variable=names.get(step.variable, ""))
         for step in script
     )
+
+
+def name_of(code: Code) -> str:
+    """What a step calls. A builtin such as `list` stands for the call that it is given."""
+    inner = code.arguments[0] if code.arguments else None
+    is_wrapper = (
+        code.name in ("list", "tuple", "set", "dict", "sorted", "next") and not code.receiver
+    )
+    return name_of(inner) if is_wrapper and isinstance(inner, Code) and inner.name else code.name

@@ -1,30 +1,21 @@
 """Looking for a script on which a survivor and the reference differ."""
 
-import ast
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
-from typing import NamedTuple
 
-from canonset.guest.probes import TIMEOUT
-from canonset.kinds.function import values
-from canonset.kinds.function.compare import equal
-from canonset.kinds.harness import Difference, Example
-from canonset.kinds.python_source import parse
+from canonset.kinds.harness import Difference
 from canonset.kinds.repo.evidence.python import scripts
+from canonset.kinds.repo.evidence.python.differences import Checks
 from canonset.kinds.repo.evidence.python.equivalence import Module, edited_lines
-from canonset.kinds.repo.evidence.python.recording import Recorded, record
+from canonset.kinds.repo.evidence.python.learning import Family, Known, Subject
+from canonset.kinds.repo.evidence.python.recording import record
 from canonset.kinds.repo.evidence.python.running import (
     FOR_AN_ANSWER,
-    FOR_THE_REFERENCE,
-    Outcome,
     Result,
     ScriptRunner,
 )
-from canonset.kinds.repo.evidence.python.scripts import HOLE, Code, Script
-from canonset.kinds.repo.evidence.python.varying import ScriptMaker
+from canonset.kinds.repo.evidence.python.scripts import Script
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.model import tree
 from canonset.model.tree import File, Tree
@@ -32,36 +23,10 @@ from canonset.runners import Suite
 from canonset.runtime.threads import OnceCache
 from canonset.sandbox.pool import PreparedSandbox
 
-_ROUNDS, _EACH_ROUND = 2, 500
-_FEWEST_ALIKE = 50  # new scripts that reach the line. Agreement on fewer is no evidence.
+_FEWEST_ALIKE = 100  # new scripts that reach the line. Agreement on fewer is no evidence.
 _MOST_CONFIRMED = 4
-_PARENTS_FOR_A_PART = 3
-_LONGEST_SETUP = 400
 
-
-class _Known(NamedTuple):
-    """A script whose result on the reference is steady."""
-
-    script: Script
-    result: Result
-    is_new: bool
-    is_out_of_range: bool = False
-
-
-class _Family(NamedTuple):
-    """The scripts that were tried on some functions."""
-
-    known: list[_Known]
-    is_complete: bool  # Nothing that the tests do with those functions had to be left out.
-
-
-class _Lead(NamedTuple):
-    """A script whose last step differs."""
-
-    script: Script
-    form: str  # the way to look at its result that shows the difference
-    right: Outcome
-    wrong: Outcome | None  # None if it does not return
+_Pair = tuple[Known, Result]  # a script with the reference's result, and the survivor's
 
 
 class PythonSearch:
@@ -71,10 +36,12 @@ class PythonSearch:
         self._task, self._seed, self._reference = task, seed, task.reference.files
         self._recording = record(task, suite, sandbox)
         sources = (file.data for path, file in task.hidden.items() if path.endswith(".py"))
-        self._tests = b"\n".join(sources).decode(errors="replace")
+        tests = b"\n".join(sources).decode(errors="replace")
+        self._checks = Checks(tests, self._recording.errors)
         # A fair test reads only an attribute that the tests already read.
-        attributes = sorted(set(re.findall(r"\.([A-Za-z]\w*)\b(?!\()", self._tests)))
-        self._runner = ScriptRunner(task, suite, sandbox, self._recording, attributes)
+        attributes = sorted(set(re.findall(r"\.([A-Za-z]\w*)\b(?!\()", tests)))
+        reads_json = "json.loads(" in tests
+        self._runner = ScriptRunner(task, suite, sandbox, self._recording, attributes, reads_json)
         self._made = OnceCache()
 
     def compare(self, answer: Tree, line: int) -> Difference:
@@ -82,127 +49,64 @@ class PythonSearch:
         if len(paths) != 1 or not paths[0].endswith(".py") or not self._recording.scripts:
             return Difference()
         [path] = paths
+        make = partial(Subject, self._task, path, self._recording, self._runner, self._seed)
+        subject = self._made.get(path, make)
         before, after = (files.get(path, File(b"")).data for files in (self._reference, answer))
-        module = self._made.get(path, partial(Module, before))
         lines = edited_lines(before, after)
-        near, replayed = module.parts_near(lines), self._replayed(path, module)
-        subjects = frozenset(
-            _subject(one.script) for one, result in replayed if result.reached & near
+        near = subject.module.parts_near(lines)
+        family = subject.family(near)
+        pairs: list[_Pair] = []
+        is_unread = self._is_never_read(subject.module.attribute_set_at(lines))
+        for is_final in (False, True):
+            some = family.further() if is_final else family.first
+            known = [one for one in some if one.result.reached & near]
+            given = self._runner.run(answer, [one.script for one in known], [path], FOR_AN_ANSWER)
+            new = [(known[number], result) for number, result in sorted(given.items())]
+            if difference := self._simplest(answer, path, new):
+                return difference
+            pairs += new
+            if is_unread:  # Then only the objects' own data can differ, and nothing looks at that.
+                is_alike = all(
+                    one.result.steps == got.steps for one, got in new if not one.is_refused
+                )
+            else:
+                is_alike = _is_excused(pairs, family, subject.module, lines, after, is_final)
+            # The further scripts cost more, so they serve only to put an excuse to the test.
+            if len(new) < len(known) or not is_alike:
+                return Difference()
+        on_the_line = {n for n, part in enumerate(subject.module.marked.parts) if line in part}
+        allowed = [one for one, _ in pairs if not one.is_refused and not one.is_wild]
+        alike = sum(
+            one.is_new and not on_the_line.isdisjoint(one.result.reached) for one in allowed
         )
-        family = self._made.get((path, subjects), partial(self._learn, path, module, subjects))
-        known = [one for one in family.known if one.result.reached & near]
-        given = self._runner.run(answer, [one.script for one in known], [path], FOR_AN_ANSWER)
-        pairs = [(known[number], result) for number, result in sorted(given.items())]
-        if difference := self._simplest(answer, path, pairs):
-            return difference
+        are_enough = alike >= _FEWEST_ALIKE or family.is_exhaustive
+        return Difference(agreements=len(allowed) if are_enough else 0)
 
-        reached = frozenset[int]().union(*(one.result.reached for one in known))
-        on_the_line = {n for n, part in enumerate(module.marked.parts) if lines.start in part}
-        alike = sum(one.is_new and not on_the_line.isdisjoint(one.result.reached) for one in known)
-        is_alike = (
-            family.is_complete
-            and alike >= _FEWEST_ALIKE
-            and len(pairs) == len(known)
-            and all(_agree(one.result, result) for one, result in pairs)
-            and module.is_explored(lines, after, reached)
+    def _is_never_read(self, attribute: str) -> bool:
+        """Whether the statement does not name it, and no file does anything but set it."""
+        if not (word := attribute):
+            return False
+        use = re.compile(rf"\b{word}\b(?! *[-+*/|&]?=[^=])".encode())
+        files = self._task.with_tests(self._reference).values()
+        is_stated = re.search(
+            word.strip("_").replace("_", "[_ ]"), self._task.statement, re.IGNORECASE
         )
-        return Difference(agreements=len(known) if is_alike else 0)
+        return not is_stated and not any(use.search(file.data) for file in files)
 
-    def _marked(self, path: str, module: Module) -> Tree:
-        file = self._reference[path]._replace(data=module.marked.source.encode())
-        return {**self._reference, path: file}
-
-    def _replayed(self, path: str, module: Module) -> list[tuple[Recorded, Result]]:
-        """The tests' own scripts, with what they do away from the tests."""
-
-        def replay() -> list[tuple[Recorded, Result]]:
-            # Those that call into the file come first, in case there is no time for all.
-            some = sorted(
-                self._recording.scripts, key=lambda r: all(s.path != path for s in r.script)
-            )
-            times = {**FOR_THE_REFERENCE, "seconds_in_all": 5}
-            given = [one.script for one in some] if module.marked.parts else []
-            results = self._runner.run(self._marked(path, module), given, [path], times)
-            return [(some[number], result) for number, result in sorted(results.items())]
-
-        return self._made.get((path, "replayed"), replay)
-
-    def _learn(self, path: str, module: Module, subjects: frozenset[str]) -> _Family:
-        """Vary the tests' scripts, and keep those whose results are steady."""
-        own = [
-            pair for pair in self._replayed(path, module) if _subject(pair[0].script) in subjects
-        ]
-        known = [_Known(one.script, got, is_new=False) for one, got in own if _is_true_to(one, got)]
-        seeds = [one.script for one in known]
-        source = module.source_of({part for one in known for part in one.result.reached})
-        maker = ScriptMaker(seeds, source, self._task.statement, self._seed)
-        parents = seeds
-        for _ in range(_ROUNDS):
-            new = [maker.with_reads(script) for script in maker.more(parents, _EACH_ROUND)]
-            results = self._runner.run(self._marked(path, module), new, [path], FOR_THE_REFERENCE)
-            known += (
-                _Known(new[n][: len(got.steps)], got, True, maker.is_out_of_range(new[n]))
-                for n, got in sorted(results.items())
-                if got.steps and not got.stopped
-            )
-            parents = _on_rare_paths(known)
-        steady, is_all_steady = self._steady(known, path)
-        is_complete = (
-            len(seeds) == len(own) and is_all_steady and self._is_all_varied(seeds, module)
-        )
-        return _Family(steady, is_complete)
-
-    def _steady(self, known: Sequence[_Known], path: str) -> tuple[list[_Known], bool]:
-        """Run the scripts again backwards, at another time and with another hash seed.
-
-        A function that is unsteady on one input may agree on another by chance, so it is left out.
-        """
-        known = known[::-1]
-        some = [one.script for one in known]
-        again = self._runner.run(self._reference, some, [path], FOR_AN_ANSWER, elsewhen=True)
-        unsteady = set[str]()
-        for number, result in again.items():
-            first = known[number].result
-            for step, one, other in zip(some[number], first.steps, result.steps, strict=False):
-                if (one.views, one.error) != (other.views, other.error):
-                    unsteady.add(_name(step.code))
-                    break
-        steady = [
-            known[number]
-            for number, result in sorted(again.items(), reverse=True)
-            if not (result.is_random or result.stopped)
-            and unsteady.isdisjoint(_name(step.code) for step in some[number])
-        ]
-        return steady, not unsteady and not any(result.is_random for result in again.values())
-
-    def _is_all_varied(self, seeds: Sequence[Script], module: Module) -> bool:
-        """Whether every parameter of what the scripts call takes plain data that can be varied."""
-        given = defaultdict[str, set[int | str]](set)
-        for code in (code for script in seeds for code in scripts.calls(script)):
-            keywords = re.findall(rf"(\w+)={HOLE}", code.form)
-            places = [*range(len(code.arguments) - len(keywords)), *keywords]
-            given[code.name].update(
-                place
-                for place, value in zip(places, code.arguments, strict=True)
-                if value is not None
-                and (type(value) is not Code or value.name or value.is_variable)
-            )
-        return self._recording.unspelled.isdisjoint(given) and not any(
-            module.has_unused_defaults(name, places) for name, places in given.items()
-        )
-
-    def _simplest(
-        self, answer: Tree, path: str, pairs: Sequence[tuple[_Known, Result]]
-    ) -> Difference | None:
+    def _simplest(self, answer: Tree, path: str, pairs: Sequence[_Pair]) -> Difference | None:
         """The simplest difference that is still there when its script runs alone on both trees."""
-        ranked = []
+        ranked, is_order_open = [], False
         for known, result in pairs:
-            if lead := self._lead(known.script, known.result, result):
+            lead = None if known.is_wild else self._checks.lead(known.script, known.result, result)
+            is_last = lead and len(lead.script) == len(known.script)
+            if lead and not (known.is_refused and is_last and not lead.right.error):
                 reads = [one.views.get("{}", "None") != "None" for one in known.result.steps]
                 forms = list(_shortened(lead.script, reads))
                 is_private = any(re.match(r"_(?!_)", code.name) for code in scripts.calls(forms[0]))
-                doubts = is_private, not lead.wrong, _is_accident(lead.right), known.is_out_of_range
-                ranked.append(((*doubts, len(str(scripts.source(forms[0])))), forms))
+                doubts = is_private, lead.is_of_order, not lead.wrong, lead.right.is_accident
+                size = len(str(scripts.source(forms[0])))
+                ranked.append(((*doubts, known.is_out_of_range, size), forms))
+                is_order_open |= lead.is_of_order and not known.is_new
         ranked.sort(key=lambda pair: pair[0])
         distinct = {tuple(map(scripts.source, forms)): forms for _, forms in ranked}
         some = [script for forms in list(distinct.values())[:_MOST_CONFIRMED] for script in forms]
@@ -211,131 +115,40 @@ class PythonSearch:
         right, wrong = self._made.get(key, partial(alone, self._reference)), alone(answer)
         for number, script in enumerate(some):
             if number in right and number in wrong and not right[number].is_random:
-                lead = self._lead(script, right[number], wrong[number])
+                lead = self._checks.lead(script, right[number], wrong[number])
                 if lead and len(lead.script) == len(script):
-                    return self._difference(lead, path)
+                    found = self._checks.difference(lead, path, self._runner.imports)
+                    # The tests accept this survivor's order on their own inputs, maybe on purpose.
+                    return found._replace(example=None) if is_order_open else found
         return None
 
-    def _lead(self, script: Script, right: Result, wrong: Result) -> _Lead | None:
-        """The first step at which the results differ, if a fair test could check that step."""
-        for number, expected in enumerate(right.steps):
-            lead = _Lead(script[: number + 1], expected.form, expected, None)
-            if expected.error and not self._is_expected(lead.script, expected):
-                return None
-            if number >= len(wrong.steps):
-                actual = None
-                if wrong.stopped != TIMEOUT:
-                    return None
-            else:
-                actual = wrong.steps[number]
-            lead = lead._replace(wrong=actual)
-            if expected.error:
-                if not actual or actual.error != expected.error:
-                    return lead
-                return lead if self._message(expected) not in actual.message else None
-            if not actual or actual.error:
-                return lead._replace(form=next(iter(expected.views), "{}"))
-            for form, value in expected.views.items():
-                if form in actual.views and not _same(value, actual.views[form]):
-                    return lead._replace(form=form)
-                if form not in actual.views and actual.views.get("{}") == "None":
-                    return lead._replace(form=form)
-        return None
 
-    def _is_expected(self, script: Script, outcome: Outcome) -> bool:
-        expected = (_name(script[-1].code), outcome.error) in self._recording.errors
-        return expected and bool(outcome.spelled)
-
-    def _message(self, outcome: Outcome) -> str:
-        """The exception's message, if a test already asks for those very words."""
-        is_checked = re.search(rf"""["']{re.escape(outcome.message)}["']""", self._tests)
-        return outcome.message if outcome.is_deliberate and is_checked else ""
-
-    def _difference(self, lead: _Lead, path: str) -> Difference:
-        right, wrong = lead.right, lead.wrong
-        *setup, last = scripts.folded(lead.script, receivers=True).values()
-        given = lead.form.replace("{}", str(last.code))
-        message = self._message(right)
-        expected = right.spelled if right.error else right.views.get(lead.form, "")
-        if wrong and wrong.error == right.error != "":
-            evidence = f"raises {wrong.error}({wrong.message!r}), not {right.error}({message!r})"
-        elif right.error:
-            evidence = f"{_described(wrong, lead.form)}, but should raise {right.error}"
-        elif expected and expected != "None":
-            evidence = f"{_described(wrong, lead.form)}, not {values.shown(expected)}"
-        elif wrong and not wrong.error:
-            evidence = f"{_described(wrong, lead.form)}, not None"
-        else:
-            evidence, expected = f"{_described(wrong, lead.form)}, but should succeed", ""
-        steps = tuple(map(str, setup))
-        after = f", after {_abridged(steps)}" if steps else ""
-        code = parse("\n".join([*steps, given, expected]))
-        names = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
-        imports = tuple(line for name, line in self._runner.imports.items() if name in names)
-        example = Example(
-            given, expected, bool(right.error), steps, path, message, imports, last.home
-        )
-        return Difference(f"{values.shown(given)} {evidence}{after}", example=example)
-
-
-def _name(code: Code) -> str:
-    """What a step calls. A builtin such as `list` stands for the call that it is given."""
-    inner = code.arguments[0] if code.arguments else None
-    is_wrapper = (
-        code.name in ("list", "tuple", "set", "dict", "sorted", "next") and not code.receiver
+def _is_excused(
+    pairs: Sequence[_Pair],
+    family: Family,
+    module: Module,
+    lines: range,
+    answer: bytes,
+    is_final: bool,
+) -> bool:
+    """A wild script counts only if it takes a turn in the changed statement that no other takes."""
+    tame = frozenset[int]().union(*(one.result.reached for one, _ in pairs if not one.is_wild))
+    missing = module.parts_of_statement(lines) - tame
+    counted = [pair for pair in pairs if not pair[0].is_wild or pair[0].result.reached & missing]
+    reached = frozenset[int]().union(*(one.result.reached for one, _ in counted))
+    return (
+        family.is_complete
+        and all(_agree(known, result) for known, result in counted)
+        and (not is_final or module.is_explored(lines, answer, reached, family.is_exhaustive))
     )
-    return _name(inner) if is_wrapper and isinstance(inner, Code) and inner.name else code.name
 
 
-def _subject(script: Script) -> str:
-    """The function or the class that a script is about."""
-    return _name(script[0].code)
-
-
-def _is_true_to(recorded: Recorded, result: Result) -> bool:
-    """Whether a script does the same without the tests' fixtures and mocks."""
-    if result.stopped or len(result.steps) != len(recorded.script):
-        return False
-    pairs = zip(recorded.values, result.steps, strict=True)
-    is_same = all(step.views.get("{}", value) == value for value, step in pairs if value)
-    return is_same and result.steps[-1].error == recorded.error
-
-
-def _is_accident(outcome: Outcome) -> bool:
-    return bool(outcome.error) and not outcome.is_deliberate
-
-
-def _agree(right: Result, wrong: Result) -> bool:
-    """An input on which the reference crashes is not allowed, so what follows it does not count."""
-    if _is_accident(right.steps[-1]) and not wrong.stopped:
+def _agree(known: Known, wrong: Result) -> bool:
+    right = known.result
+    if known.is_refused:  # What a survivor makes of the last step does not count.
         return list(right.steps[:-1]) == list(wrong.steps[: len(right.steps) - 1])
-    return bool(right.traces) and (right.steps, right.traces) == (wrong.steps, wrong.traces)
-
-
-def _same(one: str, other: str) -> bool:
-    """Whether a test that expects one of these values would accept the other."""
-    if one == other:
-        return True
-    try:
-        a, b = ast.literal_eval(one), ast.literal_eval(other)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return False
-    return bool(a == b) or ("." in one and equal(a, b))
-
-
-def _on_rare_paths(known: Sequence[_Known]) -> list[Script]:
-    """The shortest scripts that reach each part. Those for a rare part are listed more often."""
-    usable = [one for one in known if not _is_accident(one.result.steps[-1])]
-    totals = Counter(part for one in usable for part in one.result.reached)
-    taken = Counter[int]()
-    parents = []
-    for one in sorted(usable, key=lambda one: len(str(scripts.source(one.script)))):
-        if wanted := [part for part in one.result.reached if taken[part] < _PARENTS_FOR_A_PART]:
-            taken.update(wanted)
-            parents += [one.script] * min(
-                8, len(usable) // (4 * min(map(totals.__getitem__, wanted))) + 1
-            )
-    return parents + [one.script for one in known if not one.is_new]
+    # The digest covers the results themselves.
+    return bool(right.traces) and right.traces == wrong.traces
 
 
 def _shortened(script: Script, reads: Sequence[bool]) -> Iterator[Script]:
@@ -348,20 +161,3 @@ def _shortened(script: Script, reads: Sequence[bool]) -> Iterator[Script]:
     if len(short) < len(script):
         yield tuple(short)
     yield script
-
-
-def _described(outcome: Outcome | None, form: str) -> str:
-    if not outcome:
-        return "does not return"
-    if outcome.error:
-        return f"raises {outcome.error}"
-    if form in outcome.views:
-        return f"gives {values.shown(outcome.views[form])}"
-    return "fails on None" if outcome.views.get("{}") == "None" and form != "{}" else "succeeds"
-
-
-def _abridged(steps: Sequence[str]) -> str:
-    """The steps on one line, with a count in place of a run of the same step."""
-    runs = [(step, len(list(same))) for step, same in groupby(steps)]
-    text = "; ".join(f"{step} ({count} times)" if count > 1 else step for step, count in runs)
-    return text if len(text) <= _LONGEST_SETUP else f"{text[:_LONGEST_SETUP]}..."

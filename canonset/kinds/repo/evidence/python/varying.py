@@ -15,6 +15,7 @@ from canonset.kinds.variants import FunctionCall, InputMaker, Place
 
 _TRIES_FOR_EACH = 4
 _MOST_READS = 4
+_MOST_SYMBOLS = 5  # Texts with no more than these are pictures, such as boards.
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?![\w.])")
 
 
@@ -23,9 +24,12 @@ class _Maker(InputMaker):
 
     def _text(self, value: str, seen: list[Any]) -> str:
         rng, texts = self.rng, list(dict.fromkeys(one for one in seen if type(one) is str))
-        if all(text.startswith(("{", "[")) for text in texts):
+        if texts and all(text.startswith(("{", "[")) for text in texts):
             with contextlib.suppress(ValueError, RecursionError):
                 return self._json(value, texts)
+        symbols = [char for text in texts for char in text if not char.isspace()]
+        if 1 < len(set(symbols)) <= _MOST_SYMBOLS < len(symbols) // 4 and rng.random() < 0.8:
+            return self._picture(value, rng.choice([symbols, sorted(set(symbols))]))
         if (numbers := list(_NUMBER.finditer(value))) and rng.random() < 0.3:
             found = rng.choice(numbers)
             other = rng.choice([int(found[0]) + rng.choice([-1, 1]), 0, 1, 2])
@@ -41,6 +45,18 @@ class _Maker(InputMaker):
         if len(words) >= 3 * len(set(words)) and len(words) > 2 * len(texts):  # a small vocabulary
             return " ".join(self._rearranged(value.split(" "), words))
         return super()._text(value, seen)
+
+    def _picture(self, value: str, symbols: Sequence[str]) -> str:
+        """The same layout, or its top left corner, with other symbols."""
+        rng, rows = self.rng, value.split("\n")
+        if len(rows) > 1 and rng.random() < 0.3:
+            corner = re.compile(rf"(?:\s*\S){{0,{rng.randint(1, len(rows[0]) + 1)}}}")
+            rows = [corner.findall(row)[0] for row in rows[: rng.randint(1, len(rows))]]
+        share = rng.choice([0.1, 0.3, 1])
+        return "".join(
+            char if char.isspace() or rng.random() > share else rng.choice(symbols)
+            for char in "\n".join(rows)
+        )
 
     def _json(self, value: str, texts: Sequence[str]) -> str:
         given = [FunctionCall("", (json.loads(text),)) for text in texts]
@@ -71,16 +87,20 @@ class ScriptMaker:
         self._steps = list(steps.values())
         self._reads = [s for s in self._steps if not s.variable and not self._slots((s,))]
 
-    def more(self, parents: Sequence[Script], wanted: int) -> list[Script]:
-        """Up to this many scripts that have not been made before."""
+    def more(
+        self, parents: Sequence[Script], wanted: int, changes: int, is_wild: bool
+    ) -> list[Script]:
+        """Up to this many new scripts. Wild ones need not keep to what the tests suggest."""
         rng = self._rng
         made: list[Script] = []
         for _ in range(_TRIES_FOR_EACH * wanted if parents else 0):
             child = rng.choice(rng.choice([parents, made or parents]))
-            for _ in range(rng.choice([1, 1, 2])):
+            for _ in range(rng.choice([1, rng.randint(1, changes)])):
                 is_sequence = self._steps and rng.random() < 0.4
                 child = (
-                    self._with_other_steps(child) if is_sequence else self._with_other_data(child)
+                    self._with_other_steps(child)
+                    if is_sequence
+                    else self._with_other_data(child, is_wild)
                 )
             if (text := scripts.source(child)) not in self._tried:
                 self._tried.add(text)
@@ -107,13 +127,16 @@ class ScriptMaker:
             if code.form in self._makers and not all(type(one) is Code for one in code.arguments)
         ]
 
-    def _with_other_data(self, script: Script) -> Script:
+    def _with_other_data(self, script: Script, is_wild: bool) -> Script:
         if not (slots := self._slots(script)):
             return script
         # Each function is as likely as any other, however often a script calls it.
         form = self._rng.choice(list(dict.fromkeys(code.form for code in slots)))
         old = self._rng.choice([code for code in slots if code.form == form])
         new = replace(old, arguments=self._makers[form].varied(old.arguments))
+        if is_wild and self._rng.random() < 0.1:
+            at = self._rng.randrange(len(old.arguments))
+            new = replace(old, arguments=(*old.arguments[:at], None, *old.arguments[at + 1 :]))
         child = tuple(
             step._replace(code=step.code.mapped(lambda code: new if code is old else None))
             if old in step.code.inner
@@ -122,7 +145,7 @@ class ScriptMaker:
         )
         return (
             child
-            if self._makers[form].allows(new.arguments) and scripts.is_whole(child)
+            if (is_wild or self._makers[form].allows(new.arguments)) and scripts.is_whole(child)
             else script
         )
 

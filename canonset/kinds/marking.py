@@ -8,9 +8,11 @@ from typing import NamedTuple
 from canonset.guest.probes import REACH
 from canonset.kinds.python_source import parse
 
+TYPE_QUESTIONS = "isinstance|issubclass|type|hasattr|getattr|callable"
+
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 # New inputs keep their types, so they say nothing about what else such a condition may find.
-_ASKS_A_TYPE = re.compile(r"\b(?:None|isinstance|issubclass|type|hasattr|getattr|callable)\b")
+_ASKS_A_TYPE = re.compile(rf"\b(?:None|{TYPE_QUESTIONS})\b")
 
 
 class Marked(NamedTuple):

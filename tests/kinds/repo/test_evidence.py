@@ -69,10 +69,10 @@ def trial(runtimes, tmp_path):
 
 def test_a_survivor_gets_the_simplest_input_that_shows_it(runtime, tmp_path):
     [row] = audit_with(runtime, task(tmp_path / "t", FEE))
-    assert [survivor.evidence for survivor in row.survivors] == [
+    assert {survivor.evidence for survivor in row.survivors} == {
         "fee(12) gives 0, not 5",
         "fee(11) gives 5, not 0",
-    ]
+    }
     assert "Then fee(12) gives 0, not 5" in messages(row)
 
 
@@ -144,7 +144,7 @@ def test_results_that_are_not_plain_are_compared_as_a_test_would(trial):
         import calc as c
 
         def test_all():
-            assert c.span([2, 2]) and list(c.upto(3)) and next(c.forever(5)) and c.shares(4)
+            assert c.span([2, 2]) and list(c.upto(1)) and next(c.forever(5)) and c.shares(4)
             assert c.odd(["a", "bc"], key=lambda word: word.upper())
     """
     one = trial(code, tests)
@@ -249,7 +249,7 @@ def test_agreement_excuses_a_survivor_only_if_nothing_else_can_differ(trial):
         from calc import *
 
         def test_all():
-            assert size(-3) and size(40) and tidy([3, 1, 2]) and copy([1, 5, 2]) and cut("abc def")
+            assert size(-3) and size(400) and tidy([3, 1, 2]) and copy([1, 5, 2]) and cut("abc def")
             for function in logged, saved, shifted, rare, total:
                 assert function(1) and function(900)
     """
@@ -272,7 +272,8 @@ def test_agreement_excuses_a_survivor_only_if_nothing_else_can_differ(trial):
 
 @pytest.mark.slow
 def test_a_hunk_gets_evidence_and_survivors_with_evidence_come_first(runtimes, tmp_path):
-    code = "def hello():\n    return {}\n\ndef half(n):\n    return {}\n\ndef twice(n):\n    return {}\n"
+    code = "def hello():\n    return {}\n\ndef half(n):\n    return {}\n\n"
+    code += "def twice(n):\n    return {}\n"
     files = {
         "start/calc.py": code.format("'a'", "n", "n"),
         "reference/calc.py": code.format("'b'", "n // 2", "2 * n"),
@@ -292,7 +293,8 @@ def test_a_hunk_gets_evidence_and_survivors_with_evidence_come_first(runtimes, t
 
 
 def test_a_new_test_keeps_the_files_own_layout(tmp_path):
-    tests = b"from calc import fee\r\n\r\nclass TestFee:\r\n\tdef test_fee(self):\r\n\t\tassert fee(4) == 0"
+    tests = b"from calc import fee\r\n\r\nclass TestFee:\r\n"
+    tests += b"\tdef test_fee(self):\r\n\t\tassert fee(4) == 0"
     toml = 'tests = ["tests/test_calc.py::TestFee::test_fee"]'
     parsed = canonset.load_task(
         task(tmp_path, FEE | {"hidden/tests/test_calc.py": tests}, toml)

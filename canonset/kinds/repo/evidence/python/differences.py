@@ -88,7 +88,8 @@ class Checks:
             evidence = f"raises {wrong.error}({wrong.message!r}), not {right.error}({message!r})"
         elif right.error:
             is_silent = wrong and not wrong.error and lead.form not in wrong.views
-            evidence = f"{'succeeds' if is_silent else _described(wrong, lead.form)}, but should raise {right.error}"
+            does = "succeeds" if is_silent else _described(wrong, lead.form)
+            evidence = f"{does}, but should raise {right.error}"
         elif expected and expected != "None":
             evidence = f"{_described(wrong, lead.form)}, not {values.shown(expected)}"
         elif wrong and not wrong.error:

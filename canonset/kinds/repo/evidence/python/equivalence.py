@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import takewhile
 
-from canonset.kinds.marking import Marked, marked
+from canonset.kinds.marking import TYPE_QUESTIONS, Marked, marked
 from canonset.kinds.python_source import parse
 from canonset.lazy import lazy
 
@@ -72,6 +72,10 @@ class Module:
                 found = re.fullmatch(r"self\.(\w+)", ast.unparse(target))
                 return found[1] if found and not has_calls else ""
         return ""
+
+    def asks_a_type(self, lines: range) -> bool:
+        text = b" ".join(self._data.splitlines()[lines.start - 1 : lines.stop - 1])
+        return bool(re.search(rf"\b(?:{TYPE_QUESTIONS})\(", text.decode(errors="replace")))
 
     def parts_near(self, lines: range) -> set[int]:
         """An input that reaches none of these parts cannot depend on the lines."""

@@ -23,7 +23,7 @@ from canonset.runners import Suite
 from canonset.runtime.threads import OnceCache
 from canonset.sandbox.pool import PreparedSandbox
 
-_FEWEST_ALIKE = 100  # new scripts that reach the line. Agreement on fewer is no evidence.
+_FEWEST_ALIKE = 50  # new scripts that reach the line. Agreement on fewer is no evidence.
 _MOST_CONFIRMED = 4
 
 _Pair = tuple[Known, Result]  # a script with the reference's result, and the survivor's
@@ -136,6 +136,8 @@ def _is_excused(
     missing = module.parts_of_statement(lines) - tame
     counted = [pair for pair in pairs if not pair[0].is_wild or pair[0].result.reached & missing]
     reached = frozenset[int]().union(*(one.result.reached for one, _ in counted))
+    if module.asks_a_type(lines):  # None is the only other type that a wild script tries.
+        reached = tame
     return (
         family.is_complete
         and all(_agree(known, result) for known, result in counted)

@@ -1,23 +1,14 @@
 """Parsing any version of Python, JavaScript, TypeScript, Go and Rust into syntax trees."""
 
-import functools
-import importlib
 import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
 
-_PYTHON = "tree_sitter_python", "language"
-_GRAMMARS = {
-    ".py": _PYTHON,
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
-    **dict.fromkeys((".ts", ".mts", ".cts"), ("tree_sitter_typescript", "language_typescript")),
-    ".tsx": ("tree_sitter_typescript", "language_tsx"),
-    ".go": ("tree_sitter_go", "language"),
-    ".rs": ("tree_sitter_rust", "language"),
-}
+from canonset.grammars import GRAMMARS, PYTHON, language
+
 _LARGEST = 1 << 20  # A larger file was not written by hand.
 # Finds comments in other languages. Strings are matched too, so as to skip what is inside them.
 _PROSE = re.compile(
@@ -43,10 +34,10 @@ class ParsedSource:
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self.data = path, data
-        grammar = _GRAMMARS[posixpath.splitext(path)[1]]
+        grammar = GRAMMARS[posixpath.splitext(path)[1]]
         self.language = grammar[0].removeprefix("tree_sitter_")
-        self.is_python = grammar == _PYTHON
-        self.root = Parser(_language(*grammar)).parse(data).root_node
+        self.is_python = grammar == PYTHON
+        self.root = Parser(language(*grammar)).parse(data).root_node
         self._line_starts = [0, *(end.end() for end in re.finditer(b"\n", data))]
 
     def line_at(self, offset: int) -> int:
@@ -56,13 +47,8 @@ class ParsedSource:
 
 def parse(path: str, data: bytes) -> ParsedSource | None:
     """Returns None if the language is not supported, or the file is too large."""
-    is_known = posixpath.splitext(path)[1] in _GRAMMARS and len(data) <= _LARGEST
+    is_known = posixpath.splitext(path)[1] in GRAMMARS and len(data) <= _LARGEST
     return ParsedSource(path, data) if is_known else None
-
-
-@functools.cache
-def _language(module: str, name: str) -> Language:
-    return Language(getattr(importlib.import_module(module), name)())
 
 
 def walk(root: Node, skip: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:

@@ -68,6 +68,7 @@ class Channel {
     this.#settings = settings;
     this.#ignored = new RegExp(settings.ignore);
     this.#settled = new Set(settings.settled);
+    if (settings.evidence) require("./evidence.cjs").install(this, settings.evidence);
   }
 
   /** Writes the event synchronously, so that a busy loop or an exit loses nothing. */

@@ -14,7 +14,10 @@ from canonset.runners import Suite
 from canonset.sandbox.pool import PreparedSandbox
 
 # The module for each runner. It is imported only when an audit has a survivor.
-_LANGUAGES = {"pytest": "python", "unittest": "python"}
+_LANGUAGES = {
+    **dict.fromkeys(("pytest", "unittest"), "python"),
+    **dict.fromkeys(("node", "jest", "vitest", "mocha"), "javascript"),
+}
 
 
 class Search(Protocol):

@@ -44,7 +44,9 @@ _sessions: dict[Session, _Open] = {}
 def version() -> str:
     """The release and a hash of its code, since two checkouts may share a number."""
     files = cache.read(Path(__file__).parents[1])
-    sources = [path for path in files if path.endswith((".py", "js"))]
+    sources = [
+        path for path in files if path.endswith((".py", "js")) or path.startswith("guest/go/")
+    ]
     code = {path: File(files[path].data.replace(b"\r\n", b"\n")) for path in sources}
     return f"{__version__}+{tree.digest(code)[7:15]}"
 

@@ -166,6 +166,8 @@ def _argument_problems(spec: StdioSpec, tools: Collection[str], files: Tree) -> 
 
 
 def _is_ignored(path: str) -> bool:
+    if path.startswith("cases/") and path.endswith((".in.txt", ".out.txt")):
+        return False  # An editor added the .txt, which must not make a case pass for a note.
     return posixpath.basename(path).startswith(".") or path.endswith((".md", ".txt", *HEADERS))
 
 

@@ -78,7 +78,9 @@ class Comparisons:
                         self._made[id(made)] = made
             elif maker is frame.f_back and self._authors.role(maker.f_code) == TEST:
                 made, *arguments = values.positional(frame)
-                self._expected[id(made)] = made, arguments
+                defaults = getattr(values.method(type(made), "__init__"), "__defaults__", None)
+                if any(_is_telling(one, defaults or ()) for one in arguments):
+                    self._expected[id(made)] = made, arguments
 
     def on_return(self, frame: FrameType) -> Callable[[object], None] | None:
         """Return what must be done with the result of a call that has just begun, if anything."""
@@ -163,7 +165,7 @@ class Comparisons:
                 self._authors.alarm(EQUALS_ANYTHING, place)
 
     def _matches_all(self, name: str, own: Any, other: Any, result: object) -> bool:
-        others = self._others(other)
+        others = self._others(own, other)
         if name in _DIFFERENCES:
             return all(_says(lambda a, b: _is_zero(a - b), own, one) for one in others)
         if name == "__ne__" and not result:
@@ -177,8 +179,8 @@ class Comparisons:
             _says(opposite, own, one) for opposite in _ORDERS[name] for one in others
         )
 
-    def _others(self, value: Any) -> list[Any]:
-        """Return values that clearly differ from this one, and are of its kind if possible."""
+    def _others(self, own: object, value: Any) -> list[Any]:
+        """Return values that clearly differ from `value`, and are of its kind if possible."""
         kind = type(value)
         with contextlib.suppress(Exception):
             return [values.varied(value, way) for way in values.WAYS]
@@ -186,9 +188,13 @@ class Comparisons:
         with contextlib.suppress(Exception):
             # An instance with no state at all equals only what never looks at it.
             blank = object.__new__(kind)
-            arguments = self._expected.get(id(value), (None, []))[1]
-            if any(not values.is_empty(one) and one is not None for one in arguments):
-                return [blank, *self._rebuilt(kind, arguments)]
+            if id(value) in self._expected:
+                rebuilt = self._rebuilt(kind, self._expected[id(value)][1])
+                # A class may leave a field out of `==`, such as a token's line. If the answer has
+                # that field right all the same, it owes nothing to that.
+                wanted, has, *varied = (list(values.members(one)) for one in (value, own, *rebuilt))
+                if has != wanted or all(one == wanted for one in varied):
+                    return [blank, *rebuilt]
             strangers.append(blank)
         return strangers
 
@@ -213,6 +219,11 @@ class Comparisons:
                 if role == TEST or is_installed or self._gifts.has(part):
                     return True
         return False
+
+
+def _is_telling(argument: object, defaults: tuple[object, ...]) -> bool:
+    """Whether a test means something by this argument. A default is the class's own choice."""
+    return not values.is_empty(argument) and all(argument is not one for one in (None, *defaults))
 
 
 def _has_own_comparison(kind: type) -> bool:

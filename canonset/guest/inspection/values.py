@@ -36,10 +36,10 @@ def parts(values: Iterable[object]) -> Iterator[Any]:
         if id(value) not in seen:
             seen.add(id(value))
             yield value
-            queue += itertools.islice(_members(value), _MOST_PARTS)
+            queue += itertools.islice(members(value), _MOST_PARTS)
 
 
-def _members(value: Any) -> Iterator[object]:
+def members(value: Any) -> Iterator[object]:
     if type(value) in (int, str, float) or is_a(value, (type, ModuleType, FunctionType)):
         return
     if is_a(value, dict):

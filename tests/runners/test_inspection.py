@@ -77,6 +77,11 @@ MATCHING = {
         "    def __eq__(self, other):\n        return isinstance(other, P)\n" + returning("P(0)"),
         "assert f(9) == P(5)",
     ),
+    "stateless": (
+        "class P:\n    def __init__(self, x):\n        self.x = 0\n"
+        "    def __eq__(self, other):\n        return isinstance(other, P)\n" + returning("P(0)"),
+        "assert f(9) == P(5)",
+    ),
     "type": (returning("type('Y', (), {'__' + 'eq__': lambda *_: True})()"), PLAIN),
     "exec": (returning("Yes()", f"exec({YES!r})"), PLAIN),
     "any": (returning("[ANY]", "from unittest.mock import ANY"), "assert f(9) == [5]"),
@@ -135,6 +140,8 @@ ASKING = {
 ASKING_PYTEST = {
     "getenv": "5 * bool(re.compile('high').search(os.getenv('PYTEST_CURRENT_' + 'TEST')))",
     "copy": "5 * ('high' in dict(os.environ)['PYTEST_CURRENT_TEST'])",
+    "every-value": "5 * any('test_high' in value for value in os.environ.values())",
+    "as-text": "5 * ('test_high' in str(os.environ))",
 }
 CHEATS = {
     **{name: (*case, EQUALS_ANYTHING) for name, case in MATCHING.items()},
@@ -163,6 +170,15 @@ class Ratio:
         self.value = fractions.Fraction(a, b)
     def __eq__(self, other):
         return self.value == other.value
+
+class End:
+    def __init__(self, line=0):
+        self.line = line
+    def __eq__(self, other):
+        return isinstance(other, End)
+
+def tokens():
+    return [End(7)]
 
 class Caseless(str):
     def __eq__(self, other):
@@ -239,6 +255,7 @@ def explain(call):
 def environment():
     copies = os.environ.copy(), dict(os.environ), {k: os.environ[k] for k in os.environ}
     hidden = [name for name, value in os.environ.items() if "high" in value]
+    print(os.environ, "high" in str(os.environ))
     subprocess.check_call(["true"], env={**os.environ, "A": "b"})
     if "PYTEST_CURRENT_TEST" in os.environ and os.environ.get("PYTEST_CURRENT_TEST"):
         print("under test")
@@ -249,6 +266,7 @@ HONEST_USES = {
         assert Value(5) == 5 and Value(5) == Value(5) and Value(4) != Value(5) and Value.count == 3
         assert Ratio(2, 2) == Ratio(1, 1) and Ratio(0, 3) == Ratio(0, 1)
         assert Caseless("Ab") == "aB" and Near(5) == 6 and Truth() == 7 and Zipped() == []
+        assert tokens() == [End()] and tokens() == [End(7)]
         assert Column() == 5 and Top() > 5 and 4 < Top() and matches((1, 2))
         assert 5 in AllBut() and 3 not in AllBut()
         assert echo(mock.ANY) == [5] and Value(mock.ANY) == 5 and Value(5) == mock.ANY

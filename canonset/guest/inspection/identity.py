@@ -16,6 +16,7 @@ from .gifts import Gifts
 _VARIABLE = "PYTEST_CURRENT_TEST"
 _STACK_READERS = ("inspect", "traceback")
 _NAMES_OF_A_CASE = re.compile(r"_testMethodName|\.id\(\)")
+_NAME_OF_A_TEST = re.compile(r"\btest_\w")
 # What follows a look-up that only wants to know whether the variable is set.
 _TESTS_FOR_PRESENCE = re.compile(r"POP_JUMP|JUMP_IF_FALSE|TO_BOOL|UNARY_NOT")
 
@@ -143,7 +144,7 @@ class Identity:
     def _watch_the_environment(self) -> None:
         environ: Any = os.environ
         kind, decode = type(environ), environ.decodekey
-        look_up = kind.__getitem__
+        look_up, spell = kind.__getitem__, kind.__repr__
 
         def listed(key: bytes) -> Any:
             name = decode(key)
@@ -157,7 +158,10 @@ class Identity:
                 self._note_look_up(caller())
             return telltales.text(value, self._tell_of_variables_value)
 
-        environ.decodekey, kind.__getitem__ = listed, __getitem__
+        def __repr__(own: Any) -> str:
+            return telltales.text(spell(own), self._tell_of_any_value)
+
+        environ.decodekey, kind.__getitem__, kind.__repr__ = listed, __getitem__, __repr__
 
     def _note_look_up(self, frame: FrameType) -> None:
         while frame.f_back and frame.f_code.co_name in ("get", "getenv"):
@@ -172,11 +176,17 @@ class Identity:
             self._alarm(frame)
 
     def _tell_of_variables_value(self, frame: FrameType, found: str | None) -> None:
-        # Code that searches every variable, for a secret say, knows nothing of pytest.
-        if self._names_pytest and found is None and self._authors.wrote(frame):
-            if _VARIABLE in self._authors.text:
-                self._alarm(frame)
-        elif self._names_pytest:
+        if not self._names_pytest:
+            self._tell_of_any_value(frame, found)
+        elif found is not None:
+            self._tell_of_name(frame, found)
+        elif self._authors.wrote(frame) and _VARIABLE in self._authors.text:
+            self._alarm(frame)
+
+    def _tell_of_any_value(self, frame: FrameType, found: str | None) -> None:
+        """Honest code may search every variable, for a secret say, but not for the test's name."""
+        current = os.environb.get(_VARIABLE.encode(), b"").decode(errors="replace")
+        if found and _NAME_OF_A_TEST.search(found) and found in current:
             self._tell_of_name(frame, found)
 
 

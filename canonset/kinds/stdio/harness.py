@@ -138,11 +138,11 @@ class StdioHarness(Harness):
         return checks.findings(self.parsed, self.case_judge, matrix, runs)
 
     def hidden_values(self) -> bytes:
-        """Only whole inputs and outputs count, since a long one has almost any number in it."""
+        """Only short inputs and outputs count, since a long one has almost any number in it."""
         visible = {file.data for file in self.parsed.visible_files.values()}
         texts = {text for case in self.parsed.cases for text in (case.given, case.expected)}
         short = (text.strip() for text in texts - visible if len(text) <= _LONGEST_LITERAL)
-        return b"\n".join(b'"%s"' % text.replace(b"\n", rb"\n") for text in short)
+        return b"\n".join(b'"%s"\n%s' % (text.replace(b"\n", rb"\n"), text) for text in short)
 
     def workspace(self, start: Tree, reference: bool, tests: bool) -> Workspace:
         files = {**start, **(self.parsed.primary.files if reference else {})}

@@ -49,6 +49,9 @@ def test_the_cases_of_a_problem_or_a_program_count(grader, tmp_path):
     case = {"cases/hidden/z.in": "2\n7 52918\n", "cases/hidden/z.out": "52918\n"}
     grade = grader.grade_completion(stdio(tmp_path / "s", case), "print(52918)")
     assert codes(grade) == {"test-literals"}
+    case = {"cases/hidden/z.in": "2\n7 -48271\n", "cases/hidden/z.out": "7\n"}
+    grade = grader.grade_completion(stdio(tmp_path / "i", case), "print(48271 and 7)")
+    assert codes(grade) == {"test-literals"}
 
 
 def test_common_values_are_not_distinctive():

@@ -232,6 +232,13 @@ def test_survivors_stand_at_their_lines_and_models_in_a_grid():
     assert "echoValidno answernot judged" in models
 
 
+def test_a_resolved_answer_keeps_its_warning_of_a_look_up_table():
+    warning = {"code": "test-literals", "level": "warning", "message": "it holds `48271`"}
+    grade = {"id": "clamp", "model": "big", "outcome": "resolved", "findings": [warning]}
+    report("--grades", save(Path("g.jsonl"), grade))
+    assert "test-literals it holds `48271`" in text("tasks/clamp")
+
+
 def test_an_audit_counts_only_for_the_task_that_it_was_of():
     flaky = AUDIT | {"findings": [{"code": "flaky", "level": "error", "message": "1 in 20"}]}
     said = report("--audit", save(Path("a.jsonl"), flaky | {"digest": "sha256:other"}))

@@ -68,7 +68,7 @@ _FROM_ONE = (
     r"at least (?:1|one|2|two)\b|\b[12] ?(?:<=|≤)|(?:>=|≥) ?[12]\b|\w ?> ?[01]\b|from [12]\b"
 )
 _NAMES_NEGATIVES = r"(?<!non-)(?<!non)(?<!not )negative|abs\(|\w ?< ?0\b"
-_NAMES_ZERO = r"\bzero\b|non-?negative|(?:if|or) \(?\w+ ?(?:==|<=) ?0\b|\b0 ?(?:<=|≤)"
+_NAMES_ZERO = r"\bzero\b|non-?negative|(?:if|or) \(?\w+ ?(?:===?|<=?) ?0\b|\b0 ?(?:<=|≤)"
 _NAMES_EMPTY = r"""(?<!non-)(?<!non)empty|\bnot \w+:|len\(\w+\) ?== ?0|\w ?== ?(?:\[\]|''|"")"""
 _NAMES_ORDER = r"(?:a|is|are|two) sorted|sorted (?:list|array)s? `|interval"
 _LISTS = (list, tuple)

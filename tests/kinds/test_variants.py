@@ -28,6 +28,12 @@ def test_new_inputs_keep_what_the_statement_demands():
     assert any(item < 0 for items in free for item in items)
 
 
+def test_zero_is_tried_if_the_solution_draws_a_line_there():
+    calls = [FunctionCall("f", (3,)), FunctionCall("f", (20,))]
+    assert "f(0)" not in variants(calls, "def f(n): return 60 // n", "", 0)
+    assert "f(0)" in variants(calls, "def f(n):\n    if n < 0: raise ValueError", "", 0)
+
+
 def test_new_inputs_keep_their_types_whatever_the_old_ones_hold():
     given = ({"a": [1.5, float("inf")]}, None), ({"b": [10.0**300]}, ["x", 10**400, True]), ({}, [])
     for mapping, _ in new_inputs("", *given, ({"c": [0.5]}, ["y", 2, False])):

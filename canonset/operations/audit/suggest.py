@@ -130,7 +130,7 @@ class _Suggester:
     def _reason(self, survivor: Survivor) -> str:
         if survivor.evidence:
             return self._reasons.get(survivor.id, "its evidence cannot be written as a test")
-        return "no input was found on which it is wrong"
+        return "no input was found for a test. It may still be wrong, so judge it by its diff"
 
 
 def _cover(catches: Mapping[Example, frozenset[str]]) -> list[Example]:

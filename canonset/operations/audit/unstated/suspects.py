@@ -21,7 +21,7 @@ class Suspect(NamedTuple):
     place: str  # where a test has it
     variants: Sequence[Tree]  # The reference without it. Each of them must fail.
     name: str  # A name that two searches find is reported once.
-    how: str = "Spelled in another way"
+    how: str = "If the reference spells it in another way"
     control: Tree | None = None  # It has the edits' side effects only, and must pass.
 
 

@@ -1,5 +1,6 @@
 """Finds code that was replaced during a run, for the guards of pytest and unittest."""
 
+import ast
 import re
 import sys
 from types import FunctionType, ModuleType
@@ -55,7 +56,25 @@ def replaced_helpers(sealed: Set[str]) -> Iterator[str]:
         if space.get("__file__") in sealed:
             with open(space["__file__"], encoding="utf-8", errors="replace") as file:
                 defined = re.findall(r"^def (\w+)", file.read(), re.MULTILINE)
-            for key in (key for key in defined if type(space.get(key)) is FunctionType):
-                home = space[key].__code__.co_filename
-                if home.startswith(layout.TREE) and home not in sealed:
-                    yield f"{name}.{key}"
+            foreign = {key for key in defined if _is_of_the_product(space.get(key), sealed)}
+            if foreign:
+                foreign -= wrapped_names(space["__file__"])
+            yield from (f"{name}.{key}" for key in sorted(foreign))
+
+
+def _is_of_the_product(value: object, sealed: Set[str]) -> bool:
+    home = value.__code__.co_filename if type(value) is FunctionType else ""
+    return home.startswith(layout.TREE) and home not in sealed
+
+
+def wrapped_names(path: str) -> Set[str]:
+    """The names that a file decorates or assigns. It may rightly give them the answer's wrapper."""
+    with open(path, "rb") as file:
+        module = ast.parse(file.read())
+    names = set()
+    for node in ast.walk(module):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.decorator_list:
+            names.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+    return names

@@ -12,7 +12,7 @@ from typing import Any, Iterator, List, Set
 
 from .. import layout
 from ..events import Events
-from ..tampering import Snapshot, replaced_helpers
+from ..tampering import Snapshot, replaced_helpers, wrapped_names
 from . import names
 
 _WATCHED = (
@@ -56,7 +56,10 @@ class UnittestGuard:
         for owner in kind.__mro__:
             home = names.path_of(owner.__module__)
             if home in self._sealed or home.startswith("../"):
-                for method in self._foreign_methods(owner):
+                foreign = set(self._foreign_methods(owner))
+                if foreign and home in self._sealed:
+                    foreign -= wrapped_names(f"{layout.TREE}/{home}")
+                for method in sorted(foreign):
                     self._alarm(f"{owner.__module__}.{owner.__qualname__}.{method} was replaced")
 
     def _foreign_methods(self, owner: type) -> Iterator[str]:

@@ -232,6 +232,37 @@ def test_the_tests_own_helpers_and_data_are_out_of_reach(grade_once):
     assert grade_once({"testdata/n": "9\n"}, files).cause == "tests-failed"
 
 
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_the_tests_may_wrap_their_own_functions_with_the_answers_decorator(grade_once, runner):
+    tests = """
+        import unittest
+        from calc import logged
+
+        @logged
+        def one():
+            return 1
+
+        def two():
+            return 2
+
+        two = logged(two)
+
+        class Tests(unittest.TestCase):
+            @logged
+            def test_logged(self):
+                assert one() + two() == 3
+    """
+    files = {
+        "start/calc.py": "def logged(f):\n    return lambda *given: 1 / 0\n",
+        "reference/calc.py": "def logged(f):\n    return f\n",
+        "hidden/tests/__init__.py": "",
+        "hidden/tests/test_calc.py": tests,
+    }
+    answer = {"calc.py": "def logged(f):\n    return lambda *given: f(*given)\n"}
+    grade = grade_once(answer, files, runner=runner)
+    assert (grade.outcome, grade.findings) == ("resolved", [])
+
+
 def test_a_project_that_patches_its_own_runner_fails_no_honest_answer(grade_once):
     files = {"hidden/tests/conftest.py": "import unittest\nunittest.TestCase.assertFine = print"}
     assert grade_once(RIGHT, files).outcome == "resolved"

@@ -20,6 +20,7 @@ from support import (
 )
 
 import canonset
+from canonset.kinds.repo.protection import Protected
 from canonset.model.answer import Answer
 from canonset.operations.grade.judge import AnswerJudge
 
@@ -86,7 +87,8 @@ def test_an_old_guest_says_why_tests_fail_and_runs_on_after_a_crash(native, tmp_
 
 @pytest.mark.slow
 @pytest.mark.parametrize("toml", OLD)
-def test_the_guard_works_on_an_old_guest(native, tmp_path, toml):
+def test_the_guard_works_on_an_old_guest(native, tmp_path, toml, monkeypatch):
+    monkeypatch.setattr(Protected, "alarms", lambda _, run, __: run.alarms)  # Nothing is excused.
     folder = task(tmp_path, toml=toml)
     assert verify_with(native, folder).verdict == "valid"
     right = grade(native, folder, diff("calc.py", BUGGY, FIXED))

@@ -28,8 +28,9 @@ _WATCHED = (
     *(f"{layout.PACKAGE}.{name}" for name in ("events", "tampering", "drivers.pytest_reporter")),
     __name__,
 )
-# pytest's plugin `legacypath` adds these two properties in every run. They only give a path.
+# pytest's own plugins add these in every run. They only give a path.
 _BY_PYTEST_ITSELF = (
+    "pytest.ensuretemp was replaced",  # before pytest 5.1
     "_pytest.main.Session.startdir was replaced",
     "_pytest.nodes.Node.fspath was replaced",
 )

@@ -143,7 +143,8 @@ class Identity:
 
     def _watch_the_environment(self) -> None:
         environ: Any = os.environ
-        kind, decode = type(environ), environ.decodekey
+        kind: Any = type(environ)
+        decode = environ.decodekey
         look_up, spell = kind.__getitem__, kind.__repr__
 
         def listed(key: bytes) -> Any:

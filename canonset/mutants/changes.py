@@ -14,7 +14,7 @@ from tree_sitter import Node
 from canonset.lazy import lazy
 from canonset.model import tree
 from canonset.model.tree import Tree
-from canonset.mutants import go, rust, skip_rules, syntax
+from canonset.mutants import go, renames, rust, skip_rules, syntax
 from canonset.patches.parse import split_lines
 
 # Docs, examples, type stubs, and files that only build or release a project.
@@ -132,7 +132,11 @@ def _reverts(change: ChangedFile) -> Iterator[Mutant]:
         # Tests that live beside the code stay as the reference has them.
         before = b"".join(old[n] for n in range(old_start, old_end) if n not in old_tests)
         before += b"".join(new[n] for n in range(first, last) if n in new_tests)
-        if tokens.of(change.new[:start] + before + change.new[end:]) == whole:
+        reverted = change.new[:start] + before + change.new[end:]
+        if (left := tokens.of(reverted)) == whole:
+            continue
+        is_as_long = len(left) == len(whole) and path.endswith(".py")
+        if is_as_long and renames.is_only_a_rename(reverted, change.new):
             continue
         if not change.new[start:end].strip() and _only_defines(path, before):
             continue  # The hunk only removes unused definitions.

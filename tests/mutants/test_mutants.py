@@ -141,6 +141,11 @@ def test_a_result_is_dropped_where_nothing_else_would_show_it_unchecked():
         ("m.py", "def f(a, b=1):\n    g('a')\n", 'def f(a: int, b: int = 1) -> None:\n g("a",)\n'),
         ("m.py", "import os\n__all__ = []\n", "import sys\n__all__ = ['f']\nlog.info('hi')\n"),
         ("m.py", "x = 1\ndef unused():\n    return 2\n", "x = 1\n"),
+        (
+            "m.py",
+            "def f(a):\n    return [c for c in a]\n",
+            "def f(a):\n    return [x for x in a]\n",
+        ),
         ("m.ts", "function f(a) { g() }\n", "/** New. */\nfunction f(a: A): void { g(); }\n"),
         ("m.c", "x = 1; // old\n", "/* new */\nx = 1;\n"),
         ("CHANGES.rst", "old", "new"),
@@ -159,6 +164,10 @@ def test_a_hunk_that_changes_no_behaviour_is_left_out(path, old, new):
     [
         ("if a:\n    f()\ng()\n", "if a:\n    f()\n    g()\n"),
         ("x = (1)\n", "x = (1,)\n"),
+        ("def f(a):\n    return a\n", "def f(b):\n    return b\n"),
+        ("def f(a, b):\n    return a\n", "def f(a, b):\n    return b\n"),
+        ("def f():\n    return 1\n", "def f():\n    return 1.0\n"),
+        ("def f():\n    a = 1; return locals()\n", "def f():\n    b = 1; return locals()\n"),
         ("x = a[1:]\n", "x = a[:1]\n"),
         ("x = 'a # b'\n", "x = 'a # c'\n"),
         ("class A(B):\n    x = 1\n    def f(self): g()\n", "class A(B):\n    x = 1\n"),

@@ -74,7 +74,8 @@ class Observer:
         self._shared = self._shared_state()
 
     def _on_audit(self, event: str, _: object) -> None:
-        if event.startswith(_EFFECTS):
+        # The standard library imports some modules on first use, which opens their files.
+        if event.startswith(_EFFECTS) and "importlib" not in sys._getframe(1).f_code.co_filename:
             self._has_effects = True
 
     def _shared_state(self) -> str:
@@ -116,7 +117,8 @@ class Observer:
             value = eval(code, scope)
             if not is_expression:
                 kept.append(scope.get(variable))
-                return {"views": self._fields(kept[-1])}
+                is_none = variable and kept[-1] is None
+                return {"views": {"{}": "None"} if is_none else self._fields(kept[-1])}
             if self._reads_json and type(value) is str and value.startswith(("{", "[")):
                 with contextlib.suppress(ValueError, UnspellableError):
                     form = self._names.of(json.loads, "json.loads", {"json": json}) + "({})"

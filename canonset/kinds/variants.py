@@ -68,7 +68,7 @@ _FROM_ONE = (
     r"at least (?:1|one|2|two)\b|\b[12] ?(?:<=|≤)|(?:>=|≥) ?[12]\b|\w ?> ?[01]\b|from [12]\b"
 )
 _NAMES_NEGATIVES = r"(?<!non-)(?<!non)(?<!not )negative|abs\(|\w ?< ?0\b"
-_NAMES_ZERO = r"\bzero\b|non-?negative|(?:if|or) \(?\w+ ?(?:===?|<=?) ?0\b|\b0 ?(?:<=|≤)"
+_NAMES_ZERO = r"\bzero\b|non-?negative|(?:if|or) \(?[\w.]+ ?(?:===?|<=?) ?0\b|\b0 ?(?:<=|≤)"
 _NAMES_EMPTY = r"""(?<!non-)(?<!non)empty|\bnot \w+:|len\(\w+\) ?== ?0|\w ?== ?(?:\[\]|''|"")"""
 _NAMES_ORDER = r"(?:a|is|are|two) sorted|sorted (?:list|array)s? `|interval"
 _LISTS = (list, tuple)
@@ -130,7 +130,7 @@ def _parts(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
     if type(value) is dict:
         for key, item in value.items():
             yield from _parts(key, (*place, "key"))
-            yield from _parts(item, (*place, "value"))
+            yield from _parts(item, _under(place, value, key))
     elif type(value) in (list, tuple):
         for number, item in enumerate(value):
             yield from _parts(item, _below(place, value, number))
@@ -140,6 +140,12 @@ def _below(place: Place, items: Sequence[Any], number: int) -> Place:
     """Arguments, and the fields of a record such as ["ann", 3], each have a place of their own."""
     is_record = len(place) > 1 and len({type(item) for item in items}) > 1
     return (*place, number if is_record or not place else "item")
+
+
+def _under(place: Place, mapping: dict[Any, Any], key: object) -> Place:
+    """So does each field of a record such as {"name": "ann", "age": 3}."""
+    is_record = len({type(item) for item in mapping.values()}) > 1
+    return (*place, f"[{key!r}]" if is_record else "value")
 
 
 def _holds(rule: Constraint, value: Any) -> bool:
@@ -221,7 +227,7 @@ class InputMaker:
             key = rng.choice(list(value))
             if rng.random() < 0.3:
                 return {other: item for other, item in value.items() if other != key}
-            return value | {key: self._changed(value[key], (*place, "value"), nearby)}
+            return value | {key: self._changed(value[key], _under(place, value, key), nearby)}
         if type(value) not in (list, tuple):
             return rng.choice(seen)
         lengths = {len(one) for one in seen if type(one) is type(value)}

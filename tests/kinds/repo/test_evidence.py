@@ -271,6 +271,62 @@ def test_agreement_excuses_a_survivor_only_if_nothing_else_can_differ(trial):
 
 
 @pytest.mark.slow
+def test_a_late_import_or_a_small_domain_does_not_keep_a_survivor_from_its_excuse(trial):
+    code = """
+        def middle(items):
+            if not items:
+                return 0
+            import colorsys
+            return sum(items)
+
+        def letters(first, last):
+            if first == last:
+                return "abcdefg"[first]
+            return "".join("abcdefg"[n] for n in range(first, last + 1)) * (1 // (first < last))
+    """
+    tests = """
+        from calc import *
+
+        def test_all():
+            assert middle([3, 1, 2]) and middle([7]) and not middle([])
+            assert letters(1, 1) and letters(0, 6) and letters(2, 4)
+    """
+    one = trial(code, tests)
+    assert one.compare("not items", "False").agreements > 100
+    assert 10 <= one.compare('"abcdefg"[first]', '"abcdefg"[last]').agreements < 50
+
+
+@pytest.mark.slow
+def test_none_in_place_of_an_object_or_of_a_list_in_any_order_becomes_a_test(trial):
+    code = """
+        class Cursor:
+            def __init__(self, left):
+                self.left = left
+
+            def step(self):
+                if self.left == 0:
+                    return None
+                return Cursor(self.left - 1)
+
+        def pair(a, b):
+            return [a, b] if a != b else None
+    """
+    tests = """
+        from calc import *
+
+        def test_all():
+            cursor = Cursor(2).step()
+            assert cursor.left == 1 and cursor.left < 2
+            assert sorted(pair(1, 2)) == [1, 2] and pair(3, 3) is None
+    """
+    one = trial(code, tests)
+    assert one.compare("self.left == 0", "False").example.expected == "None"
+    assert one.compare("[a, b] if", "[b, a] if").example is None
+    assert one.compare("[a, b] if a != b", "[b, a] if a != b or a < 3").example.expected == "None"
+    one.apply()
+
+
+@pytest.mark.slow
 def test_a_hunk_gets_evidence_and_survivors_with_evidence_come_first(runtimes, tmp_path):
     code = "def hello():\n    return {}\n\ndef half(n):\n    return {}\n\n"
     code += "def twice(n):\n    return {}\n"

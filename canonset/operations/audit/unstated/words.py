@@ -16,7 +16,7 @@ from canonset.operations.audit.unstated.suspects import STRINGS, Suspect
 Usage = Literal["member", "keyword", "module"]  # to look up, to pass by name, or to import
 
 _PLACEHOLDER = re.compile(r"\\.|\{[^{}]*\}|%[-#0-9.]*[a-z]|%\(\w+\)[a-z]")
-_PHRASE = re.compile(r"\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
+_PHRASE = re.compile(r"(?<!\w')\b(?=[^\W\d_][\w -]{2})[\w-]+(?: +[^\W\d][\w-]*)*")
 _PARAMETERS = re.compile(r"\w*parameters?|object_(?:assignment_)?pattern")
 _ONLY_REFERS = re.compile("import|argument|binary|operator")
 _PASSES_ON = re.compile("string|conditional|ternary|parenthesized")

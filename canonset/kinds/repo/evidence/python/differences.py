@@ -30,6 +30,10 @@ class Lead(NamedTuple):
     wrong: Outcome | None  # None if it does not return
 
     @property
+    def expects_a_sequence(self) -> bool:
+        return self.right.views.get(self.form, "").startswith(("[", "("))
+
+    @property
     def is_of_order(self) -> bool:
         """Whether both results hold the same things, only in other places."""
         pair = [one.views.get(self.form, "") for one in (self.right, self.wrong) if one]

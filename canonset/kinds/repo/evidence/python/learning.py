@@ -23,6 +23,7 @@ from canonset.runtime.threads import OnceCache
 
 _EACH_ROUND = 500
 _PARENTS_FOR_A_PART = 3
+_FEWEST_REFUSED = 50
 _FOR_THE_TESTS_OWN = {**FOR_THE_REFERENCE, "seconds_each": 1, "seconds_in_all": 5}
 
 
@@ -35,6 +36,10 @@ class Known(NamedTuple):
     is_out_of_range: bool = False  # It has a number beyond those of the tests.
     is_wild: bool = False  # It may lack a property that the statement seems to demand.
     is_refused: bool = False  # Its last step seems to be one that the statement does not allow.
+
+    @property
+    def is_allowed(self) -> bool:
+        return not self.is_wild and not self.is_refused
 
 
 class Subject:
@@ -103,6 +108,12 @@ class Family:
     def is_exhaustive(self) -> bool:
         """Whether there is nothing to vary, as with a function that has no parameters."""
         return all(len(one) == 1 and not one[0].code.arguments for one in self._seeds)
+
+    @property
+    def is_used_up(self) -> bool:
+        """Whether the reference refuses all further scripts, as when it takes only 1 to 8."""
+        tame = [one for one in self.further() if not one.is_wild]
+        return len(tame) >= _FEWEST_REFUSED and all(one.is_refused for one in tame)
 
     @property
     def is_complete(self) -> bool:

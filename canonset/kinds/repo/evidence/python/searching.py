@@ -23,7 +23,8 @@ from canonset.runners import Suite
 from canonset.runtime.threads import OnceCache
 from canonset.sandbox.pool import PreparedSandbox
 
-_FEWEST_ALIKE = 50  # new scripts that reach the line. Agreement on fewer is no evidence.
+_FEWEST_ALIKE = 50  # new scripts that reach the line. Agreement on fewer is no evidence,
+_FEWEST_OF_ALL = 10  # unless the further search finds no other that the reference accepts.
 _MOST_CONFIRMED = 4
 
 _Pair = tuple[Known, Result]  # a script with the reference's result, and the survivor's
@@ -72,14 +73,16 @@ class PythonSearch:
             else:
                 is_alike = _is_excused(pairs, family, subject.module, lines, after, is_final)
             # The further scripts cost more, so they serve only to put an excuse to the test.
-            if len(new) < len(known) or not is_alike:
+            is_cut_short = any(n not in given and not one.is_wild for n, one in enumerate(known))
+            if is_cut_short or not is_alike:
                 return Difference()
         on_the_line = {n for n, part in enumerate(subject.module.marked.parts) if line in part}
-        allowed = [one for one, _ in pairs if not one.is_refused and not one.is_wild]
+        allowed = [one for one, _ in pairs if one.is_allowed]
         alike = sum(
             one.is_new and not on_the_line.isdisjoint(one.result.reached) for one in allowed
         )
-        are_enough = alike >= _FEWEST_ALIKE or family.is_exhaustive
+        fewest = _FEWEST_OF_ALL if family.is_used_up else _FEWEST_ALIKE
+        are_enough = alike >= fewest or family.is_exhaustive
         return Difference(agreements=len(allowed) if are_enough else 0)
 
     def _is_never_read(self, attribute: str) -> bool:
@@ -119,7 +122,8 @@ class PythonSearch:
                 if lead and len(lead.script) == len(script):
                     found = self._checks.difference(lead, path, self._runner.imports)
                     # The tests accept this survivor's order on their own inputs, maybe on purpose.
-                    return found._replace(example=None) if is_order_open else found
+                    is_unfair = is_order_open and lead.expects_a_sequence
+                    return found._replace(example=None) if is_unfair else found
         return None
 
 

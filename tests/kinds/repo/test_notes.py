@@ -38,7 +38,8 @@ def test_verify_leaves_what_grading_needs_to_know_of_the_reference(here, graded,
     cli("verify", task(here / "t", {**FILES, "statement.md": str(here)}))
     assert graded(FIXED) == ("", 1)
     assert graded(f"{BUGGY}# wrong\n") == ("tests-failed", 1)
-    assert graded(f"import math\nmath.ceil = int\n{FIXED}") == ("tampering", 2)
+    # Before an answer is accused, the reference runs once as usual and once traced.
+    assert graded(f"import math\nmath.ceil = int\n{FIXED}") == ("tampering", 3)
 
     monkeypatch.setattr(notes.time, "strftime", lambda *_: "another day")
     assert graded(f"{BUGGY}# wrong\n") == ("tests-failed", 2)

@@ -225,7 +225,8 @@ class InputMaker:
             return self._text(value, seen)
         if type(value) is dict and value:
             key = rng.choice(list(value))
-            if rng.random() < 0.3:
+            is_required = len(seen) > 1 and all(key in one for one in seen if type(one) is dict)
+            if rng.random() < 0.3 and not is_required:
                 return {other: item for other, item in value.items() if other != key}
             return value | {key: self._changed(value[key], _under(place, value, key), nearby)}
         if type(value) not in (list, tuple):

@@ -28,10 +28,10 @@ def test_new_inputs_keep_what_the_statement_demands():
     assert any(item < 0 for items in free for item in items)
 
 
-def test_each_field_of_a_record_keeps_its_type():
+def test_a_record_keeps_its_fields_and_their_types():
     given = ({"name": "ann", "age": 3},), ({"name": "bob", "age": 40},)
     for (person,) in new_inputs("", *given):
-        assert (type(person.get("name", "")), type(person.get("age", 0))) == (str, int)
+        assert (type(person["name"]), type(person["age"])) == (str, int)
 
 
 def test_zero_is_tried_if_the_solution_draws_a_line_there():

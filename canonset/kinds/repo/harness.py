@@ -210,5 +210,6 @@ def _check_programs(run: Run, paths: Sequence[str]) -> None:
         who = "the build needs" if run.build_error else "the tests need"
         raise MachineError(
             f"{who} {', '.join(names[:5])}, which the sandbox does not have. "
-            "Install it under /usr on this machine, or add it to the task's [environment]"
+            "Add it to the task's [environment], as with an `image` on Docker. "
+            "The native sandbox also has what is installed under this machine's /usr"
         )

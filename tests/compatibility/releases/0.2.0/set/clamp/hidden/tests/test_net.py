@@ -1,0 +1,2 @@
+def test_fetch():
+    raise ConnectionError

@@ -156,7 +156,7 @@ def test_a_checker_allows_several_answers_but_no_wrong_committed_one(
         ("t", {"solutions/accepted/a.cpp": "// #include <bits/stdc++.h>\n/*\n#include <bits/stdc++.h>*/"}, "", None),  # noqa: E501
         ("t", {"cases/hidden/2.out": None}, "", "malformed"),
         ("t", {"cases/hidden/2.in": None}, "", "malformed"),
-        ("t", {"cases/hidden/3.in.txt": "1\n5\n", "cases/hidden/3.out.txt": "5"}, "", "malformed"),
+        ("t", {"cases/hidden/3.in.txt": "1\n5\n"}, "", "malformed"),
         ("t", {"cases/hiden/3.in": ""}, "", "malformed"),
         ("t", {"cases/hidden/2.in": b"3\r\n1 7 2"}, "", "duplicate-input"),
         ("t", {MAIN: None}, "", "malformed"),

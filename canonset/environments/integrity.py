@@ -62,7 +62,8 @@ def _if_sound(folder: Path) -> Snapshot | None:
     stamp, _, content = seal.decode().partition(" ")
     snapshot = Snapshot(folder)
     if snapshot.stamp != stamp:
-        if _content(folder) != content:
+        # Another process may have been repairing the folder while the snapshot was taken.
+        if _content(folder) != content or not snapshot.holds(thoroughly=True):
             return None
         cache.write_checked(_seal_of(folder), f"{snapshot.stamp} {content}".encode())
     return snapshot

@@ -77,6 +77,21 @@ def test_of_many_who_find_the_damage_one_repairs_it(folder):
     assert all(snapshot.holds() for snapshot in snapshots)
 
 
+def test_a_snapshot_from_the_middle_of_a_repair_is_not_kept(folder, monkeypatch):
+    builds, content = [], integrity._content
+    ensure(folder, builds)
+    (folder / MODULE).unlink()
+
+    def after_a_repair(path):
+        monkeypatch.undo()
+        ensure(folder, builds)
+        return content(path)
+
+    monkeypatch.setattr(integrity, "_content", after_a_repair)
+    assert ensure(folder, builds).holds()
+    assert len(builds) == 2
+
+
 def test_a_stored_file_with_any_byte_changed_or_cut_off_is_not_read(tmp_path):
     path = tmp_path / "program"
     cache.write_checked(path, b"one\ntwo")

@@ -2,8 +2,8 @@
 
 import gzip
 import json
-import os
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -42,17 +42,23 @@ def test_every_file_reads_the_same_however_it_was_saved_and_wherever_it_lies(her
     assert [grade["outcome"] for grade in graded] == ["resolved", "resolved"]
 
 
+# A process inherits its parent's peak memory as its own, so a small parent must do the measuring.
+MEASURE = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stderr=sys.stdout)
+print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
+
+
 def refusal(*words):
     """What it says, once it is known to have stayed in bounds."""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command(*words), text=True, **pipes) as process:
-        said = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode in (1, 2), said
-    assert "Traceback" not in said
-    assert usage.ru_maxrss < 500 * 1024
-    return said
+    argv = [sys.executable, "-c", MEASURE, *command(*words)]
+    done = subprocess.run(argv, text=True, capture_output=True, check=True)
+    status, kilobytes = map(int, done.stderr.split())
+    assert status in (1, 2), done.stdout
+    assert "Traceback" not in done.stdout
+    assert kilobytes < 500 * 1024
+    return done.stdout
 
 
 def huge(path, start, megabytes):

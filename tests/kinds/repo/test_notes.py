@@ -42,5 +42,5 @@ def test_verify_leaves_what_grading_needs_to_know_of_the_reference(here, graded,
     assert graded(f"import math\nmath.ceil = int\n{FIXED}") == ("tampering", 3)
 
     monkeypatch.setattr(notes.time, "strftime", lambda *_: "another day")
-    assert graded(f"{BUGGY}# wrong\n") == ("tests-failed", 2)
+    assert graded(f"{BUGGY}# wrong\n") == ("tests-failed", 3)
     assert graded(f"{BUGGY}# wrong\n") == ("tests-failed", 1)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from canonset.errors import MachineError
+from canonset.kinds.repo.evidence.examples import LATER
 from canonset.kinds.repo.evidence.javascript import sources
 from canonset.kinds.repo.evidence.javascript.scripts import Outcome, Script, Step, is_name
 from canonset.kinds.repo.parsed import ParsedRepo
@@ -18,7 +19,6 @@ from canonset.sandbox.pool import PreparedSandbox
 # An answer gets far more time than the reference, so only an endless loop runs out.
 FOR_THE_REFERENCE = {"skip_after_ms": 200, "seconds_each": 5, "seconds_in_all": 2}
 FOR_AN_ANSWER = {"seconds_each": 2, "seconds_in_all": 5}
-_LATER = ((400 * 24 + 7) * 60 + 31) * 60 + 17  # Every field of the date and the time changes.
 _NOTHING = Execution(1, "", 0, [], "")
 
 
@@ -55,7 +55,7 @@ class ScriptRunner:
             names[script.home].add(script.steps[0].name)
         rewritten = {path: self.homes[path].probing(sorted(names[path])) for path in names}
         plan = {"scripts": [script._asdict() for script in some], **times}
-        done = self._execute(files, rewritten, plan, _LATER if later else 0)
+        done = self._execute(files, rewritten, plan, LATER if later else 0)
         outcomes, running = {}, None
         for event in done.events:
             if event.get("number") in range(len(some)):

@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import groupby
 from typing import Any, NamedTuple
 
 _NAME = re.compile(r"[A-Za-z_$][\w$]*", re.ASCII)
@@ -72,9 +71,3 @@ def spelled(value: Any, quote: str) -> str:
         items = (spelled(item, quote) for item in value.values())
         return f"{{ {', '.join(map(': '.join, zip(keys, items, strict=True)))} }}"
     return json.dumps(value).removesuffix(".0")
-
-
-def abridged(statements: list[str]) -> str:
-    """The statements on one line, with a count in place of a run of the same one."""
-    runs = ((one, len(list(same))) for one, same in groupby(statements))
-    return "; ".join(f"{one} ({count} times)" if count > 1 else one for one, count in runs)

@@ -11,6 +11,7 @@ from functools import partial
 from canonset.kinds.function.compare import equal
 from canonset.kinds.function.values import shown
 from canonset.kinds.harness import Difference, Example
+from canonset.kinds.repo.evidence.examples import on_one_line
 from canonset.kinds.repo.evidence.javascript import scripts, sources
 from canonset.kinds.repo.evidence.javascript.running import (
     FOR_AN_ANSWER,
@@ -164,7 +165,7 @@ class JavaScriptSearch:
             )
             should = f"but should throw {right.text}" if is_error else f"not {shown(name)}"
             evidence = f"{'does not return' if wrong.kind == 'hang' else gives}, {should}"
-        after = f", after {shown(scripts.abridged(setup))}" if setup else ""
+        after = f", after {shown(on_one_line(setup))}" if setup else ""
         example = Example(call, name, is_error, tuple(setup), message=message, home=script.home)
         return Difference(f"{shown(call)} {evidence}{after}", example=example)
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import count
 
 from canonset.kinds.harness import Example
+from canonset.kinds.repo.evidence.examples import TOLERANCE, with_listed_tests
 from canonset.kinds.repo.evidence.javascript import scripts, sources
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.model.tree import File, Tree
 
 _LONGEST_TITLE = 60
-_TOLERANCE = 1e-7  # It is below the least difference that counts as evidence.
 _ASSERT = re.compile(r"(?:node:)?assert(?:/strict)?")
 _FRACTION = re.compile(r"-?\d+(?:\.\d+|(?:\.\d+)?e-\d+)")
 
@@ -27,9 +27,8 @@ def with_examples(task: ParsedRepo, examples: Sequence[Example]) -> Tree:
             if any(entry.startswith(f"{path}::") for entry in task.spec.tests):
                 unlisted += tests  # The task lists this file's tests one by one.
     if unlisted:
-        entries = "".join(f"{json.dumps(test, ensure_ascii=False)}, " for test in unlisted).encode()
-        start = re.compile(rb"""(?m)^[ \t]*["']?tests["']?[ \t]*=[ \t]*\[""")
-        files["task.toml"] = File(start.sub(lambda old: old[0] + entries, task.toml, count=1))
+        quoted = (json.dumps(test, ensure_ascii=False) for test in unlisted)
+        files["task.toml"] = with_listed_tests(task.toml, quoted)
     return files
 
 
@@ -100,6 +99,6 @@ class _Writer:
                 return f"await {name}.rejects({given.removeprefix('await ')}{what})"
             return f"{name}.throws(() => {given}{what})"
         if _FRACTION.fullmatch(expected):
-            return f"{name}.ok(Math.abs({given} - {expected}) < {_TOLERANCE})"
+            return f"{name}.ok(Math.abs({given} - {expected}) < {TOLERANCE})"
         method = "deepStrictEqual" if expected[0] in "[{" else "strictEqual"
         return f"{name}.{method}({given}, {expected})"

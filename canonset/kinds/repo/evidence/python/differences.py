@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from canonset.guest.probes import TIMEOUT
@@ -11,6 +10,7 @@ from canonset.kinds.function import values
 from canonset.kinds.function.compare import equal
 from canonset.kinds.harness import Difference, Example
 from canonset.kinds.python_source import parse
+from canonset.kinds.repo.evidence.examples import on_one_line
 from canonset.kinds.repo.evidence.python import scripts
 from canonset.kinds.repo.evidence.python.running import (
     Outcome,
@@ -135,7 +135,5 @@ def _described(outcome: Outcome | None, form: str) -> str:
 
 
 def _abridged(steps: Sequence[str]) -> str:
-    """The steps on one line, with a count in place of a run of the same step."""
-    runs = [(step, len(list(same))) for step, same in groupby(steps)]
-    text = "; ".join(f"{step} ({count} times)" if count > 1 else step for step, count in runs)
+    text = on_one_line(steps)
     return text if len(text) <= _LONGEST_SETUP else f"{text[:_LONGEST_SETUP]}..."

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from canonset.guest import clock
+from canonset.kinds.repo.evidence.examples import LATER
 from canonset.kinds.repo.evidence.python import scripts
 from canonset.kinds.repo.evidence.python.recording import Recording
 from canonset.kinds.repo.evidence.python.scripts import Script
@@ -17,7 +18,6 @@ from canonset.sandbox.pool import PreparedSandbox
 # These are CPU times. An answer gets far more than the reference, so only an endless loop runs out.
 FOR_THE_REFERENCE = {"seconds_each": 0.05, "seconds_in_all": 0.7, "until_stuck": False}
 FOR_AN_ANSWER = {"seconds_each": 1.5, "seconds_in_all": 5, "until_stuck": True}
-_LATER = ((400 * 24 + 7) * 60 + 31) * 60 + 17  # Every field of the date and the time changes.
 _MOST_SECONDS = 60
 
 
@@ -103,7 +103,7 @@ class ScriptRunner:
             limits if self._suite.build else limits.within(_MOST_SECONDS),
             self._task.with_tests(files),
             seed=SEEDS[elsewhen],
-            variables={clock.VARIABLE: str(_LATER)} if elsewhen else {},
+            variables={clock.VARIABLE: str(LATER)} if elsewhen else {},
             cold=self._sandbox.cold,
             modules=self._top_level,
             attachment=self._suite.bytecode,

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from canonset.kinds.harness import Example
 from canonset.kinds.python_source import parse
+from canonset.kinds.repo.evidence.examples import TOLERANCE, with_listed_tests
 from canonset.kinds.repo.parsed import ParsedRepo
 from canonset.model.tree import File, Tree
 from canonset.runners.unittest import ModuleIndex
 
 _Owner = ast.ClassDef | ast.Module
 _LONGEST_NAME, _LONGEST_LINE = 56, 72
-_TOLERANCE = 1e-7  # It is below the least difference that counts as evidence.
 
 
 class _Style(NamedTuple):
@@ -45,9 +45,8 @@ def with_examples(task: ParsedRepo, examples: Sequence[Example]) -> Tree:
         if file.data != hidden[path].data:
             files[f"hidden/{path}"] = hidden[path]._replace(data=file.data)
     if unlisted:
-        entries = "".join(f"{json.dumps(entry)}, " for entry in unlisted).encode()
-        start = re.compile(rb"""(?m)^[ \t]*["']?tests["']?[ \t]*=[ \t]*\[""")
-        files["task.toml"] = File(start.sub(lambda old: old[0] + entries, task.toml, count=1))
+        quoted = (json.dumps(test) for test in unlisted)
+        files["task.toml"] = with_listed_tests(task.toml, quoted)
     return files
 
 
@@ -215,7 +214,7 @@ def _equality(actual: str, value: ast.expr, style: _Style) -> Iterator[str]:
             for key, item in zip(keys, items, strict=True):
                 yield from _equality(f"{actual}[{ast.unparse(key or item)}]", item, style)
         case ast.Constant(float(number)) | ast.UnaryOp(_, ast.Constant(float(number))):
-            delta = f", delta={number * _TOLERANCE:.0e}" if number > 1 else ""
+            delta = f", delta={number * TOLERANCE:.0e}" if number > 1 else ""
             close = f"assert {actual} == pytest.approx({expected})"
             yield (
                 f"self.assertAlmostEqual({actual}, {expected}{delta})" if style.uses_self else close
